@@ -1,0 +1,309 @@
+// Package dataset reads, describes, splits and scales tables of numeric
+// features in which some or all rows carry a class label.
+//
+// [Load] gives a built-in set or a file, and [New] wraps a gonum matrix.
+// [Data.Split] makes seeded, stratified splits that can hide most labels.
+package dataset
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// Unlabeled is the value of [Data.Y] for a row with no label.
+const Unlabeled = -1
+
+// Data is a table of raw rows. It is also a [mat.Matrix] of its features.
+type Data struct {
+	Name     string
+	X        *mat.Dense // one example a row
+	Y        []int      // for each row, an index into Classes or Unlabeled
+	Features []string
+	Classes  []string // sorted: by value if all are numbers, else as text
+	Credit   string   // whom to cite
+	Notes    []string // how the data was read, and anything left out
+}
+
+// New copies x and its labels into a data set with features named x1, x2, ….
+// An empty string or a NaN marks an unlabeled row; nil labels mark them all.
+func New[L string | int | float64](x mat.Matrix, labels []L) (*Data, error) {
+	if isEmpty(x) {
+		return nil, errors.New("the data has no rows")
+	}
+	rows, columns := x.Dims()
+	if labels != nil && len(labels) != rows {
+		return nil, fmt.Errorf("the matrix has %d rows but there are %d labels; give one label a row", rows, len(labels))
+	}
+	names := make([]string, rows)
+	for i, label := range labels {
+		names[i] = labelText(label)
+	}
+	d := &Data{Name: "data", X: mat.DenseCopyOf(x), Features: numberedFeatures(columns)}
+	d.Y, d.Classes = encodeLabels(names)
+	if err := d.Check(); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+func labelText(label any) string {
+	value, isFloat := label.(float64)
+	switch {
+	case !isFloat:
+		return fmt.Sprint(label)
+	case math.IsNaN(value):
+		return ""
+	}
+	return strconv.FormatFloat(value, 'f', -1, 64)
+}
+
+func isEmpty(x mat.Matrix) bool {
+	switch x := x.(type) {
+	case nil:
+		return true
+	case *mat.Dense:
+		if x == nil {
+			return true
+		}
+	}
+	rows, columns := x.Dims()
+	return rows == 0 || columns == 0
+}
+
+func numberedFeatures(count int) []string {
+	names := make([]string, count)
+	for j := range names {
+		names[j] = "x" + strconv.Itoa(j+1)
+	}
+	return names
+}
+
+// Dims returns the numbers of rows and features. Nil data has none.
+func (d *Data) Dims() (rows, features int) {
+	if d == nil || d.X == nil {
+		return 0, 0
+	}
+	return d.X.Dims()
+}
+
+// At returns feature j of row i.
+func (d *Data) At(i, j int) float64 { return d.X.At(i, j) }
+
+// T returns the transposed features.
+func (d *Data) T() mat.Matrix { return d.X.T() }
+
+// Check reports the first thing that makes d unusable. Every learner calls it.
+func (d *Data) Check() error {
+	rows, columns := d.Dims()
+	switch {
+	case rows == 0 || columns == 0:
+		return errors.New("the data has no rows")
+	case len(d.Y) != rows:
+		return fmt.Errorf("%s has %d rows but %d labels", d.Name, rows, len(d.Y))
+	case len(d.Features) != columns:
+		return fmt.Errorf("%s has %d features but %d feature names", d.Name, columns, len(d.Features))
+	}
+	if name, found := firstRepeat(d.Features); found {
+		return fmt.Errorf("%s has two features called %q; rename one", d.Name, name)
+	}
+	if name, found := firstRepeat(d.Classes); found {
+		return fmt.Errorf("%s has two classes called %q; rename one", d.Name, name)
+	}
+	for i, class := range d.Y {
+		if class < Unlabeled || class >= len(d.Classes) {
+			return fmt.Errorf("%s row %d has class number %d, but there are %d classes", d.Name, i, class, len(d.Classes))
+		}
+		for j, value := range d.X.RawRowView(i) {
+			if !isFinite(value) {
+				return fmt.Errorf("%s row %d, column %q: %v is not a finite number; fix or remove the row", d.Name, i, d.Features[j], value)
+			}
+		}
+	}
+	return nil
+}
+
+func isFinite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }
+
+func firstRepeat(names []string) (string, bool) {
+	seen := make(map[string]bool, len(names))
+	for _, name := range names {
+		if seen[name] {
+			return name, true
+		}
+		seen[name] = true
+	}
+	return "", false
+}
+
+// Counts returns the number of rows in each class, and of unlabeled rows.
+func (d *Data) Counts() (perClass []int, unlabeled int) {
+	perClass = make([]int, len(d.Classes))
+	for _, class := range d.Y {
+		if class == Unlabeled {
+			unlabeled++
+		} else {
+			perClass[class]++
+		}
+	}
+	return perClass, unlabeled
+}
+
+// Means returns the mean of each feature over all rows.
+func (d *Data) Means() []float64 {
+	var means []float64
+	for _, column := range columnMoments(d.X) {
+		means = append(means, column.mean)
+	}
+	return means
+}
+
+// Rows returns a copy of the given rows, in the given order.
+func (d *Data) Rows(rows []int) (*Data, error) {
+	if len(rows) == 0 {
+		return nil, errors.New("no rows were selected")
+	}
+	total, _ := d.Dims()
+	for _, row := range rows {
+		if row < 0 || row >= total {
+			return nil, fmt.Errorf("there is no row %d: the data has %d rows, numbered from 0", row, total)
+		}
+	}
+	return d.subset(rows), nil
+}
+
+func (d *Data) subset(rows []int) *Data {
+	if len(rows) == 0 {
+		return nil
+	}
+	part := d.withRows(mat.NewDense(len(rows), len(d.Features), nil), make([]int, len(rows)))
+	for i, row := range rows {
+		part.X.SetRow(i, d.X.RawRowView(row))
+		part.Y[i] = d.Y[row]
+	}
+	return part
+}
+
+func (d *Data) withRows(x *mat.Dense, y []int) *Data {
+	return &Data{
+		Name: d.Name, X: x, Y: y, Credit: d.Credit,
+		Features: slices.Clone(d.Features), Classes: slices.Clone(d.Classes), Notes: slices.Clone(d.Notes),
+	}
+}
+
+// WithUnlabeled returns a copy of d with rows appended as unlabeled rows.
+// Their columns are matched as in [Align].
+func (d *Data) WithUnlabeled(rows mat.Matrix) (*Data, error) {
+	if err := d.Check(); err != nil {
+		return nil, err
+	}
+	extra, err := Align(rows, d.Features)
+	if err != nil {
+		return nil, err
+	}
+	var x mat.Dense
+	x.Stack(d.X, extra)
+	return d.withRows(&x, slices.Concat(d.Y, slices.Repeat([]int{Unlabeled}, extra.RawMatrix().Rows))), nil
+}
+
+// Align returns a copy of rows with exactly the given features as its columns.
+// The columns of a [Data] are matched by name, and extra ones are ignored.
+// Those of any other matrix are matched by position, as they are when either
+// side has only the automatic names x1, x2, ….
+func Align(rows mat.Matrix, features []string) (*mat.Dense, error) {
+	if isEmpty(rows) {
+		return nil, errors.New("the data has no rows")
+	}
+	count, columns := rows.Dims()
+	names := numberedFeatures(columns)
+	if d, ok := rows.(*Data); ok && len(d.Features) == columns {
+		names, rows = d.Features, d.X
+	}
+	source, err := matchColumns(names, features)
+	if err != nil {
+		return nil, err
+	}
+	aligned := mat.NewDense(count, len(features), nil)
+	for i := range count {
+		row := aligned.RawRowView(i)
+		for j, from := range source {
+			if row[j] = rows.At(i, from); !isFinite(row[j]) {
+				return nil, fmt.Errorf("row %d, column %q: %v is not a finite number; fix or remove the row", i, features[j], row[j])
+			}
+		}
+	}
+	return aligned, nil
+}
+
+// matchColumns returns the position in have of each wanted feature.
+func matchColumns(have, want []string) ([]int, error) {
+	position := make(map[string]int, len(have))
+	for j, name := range have {
+		position[name] = j
+	}
+	source := make([]int, len(want))
+	missing := -1
+	for j, name := range slices.Backward(want) {
+		var found bool
+		if source[j], found = position[name]; !found {
+			missing = j
+		}
+	}
+	unnamed := slices.Equal(have, numberedFeatures(len(have)))
+	switch {
+	case missing < 0 && (!unnamed || len(have) == len(want)):
+		return source, nil
+	case len(have) == len(want) && (unnamed || slices.Equal(want, numberedFeatures(len(want)))):
+		for j := range source {
+			source[j] = j
+		}
+		return source, nil
+	case unnamed:
+		return nil, fmt.Errorf("the rows have %d features, but %d are needed", len(have), len(want))
+	}
+	return nil, fmt.Errorf("column %q is missing; the columns are %s", want[missing], quoteList(have))
+}
+
+// Fingerprint returns a hash of the names, rows and labels. It changes whenever they do.
+func (d *Data) Fingerprint() string {
+	rows, _ := d.Dims()
+	if rows == 0 {
+		return "empty"
+	}
+	hash := sha256.New()
+	buffer := fmt.Appendf(nil, "%q %q %q %d\n", d.Name, d.Features, d.Classes, rows)
+	for _, class := range d.Y {
+		buffer = binary.AppendVarint(buffer, int64(class))
+	}
+	for i := range rows {
+		for _, value := range d.X.RawRowView(i) {
+			buffer = binary.LittleEndian.AppendUint64(buffer, math.Float64bits(value))
+		}
+		hash.Write(buffer)
+		buffer = buffer[:0]
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// quoteList quotes names for a message, and cuts a long list short.
+func quoteList(names []string) string {
+	const most = 12
+	var text []byte
+	for i, name := range names[:min(most, len(names))] {
+		if i > 0 {
+			text = append(text, ", "...)
+		}
+		text = strconv.AppendQuote(text, name)
+	}
+	if len(names) > most {
+		text = fmt.Appendf(text, " and %d more", len(names)-most)
+	}
+	return string(text)
+}

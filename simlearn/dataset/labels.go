@@ -1,0 +1,80 @@
+package dataset
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// ClassIndex returns the position of a class in d.Classes, or [Unlabeled] if
+// there is no such class. As in a file, "1" and "1.0" name the same class.
+func (d *Data) ClassIndex(name string) int {
+	if class := slices.Index(d.Classes, name); class >= 0 {
+		return class
+	}
+	key := classKey(name)
+	return slices.IndexFunc(d.Classes, func(class string) bool { return classKey(class) == key })
+}
+
+// classKey is the same for every spelling of a whole number that has a sign or
+// decimals. Codes such as "007" and "1e3" are text, and stay apart.
+func classKey(label string) string {
+	if !strings.ContainsAny(label, ".,+") {
+		return label
+	}
+	number := label
+	if whole, zeros, found := strings.Cut(label, ","); found && len(zeros) != 3 {
+		number = whole + "." + zeros
+	}
+	value, ok := parsePlain(number)
+	if !ok || value != math.Trunc(value) || math.Abs(value) >= 1<<53 {
+		return label
+	}
+	return strconv.FormatInt(int64(value), 10)
+}
+
+// encodeLabels numbers the classes in sorted order. Each keeps its shortest spelling.
+func encodeLabels(labels []string) (y []int, classes []string) {
+	keyOf, spelling := map[string]string{}, map[string]string{}
+	for _, label := range labels {
+		if _, seen := keyOf[label]; seen || label == "" {
+			continue
+		}
+		key := classKey(label)
+		keyOf[label] = key
+		if known, found := spelling[key]; !found || len(label) < len(known) {
+			spelling[key] = strings.Clone(label)
+		}
+	}
+	for _, name := range spelling {
+		classes = append(classes, name)
+	}
+	sortClasses(classes)
+	numberOf := make(map[string]int, len(classes))
+	for class, name := range classes {
+		numberOf[keyOf[name]] = class
+	}
+	y = make([]int, len(labels))
+	for i, label := range labels {
+		y[i] = Unlabeled
+		if label != "" {
+			y[i] = numberOf[keyOf[label]]
+		}
+	}
+	return y, classes
+}
+
+func sortClasses(classes []string) {
+	slices.Sort(classes)
+	values := make(map[string]float64, len(classes))
+	for _, name := range classes {
+		value, ok := parsePlain(classKey(name))
+		if !ok {
+			return
+		}
+		values[name] = value
+	}
+	slices.SortStableFunc(classes, func(a, b string) int { return cmp.Compare(values[a], values[b]) })
+}
