@@ -1,0 +1,223 @@
+// Package exact fixes the one order of float64 operations behind every score and
+// every SiLA update, so that ties fall the same way on every backend.
+//
+// Sums run from the lowest index up. Each product is wrapped in float64(),
+// which stops the compiler from fusing it into the addition.
+package exact
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn"
+)
+
+// Rows whose largest entry lies outside these limits could overflow or vanish
+// in a score. An all-zero row is fine.
+const (
+	Largest  = 1e100
+	Smallest = 1e-100
+)
+
+// OutOfRange returns the column that puts a row outside the limits, or −1.
+func OutOfRange(row []float64) int {
+	column, largest := -1, 0.0
+	for j, value := range row {
+		if size := math.Abs(value); !(size <= largest) {
+			if !(size <= Largest) {
+				return j
+			}
+			column, largest = j, size
+		}
+	}
+	if largest < Smallest {
+		return column
+	}
+	return -1
+}
+
+// Dot returns Σ x_j y_j.
+func Dot(x, y []float64) (sum float64) {
+	y = y[:len(x)]
+	for j, value := range x {
+		sum += float64(value * y[j])
+	}
+	return sum
+}
+
+// SquaredDistance returns Σ (x_j − y_j)².
+func SquaredDistance(x, y []float64) (sum float64) {
+	y = y[:len(x)]
+	for j, value := range x {
+		gap := value - y[j]
+		sum += float64(gap * gap)
+	}
+	return sum
+}
+
+// AddScaled adds factor times x to dst.
+func AddScaled(dst []float64, factor float64, x []float64) {
+	dst = dst[:len(x)]
+	for j, value := range x {
+		dst[j] += float64(factor * value)
+	}
+}
+
+// Matrix is a square matrix, stored by rows or as its diagonal. With no values it is the identity.
+type Matrix struct {
+	Values   []float64
+	Size     int
+	Diagonal bool
+}
+
+// MatrixOf copies a square gonum matrix. Nil gives the identity.
+func MatrixOf(a mat.Matrix) Matrix {
+	if a == nil {
+		return Matrix{}
+	}
+	if named, ok := a.(simlearn.NamedMatrix); ok {
+		return MatrixOf(named.Matrix)
+	}
+	size, _ := a.Dims()
+	if _, ok := a.(mat.Diagonal); !ok {
+		return Matrix{Values: mat.DenseCopyOf(a).RawMatrix().Data, Size: size}
+	}
+	m := Matrix{Values: make([]float64, size), Size: size, Diagonal: true}
+	for j := range size {
+		m.Values[j] = a.At(j, j)
+	}
+	return m
+}
+
+// ScaledIdentity returns c·I, stored as the form needs it.
+func ScaledIdentity(c float64, size int, form simlearn.Form) Matrix {
+	if form == simlearn.Diagonal {
+		return Matrix{Values: slices.Repeat([]float64{c}, size), Size: size, Diagonal: true}
+	}
+	m := Matrix{Values: make([]float64, size*size), Size: size}
+	for j := range size {
+		m.Values[j*size+j] = c
+	}
+	return m
+}
+
+// Clone returns a copy.
+func (a Matrix) Clone() Matrix {
+	a.Values = slices.Clone(a.Values)
+	return a
+}
+
+// Gonum returns a view of a, or nil for the identity.
+func (a Matrix) Gonum() mat.Matrix {
+	switch {
+	case a.Values == nil:
+		return nil
+	case a.Diagonal:
+		return mat.NewDiagDense(a.Size, a.Values)
+	}
+	return mat.NewDense(a.Size, a.Size, a.Values)
+}
+
+// Rows is a corpus with each row's squared norm.
+type Rows struct {
+	*mat.Dense
+	Squares []float64
+	Measure simlearn.Measure
+}
+
+// NewRows measures the rows of x, and keeps x.
+func NewRows(x *mat.Dense, measure simlearn.Measure) Rows {
+	rows := Rows{Dense: x, Squares: make([]float64, x.RawMatrix().Rows), Measure: measure}
+	for i := range rows.Squares {
+		rows.Squares[i] = Dot(x.RawRowView(i), x.RawRowView(i))
+	}
+	return rows
+}
+
+// Query is a row x made ready to score others under a matrix A.
+type Query struct {
+	X            []float64
+	Projected    []float64 // Aᵀx: the query is always on the left of A
+	Square, Norm float64   // of x
+	buffer       []float64
+}
+
+// Set points q at x under a.
+func (q *Query) Set(x []float64, a Matrix) {
+	q.X, q.Projected, q.Square = x, x, Dot(x, x)
+	q.Norm = math.Sqrt(q.Square)
+	if a.Values == nil {
+		return
+	}
+	q.buffer = append(q.buffer[:0], make([]float64, len(x))...)
+	q.Projected = q.buffer
+	for m, value := range x {
+		if a.Diagonal {
+			q.Projected[m] = value * a.Values[m]
+		} else {
+			AddScaled(q.Projected, value, a.Values[m*a.Size:(m+1)*a.Size])
+		}
+	}
+}
+
+// Score returns s(x, y) for the corpus row y.
+func (r *Rows) Score(q *Query, row int) float64 {
+	if r.Measure == simlearn.Euclidean {
+		return 0 - SquaredDistance(q.X, r.RawRowView(row))
+	}
+	denominator := r.denominator(q, row)
+	if denominator == 0 {
+		return 0
+	}
+	return Dot(q.Projected, r.RawRowView(row)) / denominator
+}
+
+func (r *Rows) denominator(q *Query, row int) float64 {
+	switch r.Measure {
+	case simlearn.Cosine:
+		return q.Norm * math.Sqrt(r.Squares[row])
+	case simlearn.Dice:
+		return q.Square + r.Squares[row]
+	}
+	return q.Square + r.Squares[row] - Dot(q.X, r.RawRowView(row))
+}
+
+// ScoreSum adds the scores of the rows, in order.
+func (r *Rows) ScoreSum(q *Query, rows []int) (sum float64) {
+	for _, row := range rows {
+		sum += r.Score(q, row)
+	}
+	return sum
+}
+
+// Update applies SiLA's rule to a. With v = Σ_targets y/N − Σ_impostors z/N,
+// it adds rate·x_m v_l to entry (m, l); the symmetric form adds the transpose too.
+func (r *Rows) Update(a Matrix, form simlearn.Form, rate float64, row int, targets, impostors []int) {
+	var q Query
+	q.Set(r.RawRowView(row), Matrix{})
+	v := make([]float64, a.Size)
+	add := func(sign float64, others []int) {
+		for _, other := range others {
+			if denominator := r.denominator(&q, other); denominator != 0 {
+				AddScaled(v, sign/denominator, r.RawRowView(other))
+			}
+		}
+	}
+	add(rate, targets)
+	add(-rate, impostors)
+	for m, xm := range q.X {
+		switch form {
+		case simlearn.Diagonal:
+			a.Values[m] += float64(xm * v[m])
+		case simlearn.Full:
+			AddScaled(a.Values[m*a.Size:(m+1)*a.Size], xm, v)
+		case simlearn.Symmetric:
+			line, vm := a.Values[m*a.Size:][:len(v)], v[m]
+			for l, xl := range q.X[:len(v)] {
+				line[l] += float64(xm*v[l]) + float64(xl*vm)
+			}
+		}
+	}
+}

@@ -1,0 +1,51 @@
+// Package parallel spreads independent tasks over the cores.
+package parallel
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Workers is the number of tasks that run at once.
+func Workers() int { return runtime.GOMAXPROCS(0) }
+
+// For runs task(0) to task(count−1), and starts no more once one fails or ctx
+// ends. Of several errors it returns the lowest task's, whatever the timing.
+func For(ctx context.Context, count int, task func(i int) error) error {
+	var (
+		next     atomic.Int64
+		turn     sync.Mutex
+		failure  error
+		failedAt = count
+	)
+	work := func() {
+		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+			err := ctx.Err()
+			if err == nil {
+				err = task(i)
+			}
+			if err != nil {
+				next.Store(int64(count))
+				turn.Lock()
+				if i < failedAt {
+					failure, failedAt = err, i
+				}
+				turn.Unlock()
+			}
+		}
+	}
+	var helpers sync.WaitGroup
+	for range min(count, Workers()) - 1 {
+		helpers.Go(work)
+	}
+	work()
+	helpers.Wait()
+	return failure
+}
+
+// Ranges runs task on consecutive ranges [from, to) of at most size that cover [0, count).
+func Ranges(ctx context.Context, count, size int, task func(from, to int) error) error {
+	return For(ctx, (count+size-1)/size, func(i int) error { return task(i*size, min(count, (i+1)*size)) })
+}

@@ -1,0 +1,81 @@
+package simlearn
+
+import (
+	"context"
+	"encoding"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn/dataset"
+)
+
+// Stepper is a learner whose fit can be followed a step at a time.
+type Stepper[R any] interface {
+	Learner
+	// Start checks the settings and data and returns a run at step 0, cheaply.
+	// The run learns from split.Train alone, and only reports on the other parts.
+	Start(split *dataset.Split) (R, error)
+}
+
+// End is a step beyond the last of any run.
+const End = math.MaxInt
+
+// Run is a fit that remembers every step, and gives a snapshot S of any of them.
+// A run is for one goroutine at a time.
+type Run[S any] interface {
+	// Advance computes up to the given step, or until the run stops. If ctx is
+	// cancelled, the steps finished so far are kept and a later call continues.
+	Advance(ctx context.Context, step int) error
+	// At returns a copy of the state after the given step, advancing if need be.
+	// A step beyond the last one gives the last.
+	At(ctx context.Context, step int) (S, error)
+	// History traces the run from its start to the given step, advancing if need be.
+	History(ctx context.Context, step int) (History, error)
+	// Steps is the number of steps computed so far.
+	Steps() int
+	// StepsPerEpoch is the number of steps in one epoch or round.
+	StepsPerEpoch() int
+	// Fingerprint differs between runs whose settings or data differ.
+	Fingerprint() string
+
+	// The saved form holds the progress but not the data, and loads only into a
+	// run with the same fingerprint.
+	encoding.BinaryMarshaler
+	encoding.BinaryUnmarshaler
+}
+
+// Stop says why a run ended. It is empty while the run can go on.
+type Stop string
+
+// The reasons to stop.
+const (
+	Converged Stop = "the objective no longer falls"
+	ZeroLoss  Stop = "the loss is zero with A at its prior, so A has no reason to move"
+	Solved    Stop = "A is fixed, so one α step is the whole problem"
+	MaxRounds Stop = "it reached max_rounds while the objective was still falling"
+	AllEpochs Stop = "every epoch is done"
+)
+
+// NamedMatrix is a gonum matrix that knows what its rows and columns stand for.
+type NamedMatrix struct {
+	mat.Matrix
+	Title                 string
+	RowNames, ColumnNames []string // nil means numbered
+}
+
+// History is what a run measured along the way.
+type History struct {
+	Method  string
+	Backend string
+	Unit    string    // of X, such as "half-step"
+	X       []float64 // where the measurements were taken
+	Series  []Series
+}
+
+// Series is one measurement at each point of a [History].
+type Series struct {
+	Quantity string // series of one quantity, such as "accuracy", share an axis
+	Name     string
+	Values   []float64
+}

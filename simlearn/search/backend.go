@@ -1,0 +1,36 @@
+// Package search finds exact nearest neighbours on the CPU.
+//
+// [CPU] is the default backend. It skips blocks of rows that are provably too
+// far, filters the rest in float32 with vector instructions, and scores in
+// float64 whatever the filter cannot rule out. Its results are therefore exactly
+// those of [Reference], a plain float64 scan.
+package search
+
+import (
+	"context"
+
+	"github.com/goodsim/goodsim/simlearn"
+)
+
+// CPU returns the tuned backend. It uses GOMAXPROCS threads, and the best vector
+// instructions that the processor has.
+func CPU() simlearn.Backend { return tuned{kernels: bestKernels()} }
+
+// Reference returns the backend that defines the right results: one thread, scalar float64.
+func Reference() simlearn.Backend { return reference{} }
+
+type backendKey struct{}
+
+// WithBackend returns a context whose fits and predictions search on the given backend.
+// Results do not depend on the backend, so it is no part of any settings.
+func WithBackend(ctx context.Context, backend simlearn.Backend) context.Context {
+	return context.WithValue(ctx, backendKey{}, backend)
+}
+
+// BackendOf returns the backend that ctx carries, or else [CPU].
+func BackendOf(ctx context.Context) simlearn.Backend {
+	if backend, ok := ctx.Value(backendKey{}).(simlearn.Backend); ok {
+		return backend
+	}
+	return CPU()
+}
