@@ -1,0 +1,109 @@
+// Package baseline holds the methods that learned similarities are compared with.
+package baseline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/archive"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
+	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/nearest"
+	"github.com/goodsim/goodsim/simlearn/search"
+)
+
+// KNNSettings is the k-nearest-neighbour classifier. Equally near neighbours go to
+// the lower row, and a tied vote to the tied class with the best-ranked neighbour.
+type KNNSettings struct {
+	Label  string           `json:"label"` // for tables and legends; "3NN" and so on if empty
+	K      int              `json:"k"`
+	Metric simlearn.Measure `json:"metric"` // euclidean or cosine
+	Scale  dataset.Scale    `json:"scale"`
+}
+
+// KNN returns Euclidean kNN on z-scores.
+func KNN(k int) KNNSettings {
+	return KNNSettings{K: k, Metric: simlearn.Euclidean, Scale: dataset.ScaleStandard}
+}
+
+// Name returns the label.
+func (s KNNSettings) Name() string { return cmp.Or(s.Label, fmt.Sprintf("%dNN", s.K)) }
+
+// Check reports the first invalid setting.
+func (s KNNSettings) Check() error {
+	return cmp.Or(
+		check.Between("k", s.K, 1, math.MaxInt32),
+		check.OneOf("metric", s.Metric, simlearn.Euclidean, simlearn.Cosine),
+		frame.CheckScale(s.Scale),
+	)
+}
+
+// Fit returns a [*KNNModel].
+func (s KNNSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
+	if err := s.Check(); err != nil {
+		return nil, err
+	}
+	t, err := frame.Prepare(s.Name(), train, s.Scale)
+	if err == nil && s.Metric == simlearn.Cosine {
+		err = t.CheckAngles()
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.Backend = search.BackendOf(ctx).Name()
+	if s.K > len(t.Y) {
+		t.Notes = append(t.Notes, fmt.Sprintf("k is %d but there are only %d labeled rows, so all of them vote", s.K, len(t.Y)))
+	}
+	rows := &nearest.Resident{Corpus: simlearn.Corpus{Rows: t.Labeled, Classes: t.Y, Measure: s.Metric}}
+	return &KNNModel{settings: s, classifier: nearest.Classifier{Frame: t.Frame, Rows: rows, K: s.K}}, nil
+}
+
+// KNNModel is a fitted kNN classifier.
+type KNNModel struct {
+	settings   KNNSettings
+	classifier nearest.Classifier
+}
+
+// Info describes the model.
+func (m *KNNModel) Info() simlearn.Info { return m.classifier.Describe() }
+
+// Predict returns a class name for each raw row.
+func (m *KNNModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, error) {
+	return m.classifier.Predict(ctx, search.BackendOf(ctx), rows)
+}
+
+const knnKind = "knn model"
+
+type knnMeta struct {
+	frame.Frame
+	Settings KNNSettings `json:"settings"`
+}
+
+// MarshalBinary returns the saved form.
+func (m *KNNModel) MarshalBinary() ([]byte, error) {
+	if m.classifier.Rows == nil {
+		return nil, frame.ErrNotFitted
+	}
+	var w archive.Writer
+	m.classifier.WriteRows(&w)
+	return w.Finish(knnKind, knnMeta{m.classifier.Frame, m.settings})
+}
+
+// UnmarshalBinary reads the saved form.
+func (m *KNNModel) UnmarshalBinary(content []byte) error {
+	var meta knnMeta
+	r := archive.Open(content)
+	r.Meta(knnKind, &meta)
+	r.Fail(meta.Settings.Check())
+	classifier := nearest.Classifier{Frame: meta.Frame, K: meta.Settings.K}
+	if classifier.ReadRows(r, meta.Settings.Metric); r.Err() == nil {
+		*m = KNNModel{settings: meta.Settings, classifier: classifier}
+	}
+	return r.Err()
+}

@@ -1,0 +1,219 @@
+// Package archive reads and writes the saved format: an uncompressed zip of
+// meta.json and NumPy arrays. docs/files.md specifies it.
+package archive
+
+import (
+	"archive/zip"
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+)
+
+const (
+	format   = "goodsim"
+	version  = 1
+	metaName = "meta.json"
+)
+
+type envelope struct {
+	Format  string          `json:"format"`
+	Version int             `json:"version"`
+	Kind    string          `json:"kind"`
+	Meta    json.RawMessage `json:"meta"`
+}
+
+// Fingerprint hashes a kind of run, its settings and its data's own fingerprint.
+func Fingerprint(kind string, settings any, data string) string {
+	text, _ := json.Marshal(settings) // settings are plain, checked values
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %s %s", kind, text, data)))
+}
+
+// npyHeader is the start of a version 1.0 .npy file that holds a matrix.
+func npyHeader(dtype string, rows, columns int) []byte {
+	const size = 128
+	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%d, %d), }", dtype, rows, columns)
+	header := binary.LittleEndian.AppendUint16([]byte("\x93NUMPY\x01\x00"), size-10)
+	return append(header, text+strings.Repeat(" ", size-11-len(text))+"\n"...)
+}
+
+// Writer gathers the arrays of one file.
+type Writer struct {
+	names    []string
+	contents [][]byte
+}
+
+// Floats adds a float64 matrix with the given number of columns.
+func (w *Writer) Floats(name string, values []float64, columns int) {
+	content := npyHeader("<f8", len(values)/columns, columns)
+	for _, value := range values {
+		content = binary.LittleEndian.AppendUint64(content, math.Float64bits(value))
+	}
+	w.names, w.contents = append(w.names, name+".npy"), append(w.contents, content)
+}
+
+// Ints adds an int64 matrix with the given number of columns.
+func (w *Writer) Ints(name string, values []int, columns int) {
+	content := npyHeader("<i8", len(values)/columns, columns)
+	for _, value := range values {
+		content = binary.LittleEndian.AppendUint64(content, uint64(value))
+	}
+	w.names, w.contents = append(w.names, name+".npy"), append(w.contents, content)
+}
+
+// Finish returns the file.
+func (w *Writer) Finish(kind string, meta any) ([]byte, error) {
+	inner, err := json.Marshal(meta)
+	if err != nil {
+		return nil, err
+	}
+	outer, err := json.Marshal(envelope{format, version, kind, inner})
+	if err != nil {
+		return nil, err
+	}
+	var file bytes.Buffer
+	zipper := zip.NewWriter(&file)
+	contents := append([][]byte{outer}, w.contents...)
+	for i, name := range append([]string{metaName}, w.names...) {
+		entry, err := zipper.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store})
+		if err == nil {
+			_, err = entry.Write(contents[i])
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	err = zipper.Close()
+	return file.Bytes(), err
+}
+
+// Reader reads one file. After a fault its methods return nothing, and Err says why.
+type Reader struct {
+	zip      *zip.Reader
+	envelope envelope
+	err      error
+}
+
+// Open starts to read a file.
+func Open(content []byte) *Reader {
+	r := &Reader{}
+	var err error
+	if r.zip, err = zip.NewReader(bytes.NewReader(content), int64(len(content))); err != nil {
+		r.err = errors.New("not a goodsim file, or one that was cut short")
+		return r
+	}
+	r.Require(json.Unmarshal(r.entry(metaName), &r.envelope) == nil && r.envelope.Format == format, "meta.json is not goodsim's")
+	if r.err == nil && r.envelope.Version > version {
+		r.err = fmt.Errorf("the file has format version %d, but this goodsim reads up to version %d; upgrade goodsim", r.envelope.Version, version)
+	}
+	r.Require(r.envelope.Version >= 1, "it has no version")
+	return r
+}
+
+// Err returns the first fault.
+func (r *Reader) Err() error { return r.err }
+
+// Fail records a fault, unless err is nil or there already is one.
+func (r *Reader) Fail(err error) { r.err = cmp.Or(r.err, err) }
+
+// Require records the file as damaged unless ok, and reports whether all is still well.
+func (r *Reader) Require(ok bool, otherwise string) bool {
+	if !ok {
+		r.Fail(errors.New("the file is damaged: " + otherwise))
+	}
+	return r.err == nil
+}
+
+// Kind says what the file holds.
+func (r *Reader) Kind() string { return r.envelope.Kind }
+
+// Meta decodes the metadata of a file that must be of the given kind.
+func (r *Reader) Meta(kind string, meta any) {
+	if r.Kind() != kind {
+		r.Fail(fmt.Errorf("the file holds a %s, not a %s", r.Kind(), kind))
+	}
+	r.Require(json.Unmarshal(r.envelope.Meta, meta) == nil, "its metadata cannot be read")
+}
+
+// SameRun records a fault unless the file comes from the same settings and data as the run that loads it.
+func (r *Reader) SameRun(sameSettings, sameData bool) {
+	if !sameSettings {
+		r.Fail(errors.New("the saved run has other settings; start one with the settings it was saved with"))
+	}
+	if !sameData {
+		r.Fail(errors.New("the saved run was made on other data, or another split of it"))
+	}
+}
+
+func (r *Reader) entry(name string) []byte {
+	if r.err != nil {
+		return nil
+	}
+	for _, file := range r.zip.File {
+		// Without compression, no entry can be larger than the file itself.
+		if file.Name != name || !r.Require(file.Method == zip.Store, name+" is compressed") {
+			continue
+		}
+		var content []byte
+		entry, err := file.Open()
+		if err == nil {
+			content, err = io.ReadAll(entry)
+		}
+		r.Require(err == nil, name+" fails its checksum")
+		return content
+	}
+	r.Require(false, name+" is missing")
+	return nil
+}
+
+// Any stands for a number of rows that the caller does not know.
+const Any = -1
+
+func (r *Reader) words(name, dtype string, rows, columns int) []byte {
+	content := r.entry(name + ".npy")
+	if !r.Require(columns > 0, name+" has no columns") {
+		return nil
+	}
+	size := len(npyHeader(dtype, 0, 0))
+	words := (len(content) - size) / 8
+	if rows == Any {
+		rows = words / columns
+	}
+	fits := len(content) == size+8*words && words%columns == 0 && words/columns == rows
+	if !r.Require(fits && bytes.HasPrefix(content, npyHeader(dtype, rows, columns)), name+" has the wrong shape") {
+		return nil
+	}
+	return content[size:]
+}
+
+// Floats returns a matrix of finite values.
+func (r *Reader) Floats(name string, rows, columns int) []float64 {
+	words := r.words(name, "<f8", rows, columns)
+	values := make([]float64, len(words)/8)
+	for i := range values {
+		values[i] = math.Float64frombits(binary.LittleEndian.Uint64(words[8*i:]))
+		if !(math.Abs(values[i]) <= math.MaxFloat64) {
+			r.Require(false, name+" holds a number that is not finite")
+		}
+	}
+	return values
+}
+
+// Ints returns a matrix of values from low up to, but not including, high.
+func (r *Reader) Ints(name string, rows, columns, low, high int) []int {
+	words := r.words(name, "<i8", rows, columns)
+	values := make([]int, len(words)/8)
+	for i := range values {
+		values[i] = int(binary.LittleEndian.Uint64(words[8*i:]))
+		if values[i] < low || values[i] >= high {
+			r.Require(false, name+" holds a number out of range")
+		}
+	}
+	return values
+}

@@ -1,0 +1,151 @@
+// Package frame is the one way in for data: it checks and scales training rows,
+// and later puts the rows to predict through the same steps.
+package frame
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
+	"github.com/goodsim/goodsim/simlearn/internal/exact"
+)
+
+// ErrNotFitted is the error for a zero model.
+var ErrNotFitted = errors.New("the model is empty; get one from Fit, or load one")
+
+// Frame is what every model knows about its data.
+type Frame struct {
+	simlearn.Info
+	Scaler dataset.Scaler `json:"scaler"`
+}
+
+// Training is checked and scaled training data.
+type Training struct {
+	Frame
+	All     *mat.Dense // every row
+	Labeled *mat.Dense // the labeled rows
+	Rows    []int      // the place of each labeled row in All
+	Y       []int      // the class of each labeled row, as an index into Classes
+	Sizes   []int      // the number of labeled rows in each class
+}
+
+// CheckScale reports an unknown scaling.
+func CheckScale(scale dataset.Scale) error {
+	return check.OneOf("scale", scale, dataset.ScaleNone, dataset.ScaleStandard, dataset.ScaleBall, dataset.ScaleRow)
+}
+
+// Prepare checks train and returns a scaled copy.
+func Prepare(method string, train *dataset.Data, scale dataset.Scale) (*Training, error) {
+	scaler, err := dataset.FitScaler(scale, train)
+	if err != nil {
+		return nil, err
+	}
+	t := &Training{Frame: Frame{Info: simlearn.Info{Method: method, Features: slices.Clone(train.Features)}, Scaler: *scaler}}
+	counts, _ := train.Counts()
+	renumbered := make([]int, len(counts))
+	for class, count := range counts {
+		if renumbered[class] = len(t.Classes); count > 0 {
+			t.Classes, t.Sizes = append(t.Classes, train.Classes[class]), append(t.Sizes, count)
+		}
+	}
+	switch len(t.Classes) {
+	case 0:
+		return nil, fmt.Errorf("%s has no labeled row to learn from", train.Name)
+	case 1:
+		return nil, fmt.Errorf("%s has only one class, %q, among its labeled rows; learning needs two or more", train.Name, t.Classes[0])
+	}
+	if t.All, err = t.scale(train.X); err != nil {
+		return nil, fmt.Errorf("%s %w", train.Name, err)
+	}
+	for row, class := range train.Y {
+		if class != dataset.Unlabeled {
+			t.Rows, t.Y = append(t.Rows, row), append(t.Y, renumbered[class])
+		}
+	}
+	if t.Labeled = t.All; len(t.Rows) < len(train.Y) {
+		t.Labeled = Select(t.All, t.Rows)
+	}
+	return t, nil
+}
+
+// CheckAngles refuses rows that an offset has made so nearly parallel that their
+// cosines, or Dice or Jaccard scores, differ only by rounding.
+func (t *Training) CheckAngles() error {
+	first, spread := t.Labeled.RawRowView(0), 0.0
+	square := exact.Dot(first, first)
+	for i := range t.Y {
+		if spread = max(spread, exact.SquaredDistance(first, t.Labeled.RawRowView(i))); spread > 1e-12*square {
+			return nil
+		}
+	}
+	if spread == 0 {
+		return nil
+	}
+	j := slices.IndexFunc(first, func(value float64) bool { return value*value*float64(2*len(first)) >= square })
+	return fmt.Errorf("column %q lies near %.3g, which dwarfs the differences between rows, so all angles round to zero; set scale=standard", t.Features[j], first[j])
+}
+
+// Select returns a copy of some rows of x.
+func Select(x *mat.Dense, rows []int) *mat.Dense {
+	selected := mat.NewDense(len(rows), x.RawMatrix().Cols, nil)
+	for i, row := range rows {
+		selected.SetRow(i, x.RawRowView(row))
+	}
+	return selected
+}
+
+// Input returns raw rows as the model sees them: matched to its features, and scaled.
+func (f *Frame) Input(rows mat.Matrix) (*mat.Dense, error) {
+	if len(f.Features) == 0 {
+		return nil, ErrNotFitted
+	}
+	aligned, err := dataset.Align(rows, f.Features)
+	if err != nil {
+		return nil, err
+	}
+	return f.scale(aligned)
+}
+
+func (f *Frame) scale(rows *mat.Dense) (*mat.Dense, error) {
+	scaled, err := f.Scaler.Apply(rows)
+	if err != nil {
+		return nil, err
+	}
+	for i := range scaled.RawMatrix().Rows {
+		if j := exact.OutOfRange(scaled.RawRowView(i)); j >= 0 {
+			wayOut := "it is too far from the training rows"
+			if f.Scaler.Scale == dataset.ScaleNone {
+				wayOut = "rescale the column, or set scale=standard"
+			}
+			return nil, fmt.Errorf("row %d, column %q: %v is too extreme to compute with; %s", i, f.Features[j], rows.At(i, j), wayOut)
+		}
+	}
+	return scaled, nil
+}
+
+// Describe returns a copy of the frame's Info.
+func (f *Frame) Describe() simlearn.Info {
+	info := f.Info
+	info.Features, info.Classes, info.Notes = slices.Clone(info.Features), slices.Clone(info.Classes), slices.Clone(info.Notes)
+	return info
+}
+
+// Names returns the name of each class in the list.
+func (f *Frame) Names(classes []int) []string {
+	names := make([]string, len(classes))
+	for i, class := range classes {
+		names[i] = f.Classes[class]
+	}
+	return names
+}
+
+// IsSound reports whether a frame read from a file agrees with itself.
+func (f *Frame) IsSound() bool {
+	features := len(f.Features)
+	return features > 0 && len(f.Classes) >= 2 && len(f.Scaler.Center) == features && len(f.Scaler.Spread) == features && CheckScale(f.Scaler.Scale) == nil
+}

@@ -1,0 +1,56 @@
+package frame
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
+)
+
+// HeldOut is the parts of a split that a run reports on. Either may be nil.
+type HeldOut struct{ Validation, Test *dataset.Data }
+
+// CopyHeldOut copies them, so that a later change to the split cannot reach the run.
+func CopyHeldOut(split *dataset.Split) (held HeldOut, err error) {
+	if split == nil {
+		return held, errors.New("there is no split to start from")
+	}
+	var testErr error
+	held.Validation, err = copyIfLabeled(split.Validation)
+	held.Test, testErr = copyIfLabeled(split.Test)
+	return held, cmp.Or(err, testErr)
+}
+
+func copyIfLabeled(part *dataset.Data) (*dataset.Data, error) {
+	if part == nil {
+		return nil, nil
+	}
+	if err := part.Check(); err != nil {
+		return nil, err
+	}
+	var labeled []int
+	for row, class := range part.Y {
+		if class != dataset.Unlabeled {
+			labeled = append(labeled, row)
+		}
+	}
+	if labeled == nil {
+		return nil, nil
+	}
+	return part.Rows(labeled)
+}
+
+// Accuracy scores a model on each part, and gives NaN for one that is nil.
+func (h HeldOut) Accuracy(ctx context.Context, model simlearn.Model) (validation, test float64, err error) {
+	validation, test = math.NaN(), math.NaN()
+	if h.Validation != nil {
+		validation, err = simlearn.Accuracy(ctx, model, h.Validation)
+	}
+	if h.Test != nil && err == nil {
+		test, err = simlearn.Accuracy(ctx, model, h.Test)
+	}
+	return validation, test, err
+}

@@ -1,0 +1,114 @@
+package hinge
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// basis is a vertex: as many active columns as tight rows. Its size is at most the
+// matrix's rank plus one, however many rows and columns there are.
+type basis struct {
+	active []activeColumn
+	sizes  []float64 // |α_j| for each active column
+	rows   []int     // the tight ones
+	// edges[t] is the change in sizes that raises tight row t by 1 and holds the
+	// others: a column of the basis matrix's inverse.
+	edges [][]float64
+}
+
+type activeColumn struct {
+	index   int
+	sign    float64
+	entries []float64 // sign times the matrix's column, then the budget row's entry
+}
+
+// row writes the active columns' entries in a row over dst.
+func (b *basis) row(dst []float64, i int) []float64 {
+	dst = dst[:0]
+	for _, column := range b.active {
+		dst = append(dst, column.entries[i])
+	}
+	return dst
+}
+
+// solve returns the sizes that give the tight rows the values that at returns.
+func (b *basis) solve(dst []float64, at func(row int) float64) []float64 {
+	dst = resized(dst, len(b.active))
+	for t, row := range b.rows {
+		floats.AddScaled(dst, at(row), b.edges[t])
+	}
+	return dst
+}
+
+// solveRefined is solve with a second pass over what rounding left.
+func (b *basis) solveRefined(at func(row int) float64) []float64 {
+	sizes := b.solve(nil, at)
+	var entries []float64
+	floats.Add(sizes, b.solve(nil, func(row int) float64 {
+		entries = b.row(entries, row)
+		return at(row) - floats.Dot(entries, sizes)
+	}))
+	return sizes
+}
+
+// admit adds a column at size 0, held by a placeholder constraint whose edge is given.
+func (b *basis) admit(column activeColumn, edge []float64) (position int) {
+	for t := range b.edges {
+		b.edges[t] = append(b.edges[t], 0)
+	}
+	b.active, b.sizes = append(b.active, column), append(b.sizes, 0)
+	b.rows, b.edges = append(b.rows, -1), append(b.edges, append([]float64(nil), edge...))
+	return len(b.rows) - 1
+}
+
+// exchange swaps the constraint at a position for one whose rate along an edge is given by along.
+func (b *basis) exchange(position int, along func(edge []float64) float64) {
+	pivot := b.edges[position]
+	floats.Scale(1/along(pivot), pivot)
+	for t, edge := range b.edges {
+		if t != position {
+			floats.AddScaled(edge, -along(edge), pivot)
+		}
+	}
+}
+
+// tighten puts a row in place of the constraint at a position.
+func (b *basis) tighten(position, row int) {
+	entries := b.row(nil, row)
+	b.exchange(position, func(edge []float64) float64 { return floats.Dot(entries, edge) })
+	b.rows[position] = row
+}
+
+// retire drops active column k, and with it the constraint at a position.
+func (b *basis) retire(position, k int) {
+	b.exchange(position, func(edge []float64) float64 { return edge[k] })
+	b.rows, b.edges = removeAt(b.rows, position), removeAt(b.edges, position)
+	b.active, b.sizes = removeAt(b.active, k), removeAt(b.sizes, k)
+	for t := range b.edges {
+		b.edges[t] = removeAt(b.edges[t], k)
+	}
+}
+
+// invert recomputes the edges from scratch, and reports whether it could.
+func (b *basis) invert() bool {
+	size := len(b.rows)
+	if size == 0 {
+		return true
+	}
+	transposed := mat.NewDense(size, size, nil)
+	for k, column := range b.active {
+		for t, row := range b.rows {
+			transposed.Set(k, t, column.entries[row])
+		}
+	}
+	var inverse mat.Dense
+	if condition, poor := inverse.Inverse(transposed).(mat.Condition); poor && math.IsInf(float64(condition), 1) {
+		return false
+	}
+	for t := range b.edges {
+		b.edges[t] = append(b.edges[t][:0], inverse.RawRowView(t)...)
+	}
+	return true
+}

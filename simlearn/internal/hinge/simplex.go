@@ -1,0 +1,217 @@
+package hinge
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// simplex minimises sizeCost·‖α‖₁ + Σ_i loss_i(target_i − (Mα)_i), where each loss
+// is linear on either side of 0. An infinite slope makes a row a constraint, and
+// the budget is one more such row.
+type simplex struct {
+	basis
+	m         Factored
+	budget    float64
+	budgetRow int
+	unit      float64 // the size of the matrix's entries, and of the budget row's
+
+	sizeCost             float64
+	slopeMet, slopeShort []float64
+	targets, residuals   []float64
+	sides                []side
+	isActive             []bool
+
+	prices  []float64 // π: a loose row's slope, or a tight row's multiplier
+	looseBy []float64 // Leftᵀπ over the loose rows
+	allBy   []float64 // Leftᵀπ over all rows
+	working []int     // the columns that are priced between full passes
+
+	// Scratch space.
+	direction, rates, shortfall []float64
+	spareEntries                [][]float64
+	kinks                       kinks
+}
+
+func newSimplex(m Factored, budget float64) *simplex {
+	rows, columns := m.dims()
+	s := &simplex{
+		m: m, budget: budget, budgetRow: rows, unit: m.entrySize(),
+		slopeMet: make([]float64, rows+1), slopeShort: slices.Repeat([]float64{1}, rows+1),
+		targets: make([]float64, rows+1), residuals: make([]float64, rows+1), prices: make([]float64, rows+1),
+		sides: slices.Repeat([]side{short}, rows+1), isActive: make([]bool, columns),
+	}
+	for i := range rows {
+		s.targets[i] = 1 + nudge(i, 1e-8)
+	}
+	s.targets[rows], s.sides[rows], s.slopeShort[rows] = -budget*s.unit, met, math.Inf(1)
+	return s
+}
+
+// move is a way out of the current vertex: a tight row let go, or a column brought in.
+type move struct {
+	position int     // of the tight row, or −1
+	column   int     // or −1
+	sign     float64 // of the row's residual or of α_j, once it moves
+	merit    float64
+}
+
+func (s *simplex) optimise(ctx context.Context) error {
+	var refused []move
+	sinceRefresh := 0
+	for range 1000 + 200*(s.budgetRow+min(len(s.isActive), 1000)) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if sinceRefresh == 0 && !s.refresh() {
+			return errStalled
+		}
+		s.price()
+		best, found := s.choose(refused)
+		switch {
+		case !found && sinceRefresh == 0:
+			return nil
+		case !found:
+			sinceRefresh, refused = 0, nil // optimality counts only on fresh numbers
+		case !s.take(best):
+			refused = append(refused, best)
+		default:
+			sinceRefresh, refused = (sinceRefresh+1)%(100+2*len(s.rows)), nil
+		}
+	}
+	return errStalled
+}
+
+// refresh recomputes all that is otherwise updated from move to move.
+func (s *simplex) refresh() bool {
+	if !s.invert() {
+		return false
+	}
+	s.sizes = s.solveRefined(func(row int) float64 { return s.targets[row] })
+	copy(s.residuals, s.targets)
+	for k, column := range s.active {
+		floats.AddScaled(s.residuals, -s.sizes[k], column.entries)
+	}
+	s.looseBy = resized(s.looseBy, s.m.rank())
+	for i, side := range s.sides {
+		s.sides[i] = tight
+		s.setSide(i, side)
+	}
+	return true
+}
+
+func (s *simplex) slope(i int) float64 {
+	switch s.sides[i] {
+	case met:
+		return s.slopeMet[i]
+	case short:
+		return s.slopeShort[i]
+	}
+	return 0
+}
+
+func (s *simplex) setSide(i int, to side) {
+	before := s.slope(i)
+	s.sides[i] = to
+	if s.prices[i] = s.slope(i); s.prices[i] != before && i != s.budgetRow {
+		floats.AddScaled(s.looseBy, s.prices[i]-before, s.m.Left.RawRowView(i))
+	}
+}
+
+// take makes a move for as long as it pays, and reports whether it paid at all.
+func (s *simplex) take(m move) bool {
+	entering := s.aim(m)
+	travel := floats.Norm(s.direction, 1)
+	slope := s.sizeCost * floats.Sum(s.direction)
+	for i, rate := range s.rates {
+		if s.sides[i] != tight {
+			slope -= s.prices[i] * rate
+		}
+	}
+	if m.position >= 0 && m.sign > 0 {
+		slope += s.slopeShort[s.rows[m.position]]
+	} else if m.position >= 0 {
+		slope -= s.slopeMet[s.rows[m.position]]
+	}
+	if slope > -0.01*s.noise()*travel {
+		return false
+	}
+	stop, passed, found := s.walk(slope, 1e-12*travel)
+	if !found {
+		return false
+	}
+
+	position := m.position
+	if position < 0 {
+		position, s.isActive[m.column] = s.admit(entering, s.direction), true
+	} else {
+		s.setSide(s.rows[position], side(m.sign))
+	}
+	floats.AddScaled(s.sizes, stop.step, s.direction)
+	floats.AddScaled(s.residuals, -stop.step, s.rates)
+	for _, i := range passed {
+		s.setSide(i, -s.sides[i])
+	}
+	if k := stop.id - len(s.sides); k >= 0 {
+		s.isActive[s.active[k].index] = false
+		s.spareEntries = append(s.spareEntries, s.active[k].entries)
+		s.retire(position, k)
+	} else {
+		s.setSide(stop.id, tight)
+		s.residuals[stop.id] = 0
+		s.tighten(position, stop.id)
+	}
+	return true
+}
+
+// aim sets how fast the sizes and the rows' values change along a move.
+func (s *simplex) aim(m move) (entering activeColumn) {
+	s.rates = resized(s.rates, len(s.sides))
+	if m.position >= 0 {
+		s.direction = floats.ScaleTo(resized(s.direction, len(s.active)), -m.sign, s.edges[m.position])
+	} else {
+		entering = activeColumn{index: m.column, sign: m.sign}
+		if last := len(s.spareEntries) - 1; last >= 0 {
+			entering.entries, s.spareEntries = s.spareEntries[last], s.spareEntries[:last]
+		}
+		entering.entries = resized(entering.entries, len(s.sides))
+		s.m.column(entering.entries[:s.budgetRow], m.column)
+		floats.Scale(m.sign, entering.entries)
+		entering.entries[s.budgetRow] = -s.unit
+		s.direction = append(s.solve(s.direction, func(row int) float64 { return -entering.entries[row] }), 1)
+		copy(s.rates, entering.entries)
+	}
+	for k, column := range s.active {
+		floats.AddScaled(s.rates, s.direction[k], column.entries)
+	}
+	return entering
+}
+
+// walk returns the kink at which the slope stops being negative, and the rows
+// passed on the way. Active column k, which may not pass 0, has the id rows + k.
+func (s *simplex) walk(slope, floor float64) (stop kink, passed []int, found bool) {
+	stop.step = math.Inf(1)
+	for k, size := range s.sizes {
+		if next, ahead := rowKink(len(s.sides)+k, short, size, -s.direction[k], floor, math.Inf(1)); ahead && next.step < stop.step {
+			stop, found = next, true
+		}
+	}
+	s.kinks = s.kinks[:0]
+	for i, rate := range s.rates {
+		if next, ahead := rowKink(i, s.sides[i], s.residuals[i], rate, floor*s.unit, s.slopeShort[i]-s.slopeMet[i]); ahead && next.step < stop.step {
+			s.kinks = append(s.kinks, next)
+		}
+	}
+	// A slope that only rounding keeps negative would carry on to no purpose.
+	flat := 1e-10 * slope
+	for s.kinks.arrange(); len(s.kinks) > 0; {
+		next := s.kinks.pop()
+		if slope += next.rise; slope >= flat {
+			return next, passed, true
+		}
+		passed = append(passed, next.id)
+	}
+	return stop, passed, found
+}

@@ -1,0 +1,138 @@
+// Package nearest classifies rows by their neighbours, for every method that ends in the kNN or SkNN rule.
+package nearest
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/archive"
+	"github.com/goodsim/goodsim/simlearn/internal/exact"
+	"github.com/goodsim/goodsim/simlearn/internal/frame"
+)
+
+// Classifier is labeled rows and a rule.
+type Classifier struct {
+	frame.Frame
+	Rows  *Resident
+	A     exact.Matrix
+	K     int
+	BySum bool // the SkNN rule
+}
+
+// Predict returns a class name for each raw row.
+func (c *Classifier) Predict(ctx context.Context, backend simlearn.Backend, rows mat.Matrix) ([]string, error) {
+	queries, err := c.Input(rows)
+	if err != nil {
+		return nil, err
+	}
+	count, features := queries.Dims()
+	k := min(c.K, len(c.Rows.Classes))
+	// Chunks bound the memory that the neighbour lists take.
+	chunk := max(1, min(1<<14, 1<<22/(k*len(c.Classes))))
+	var classes []int
+	for from := 0; from < count; from += chunk {
+		to := min(count, from+chunk)
+		decided, err := c.decide(ctx, backend, simlearn.Query{Rows: queries.Slice(from, to, 0, features).(*mat.Dense), A: c.A.Gonum(), K: k})
+		if err != nil {
+			return nil, err
+		}
+		classes = append(classes, decided...)
+		simlearn.Report(ctx, simlearn.Progress{Task: "predicting", Done: to, Total: count})
+	}
+	return c.Names(classes), nil
+}
+
+func (c *Classifier) decide(ctx context.Context, backend simlearn.Backend, query simlearn.Query) ([]int, error) {
+	lists, err := c.Rows.Search(ctx, backend, query)
+	if err != nil {
+		return nil, err
+	}
+	classes, votes := make([]int, len(lists)), make([]int, len(c.Classes))
+	// A class that holds all of the k best rows has the largest sum too, unless it
+	// is up against one with fewer than k rows.
+	votesSettle := c.BySum && !c.hasSmallClass(query.K)
+	var open []int
+	for i, list := range lists {
+		var unanimous bool
+		if classes[i], unanimous = c.vote(list, votes); c.BySum && (!unanimous || !votesSettle) {
+			open = append(open, i)
+		}
+	}
+	if len(open) == 0 {
+		return classes, nil
+	}
+	query.Rows, query.Scope = frame.Select(query.Rows, open), simlearn.EachClass
+	if lists, err = c.Rows.Search(ctx, backend, query); err != nil {
+		return nil, err
+	}
+	perQuery := len(lists) / len(open)
+	for at, i := range open {
+		classes[i] = largestSum(lists[at*perQuery:][:perQuery], query.K)
+	}
+	return classes, nil
+}
+
+func (c *Classifier) hasSmallClass(k int) bool {
+	sizes := make([]int, len(c.Classes))
+	for _, class := range c.Rows.Classes {
+		sizes[class]++
+	}
+	return slices.Min(sizes) < k
+}
+
+// vote returns the commonest class. A tie goes to the tied class with the best-ranked neighbour.
+func (c *Classifier) vote(list []simlearn.Neighbor, votes []int) (winner int, unanimous bool) {
+	for _, n := range list {
+		votes[c.Rows.Classes[n.Row]]++
+	}
+	most := 0
+	for _, n := range list {
+		class := c.Rows.Classes[n.Row]
+		if votes[class] > most {
+			winner, most = class, votes[class]
+		}
+		votes[class] = 0
+	}
+	return winner, most == len(list)
+}
+
+// largestSum returns the class whose own k best rows sum highest, with ties as in
+// vote. A class with fewer rows counts their mean k times, or it could never win.
+func largestSum(byClass [][]simlearn.Neighbor, k int) (winner int) {
+	var best float64
+	var leader *simlearn.Neighbor
+	for class, list := range byClass {
+		if len(list) == 0 {
+			continue
+		}
+		var sum float64
+		for _, n := range list {
+			sum += n.Score
+		}
+		sum *= float64(k) / float64(len(list))
+		first := &list[0]
+		if leader == nil || sum > best || sum == best && (first.Score > leader.Score || first.Score == leader.Score && first.Row < leader.Row) {
+			winner, best, leader = class, sum, first
+		}
+	}
+	return winner
+}
+
+// WriteRows adds the labeled rows to a file.
+func (c *Classifier) WriteRows(w *archive.Writer) {
+	w.Floats("rows", c.Rows.Rows.RawMatrix().Data, len(c.Features))
+	w.Ints("classes", c.Rows.Classes, 1)
+}
+
+// ReadRows reads what WriteRows wrote, once the frame is known.
+func (c *Classifier) ReadRows(r *archive.Reader, measure simlearn.Measure) {
+	r.Require(c.IsSound(), "its features, classes and scaling disagree")
+	classes := r.Ints("classes", archive.Any, 1, 0, len(c.Classes))
+	values := r.Floats("rows", len(classes), len(c.Features))
+	if r.Require(len(classes) > 0, "it has no rows") {
+		c.Rows = &Resident{Corpus: simlearn.Corpus{Rows: mat.NewDense(len(classes), len(c.Features), values), Classes: classes, Measure: measure}}
+	}
+}

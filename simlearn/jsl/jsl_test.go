@@ -1,0 +1,181 @@
+package jsl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
+	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
+)
+
+func fewLabels(name string, labels int, seed uint64) *dataset.Split {
+	plan := dataset.FewLabels(labels)
+	plan.Seed = seed
+	return Must(Must(dataset.Load(name)).Split(plan))
+}
+
+func with(s Settings, change func(*Settings)) Settings {
+	change(&s)
+	return s
+}
+
+// objectiveByDefinition forms every K_A(x, u), as the package never does.
+func objectiveByDefinition(s Settings, train *dataset.Data, at Snapshot) (objective float64) {
+	x := Must(Must(dataset.FitScaler(s.Scale, train)).Apply(train))
+	for c, positive := range positiveClasses(len(train.Classes)) {
+		a := mat.Row(nil, c, at.A)
+		for _, i := range at.Labeled {
+			var score float64
+			for j, landmark := range at.Landmarks {
+				similarity := map[Similarity]float64{Mahalanobis: 1}[s.Similarity]
+				for k, weight := range a {
+					if xk, uk := x.At(i, k), x.At(landmark, k); s.Similarity == Bilinear {
+						similarity += weight * xk * uk
+					} else {
+						similarity -= weight * (xk - uk) * (xk - uk)
+					}
+				}
+				score += at.Alpha.At(c, j) * similarity
+			}
+			if train.Y[i] != positive {
+				score = -score
+			}
+			objective += max(0, 1-score)
+		}
+		objective += s.Lambda * floats.Distance(a, mat.Row(nil, c, at.Prior), map[Norm]float64{L1: 1, L2: 2}[s.Norm])
+	}
+	return objective
+}
+
+func TestObjectiveNeverRisesAndMatchesItsDefinition(t *testing.T) {
+	moved := 0
+	for seed := range Cases(120) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		split := fewLabels(OneOf(random, "iris", "wine", "balance", "ionosphere", "sonar"), OneOf(random, 1, 5, 20), seed)
+		s := Default()
+		s.Similarity, s.Norm, s.Solver = OneOf(random, Bilinear, Mahalanobis), OneOf(random, L1, L2), OneOf(random, Exact, Exact, Exact, Subgradient)
+		s.Gamma, s.Lambda, s.MaxRounds = OneOf(random, 1, 0.1, 0.01, 1e-4), OneOf(random, 0, 1e-4, 0.1, 1), 8
+		s.Prior = OneOf(random, Identity, KL, KLPrinted, Given(Gaussian(random, 1, len(split.Train.Features)).RawRowView(0)...))
+		s.Landmarks = OneOf(random, KMeans(15), Random(3), AllRows, UnlabeledRows)
+		s.Scale, s.Iterations = OneOf(random, dataset.ScaleBall, dataset.ScaleBall, dataset.ScaleRow, dataset.ScaleStandard, dataset.ScaleNone), 30
+		run := Must(s.Start(split))
+		last, err := run.At(t.Context(), simlearn.End)
+		if err != nil || last.Stop == "" {
+			t.Fatalf("seed %d, %+v: stopped with %q, %v", seed, s, last.Stop, err)
+		}
+		if objective := Must(run.History(t.Context(), simlearn.End)).Series[0].Values; !slices.IsSortedFunc(objective, func(a, b float64) int { return cmp.Compare(b, a) }) {
+			t.Errorf("seed %d: the objective went %v", seed, objective)
+		}
+		wantClose(t, fmt.Sprint("seed ", seed, ": the objective"), last.Objective, objectiveByDefinition(s, split.Train, last), 1e-6)
+		if !mat.Equal(last.A, Must(run.At(t.Context(), 0)).A) {
+			moved++
+		}
+	}
+	if moved < int(Cases(120))/4 {
+		t.Errorf("A moved in only %d runs", moved)
+	}
+}
+
+func TestHalfStepsAlternateAndSnapshotsAreCopies(t *testing.T) {
+	run := Must(Default().Start(fewLabels("ionosphere", 20, 1)))
+	at := func(step int) Snapshot { return Must(run.At(t.Context(), step)) }
+	if !mat.Equal(at(0).A, at(1).A) || !mat.Equal(at(1).Alpha, at(2).Alpha) || mat.Equal(at(1).A, at(2).A) || mat.Equal(at(2).Alpha, at(3).Alpha) {
+		t.Error("odd steps must move α alone, and even steps A alone")
+	}
+	at(2).A.Matrix.(*mat.Dense).Zero()
+	if at(0).Objective != 40 || mat.Norm(at(2).A, 1) == 0 || at(2).Stop != "" {
+		t.Errorf("step 0 has the objective %v, and step 2 is %+v", at(0).Objective, at(2))
+	}
+}
+
+func TestARunSaysWhyItStopped(t *testing.T) {
+	for want, s := range map[simlearn.Stop]Settings{
+		simlearn.Converged: Paper15(),
+		simlearn.Solved:    BBS(),
+		simlearn.ZeroLoss:  with(PaperAll(), func(s *Settings) { s.Gamma = 1e-4 }),
+		simlearn.MaxRounds: with(Default(), func(s *Settings) { s.MaxRounds = 1 }),
+	} {
+		model := Must(s.Fit(t.Context(), fewLabels("ionosphere", 10, 1).Train)).(*Model)
+		if model.Stop() != want || (len(model.Info().Notes) > 0) != (want == simlearn.MaxRounds) {
+			t.Errorf("stopped because %q with the notes %q, want %q", model.Stop(), model.Info().Notes, want)
+		}
+	}
+}
+
+func TestKLPriorByHand(t *testing.T) {
+	// Columns: N(1, 1) against N(2, 4); constant; constant in each class.
+	x, y := Dense([][]float64{{0, 0.1, 1}, {2, 0.1, 1}, {0, 0.1, 2}, {4, 0.1, 2}}), []float64{1, 1, -1, -1}
+	for prior, want := range map[Prior][]float64{
+		KL: {math.Ln2 + 2.0/8 - 0.5, 0, 1}, KLPrinted: {-1, 0, 1}, Given(7, -3, 0): {7, -3, 0},
+	} {
+		if got := Must(prior.diagonal(x, y)); !floats.EqualApprox(got, want, 1e-12) {
+			t.Errorf("%s: got %v, want %v", prior, got, want)
+		}
+	}
+	wantClose(t, "the printed formula", KLPrinted.divergence(mat.Col(nil, 0, x), y), -math.Ln2+(0.25-4+0.25)/2, 1e-12)
+}
+
+func TestLandmarks(t *testing.T) {
+	x := Dense([][]float64{{0}, {1}, {2}, {100}, {101}, {102}, {200}, {201}, {202}, {201}})
+	split := &dataset.Split{Train: Must(dataset.New(x, []string{"a", "", "", "b", "", "", "", "", "", ""}))}
+	for choice, want := range map[Landmarks]string{KMeans(3): "[1 4 7]", UnlabeledRows: "[1 2 4 5 6 7 8 9]", KMeans(99): "[0 1 2 3 4 5 6 7 8 9]"} {
+		run := Must(with(Default(), func(s *Settings) { s.Landmarks = choice }).Start(split))
+		if got := fmt.Sprint(Must(run.At(t.Context(), 0)).Landmarks); got != want {
+			t.Errorf("%s: got %s, want %s", choice, got, want)
+		}
+	}
+}
+
+func TestTiesSurviveRenaming(t *testing.T) {
+	for _, labels := range [][]string{{"a", "b"}, {"b", "a"}, {"c", "a", "b"}} {
+		same := mat.NewDense(len(labels), 2, nil)
+		model := Must(Default().Fit(t.Context(), Must(dataset.New(same, labels))))
+		if got := Must(model.Predict(t.Context(), same)); got[1] != labels[0] {
+			t.Errorf("with the labels %v, a tie went to %s", labels, got[1])
+		}
+	}
+}
+
+func TestCancellingKeepsFinishedSteps(t *testing.T) {
+	split := fewLabels("ionosphere", 20, 1)
+	run := Must(Default().Start(split))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	err := run.Advance(simlearn.WithProgress(ctx, func(simlearn.Progress) {
+		if run.Steps() == 2 {
+			cancel()
+		}
+	}), simlearn.End)
+	if !errors.Is(err, context.Canceled) || run.Steps() != 2 {
+		t.Fatalf("got %v at step %d", err, run.Steps())
+	}
+	if got, want := Must(run.At(t.Context(), simlearn.End)).Objective, Must(Default().Fit(t.Context(), split.Train)).(*Model).Objective(); got != want {
+		t.Errorf("continued to %v, want %v", got, want)
+	}
+}
+
+func TestBadSettingsAreNamed(t *testing.T) {
+	wine := Must(dataset.Load("wine"))
+	fit := func(change func(*Settings)) error { return ErrorOf(with(Default(), change).Fit(t.Context(), wine)) }
+	WantErrors(t, map[string]error{
+		"gamma is 0; it must be above 0": fit(func(s *Settings) { s.Gamma = 0 }),
+		"lambda is NaN":                  fit(func(s *Settings) { s.Lambda = math.NaN() }),
+		"one of bilinear, mahalanobis":   fit(func(s *Settings) { s.Similarity = "rbf" }),
+		`landmarks is "0"`:               fit(func(s *Settings) { s.Landmarks = KMeans(0) }),
+		"every training row has a label": fit(func(s *Settings) { s.Landmarks = UnlabeledRows }),
+		"2 weights, but the data has 13": fit(func(s *Settings) { s.Prior = Given(1, 2) }),
+		`prior is "NaN"`:                 fit(func(s *Settings) { s.Prior = Given(math.NaN()) }),
+		"no split":                       ErrorOf(Default().Start(nil)),
+		"no step -1":                     ErrorOf(Must(Default().Start(&dataset.Split{Train: wine})).At(t.Context(), -1)),
+	})
+}

@@ -1,0 +1,114 @@
+package jsl
+
+import (
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn/internal/hinge"
+)
+
+// kernel is a similarity and its landmarks. Both similarities have rank at most
+// d + 2, so nothing here forms a matrix of rows by landmarks.
+type kernel struct {
+	similarity Similarity
+	landmarks  *mat.Dense
+}
+
+// weights is a sparse α.
+type weights struct {
+	landmarks []int
+	values    []float64
+}
+
+func sparse(alpha []float64) (w weights) {
+	for j, value := range alpha {
+		if value != 0 {
+			w.landmarks, w.values = append(w.landmarks, j), append(w.values, value)
+		}
+	}
+	return w
+}
+
+func (w weights) dense(landmarks int) []float64 {
+	alpha := make([]float64, landmarks)
+	for at, j := range w.landmarks {
+		alpha[j] = w.values[at]
+	}
+	return alpha
+}
+
+// signedMatrix returns the matrix of y_i K_A(x_i, u_j), in factors.
+func (k kernel) signedMatrix(x *mat.Dense, y, a []float64) hinge.Factored {
+	rows, d := x.Dims()
+	if k.similarity == Bilinear {
+		left := mat.NewDense(rows, d, nil)
+		for i := range rows {
+			floats.Scale(y[i], floats.MulTo(left.RawRowView(i), a, x.RawRowView(i)))
+		}
+		return hinge.Factored{Left: left, Right: k.landmarks}
+	}
+	// K = 2 xᵀAu + (1 − xᵀAx)·1 + 1·(−uᵀAu). Distances are the same from any origin,
+	// and one amid the rows keeps the three terms from cancelling.
+	origin := make([]float64, d)
+	for i := range rows {
+		floats.AddScaled(origin, 1/float64(rows), x.RawRowView(i))
+	}
+	left, right := mat.NewDense(rows, d+2, nil), mat.NewDense(k.count(), d+2, nil)
+	for i := range rows {
+		row := left.RawRowView(i)
+		row[d], row[d+1] = 1-quadratic(a, floats.SubTo(row[:d], x.RawRowView(i), origin)), 1
+		floats.Mul(row[:d], a)
+		floats.Scale(2, row[:d])
+		floats.Scale(y[i], row)
+	}
+	for j := range k.count() {
+		row := right.RawRowView(j)
+		row[d], row[d+1] = 1, -quadratic(a, floats.SubTo(row[:d], k.landmarks.RawRowView(j), origin))
+	}
+	return hinge.Factored{Left: left, Right: right}
+}
+
+func (k kernel) count() int { return k.landmarks.RawMatrix().Rows }
+
+func quadratic(a, v []float64) (sum float64) {
+	for k, value := range v {
+		sum += a[k] * value * value
+	}
+	return sum
+}
+
+// scorer is f(x) at a fixed α, which is affine in A: offset + Σ_k A_kk·term_k(x).
+// It holds the moments of the landmarks under α, so a score costs O(d).
+type scorer struct {
+	similarity            Similarity
+	offset                float64
+	origin, first, second []float64
+}
+
+func (k kernel) scorer(alpha weights) scorer {
+	_, d := k.landmarks.Dims()
+	s := scorer{similarity: k.similarity, origin: make([]float64, d), first: make([]float64, d), second: make([]float64, d)}
+	if k.similarity == Mahalanobis && len(alpha.values) > 0 {
+		s.offset, s.origin = floats.Sum(alpha.values), k.landmarks.RawRowView(alpha.landmarks[0])
+	}
+	for at, j := range alpha.landmarks {
+		for f, value := range k.landmarks.RawRowView(j) {
+			u := value - s.origin[f]
+			s.first[f] += alpha.values[at] * u
+			s.second[f] += alpha.values[at] * u * u
+		}
+	}
+	return s
+}
+
+// terms writes Σ_j α_j x_k u_jk for the bilinear similarity, or −Σ_j α_j (x_k − u_jk)².
+func (s scorer) terms(dst, x []float64) []float64 {
+	if s.similarity == Bilinear {
+		return floats.MulTo(dst, x, s.first)
+	}
+	for k, value := range x {
+		v := value - s.origin[k]
+		dst[k] = v*(2*s.first[k]-s.offset*v) - s.second[k]
+	}
+	return dst
+}

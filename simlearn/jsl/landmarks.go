@@ -1,0 +1,158 @@
+package jsl
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/exact"
+	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/search"
+)
+
+// Landmarks names which training rows serve as landmarks. Their labels are never used.
+type Landmarks string
+
+// The choices that need no count.
+const (
+	AllRows       Landmarks = "all"
+	UnlabeledRows Landmarks = "unlabeled"
+)
+
+const randomPrefix = "random:"
+
+// KMeans takes the rows nearest to count k-means++ centres, or all rows if there are no more.
+func KMeans(count int) Landmarks { return Landmarks(strconv.Itoa(count)) }
+
+// Random takes count rows at random, or all rows if there are no more.
+func Random(count int) Landmarks { return Landmarks(randomPrefix + strconv.Itoa(count)) }
+
+func (l Landmarks) parse() (count int, atRandom bool, err error) {
+	if l == AllRows || l == UnlabeledRows {
+		return math.MaxInt, false, nil
+	}
+	text, atRandom := strings.CutPrefix(string(l), randomPrefix)
+	if count, err = strconv.Atoi(text); err != nil || count < 1 {
+		return 0, false, fmt.Errorf("landmarks is %q; it must be a count N of at least 1, or one of random:N, all, unlabeled", l)
+	}
+	return count, atRandom, nil
+}
+
+// choose returns the landmarks' rows in ascending order.
+func (l Landmarks) choose(ctx context.Context, t *frame.Training, seed uint64) (rows []int, err error) {
+	count, atRandom, err := l.parse()
+	if err != nil {
+		return nil, err
+	}
+	total, _ := t.All.Dims()
+	random := rand.New(rand.NewPCG(seed, 0x6a736c))
+	switch {
+	case count >= total:
+		for row := range total {
+			if _, labeled := slices.BinarySearch(t.Rows, row); !labeled || l != UnlabeledRows {
+				rows = append(rows, row)
+			}
+		}
+	case atRandom:
+		rows = random.Perm(total)[:count]
+	default:
+		if rows, err = nearestToCenters(ctx, t.All, count, random); err != nil {
+			return nil, err
+		}
+	}
+	slices.Sort(rows)
+	return rows, nil
+}
+
+func nearestToCenters(ctx context.Context, x *mat.Dense, count int, random *rand.Rand) ([]int, error) {
+	centers, err := seedCenters(ctx, x, count, random)
+	if err == nil {
+		err = refineCenters(ctx, x, centers)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Two centres can share a nearest row, and then the later takes its next nearest.
+	lists, err := nearestRows(ctx, x, centers, 8)
+	var rows []int
+	taken := map[int]bool{}
+	for _, list := range lists {
+		if at := slices.IndexFunc(list, func(n simlearn.Neighbor) bool { return !taken[n.Row] }); at >= 0 {
+			rows, taken[list[at].Row] = append(rows, list[at].Row), true
+		}
+	}
+	return rows, err
+}
+
+// seedCenters is k-means++: each centre is a row drawn in proportion to its
+// squared distance from those so far. It stops early if no distinct row is left.
+func seedCenters(ctx context.Context, x *mat.Dense, count int, random *rand.Rand) (*mat.Dense, error) {
+	total, _ := x.Dims()
+	rows, squares := []int{random.IntN(total)}, slices.Repeat([]float64{math.Inf(1)}, total)
+	cumulative := make([]float64, total)
+	for len(rows) < count {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		latest := x.RawRowView(rows[len(rows)-1])
+		var sum float64
+		for i := range squares {
+			squares[i] = min(squares[i], exact.SquaredDistance(x.RawRowView(i), latest))
+			sum += squares[i]
+			cumulative[i] = sum
+		}
+		if sum == 0 {
+			break
+		}
+		drawn, _ := slices.BinarySearch(cumulative, (1-random.Float64())*sum)
+		rows = append(rows, drawn)
+	}
+	return frame.Select(x, rows), nil
+}
+
+// refineCenters is Lloyd's iteration. A centre that loses all its rows stays put.
+func refineCenters(ctx context.Context, x, centers *mat.Dense) error {
+	const iterations = 30
+	count, _ := centers.Dims()
+	owners := slices.Repeat([]int{-1}, x.RawMatrix().Rows)
+	defer simlearn.Report(ctx, simlearn.Progress{Task: "choosing landmarks", Done: iterations, Total: iterations})
+	for iteration := range iterations {
+		simlearn.Report(ctx, simlearn.Progress{Task: "choosing landmarks", Done: iteration, Total: iterations})
+		lists, err := nearestRows(ctx, centers, x, 1)
+		if err != nil {
+			return err
+		}
+		sizes, changed := make([]int, count), false
+		for i, list := range lists {
+			changed, owners[i] = changed || owners[i] != list[0].Row, list[0].Row
+			if sizes[owners[i]]++; sizes[owners[i]] == 1 {
+				clear(centers.RawRowView(owners[i]))
+			}
+			floats.Add(centers.RawRowView(owners[i]), x.RawRowView(i))
+		}
+		for center, size := range sizes {
+			floats.Scale(1/float64(max(1, size)), centers.RawRowView(center))
+		}
+		if !changed {
+			break
+		}
+	}
+	return nil
+}
+
+func nearestRows(ctx context.Context, among, queries *mat.Dense, k int) ([][]simlearn.Neighbor, error) {
+	index, err := search.BackendOf(ctx).Index(ctx, simlearn.Corpus{Rows: among, Measure: simlearn.Euclidean})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = index.Close() }()
+	return index.Search(simlearn.WithProgress(ctx, nil), simlearn.Query{Rows: queries, K: k})
+}

@@ -1,0 +1,110 @@
+package jsl
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+)
+
+// Prior names the diagonal matrix R that A starts from and is drawn to.
+type Prior string
+
+// The priors. Both KL priors are clipped to [−1, 1].
+const (
+	Identity Prior = "identity"
+	// KL weighs a feature by the divergence of its two classes, taken as Gaussians:
+	// log(σ₂/σ₁) + (σ₁² + Δμ²)/2σ₂² − ½. Class 1 is the one set against the rest or,
+	// of two classes, that of the first labeled row, so that class names play no part.
+	KL Prior = "kl"
+	// KLPrinted is the formula that the paper prints in its place, which is often negative:
+	// log(σ₁/σ₂) + ½(σ₁²/σ₂² − σ₂²/σ₁² + Δμ²/σ₂²).
+	KLPrinted Prior = "kl-printed"
+)
+
+// Given returns a prior with one weight a feature. It is used as given, also outside [−1, 1].
+func Given(diagonal ...float64) Prior {
+	weights := make([]string, len(diagonal))
+	for k, weight := range diagonal {
+		weights[k] = strconv.FormatFloat(weight, 'g', -1, 64)
+	}
+	return Prior(strings.Join(weights, ","))
+}
+
+// given returns the weights of a prior made by Given, or nil for a named one.
+func (p Prior) given() (weights []float64, err error) {
+	if p == Identity || p == KL || p == KLPrinted {
+		return nil, nil
+	}
+	for text := range strings.SplitSeq(string(p), ",") {
+		weight, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		if err != nil || !(math.Abs(weight) <= 1e9) {
+			return nil, fmt.Errorf("prior is %q; it must be one of identity, kl, kl-printed, or a list such as 1,0.5,0 with a weight of at most 1e9 for each feature", p)
+		}
+		weights = append(weights, weight)
+	}
+	return weights, nil
+}
+
+// diagonal returns R for labeled rows x with signs y.
+func (p Prior) diagonal(x *mat.Dense, y []float64) ([]float64, error) {
+	_, features := x.Dims()
+	weights, err := p.given()
+	switch {
+	case err != nil:
+		return nil, err
+	case weights != nil && len(weights) != features:
+		return nil, fmt.Errorf("prior has %d weights, but the data has %d features", len(weights), features)
+	case weights != nil:
+		return weights, nil
+	}
+	weights = slices.Repeat([]float64{1}, features)
+	if p == Identity {
+		return weights, nil
+	}
+	for k := range weights {
+		weights[k] = p.divergence(mat.Col(nil, k, x), y)
+	}
+	return clipped(weights), nil
+}
+
+func (p Prior) divergence(feature, y []float64) float64 {
+	var positive, negative []float64
+	for i, value := range feature {
+		if y[i] > 0 {
+			positive = append(positive, value)
+		} else {
+			negative = append(negative, value)
+		}
+	}
+	// A class with one row, or a feature constant within it, has no variance of its own.
+	floor := 1e-3 * stat.PopVariance(feature, nil)
+	if slices.Min(feature) == slices.Max(feature) || floor < 1e-300 {
+		return 0
+	}
+	mean1, var1 := meanAndVariance(positive, floor)
+	mean2, var2 := meanAndVariance(negative, floor)
+	gap := (mean1 - mean2) * (mean1 - mean2)
+	if p == KLPrinted {
+		return (math.Log(var1/var2) + var1/var2 - var2/var1 + gap/var2) / 2
+	}
+	return (math.Log(var2/var1) + (var1+gap)/var2 - 1) / 2
+}
+
+func meanAndVariance(values []float64, floor float64) (mean, variance float64) {
+	mean, variance = stat.PopMeanVariance(values, nil)
+	return mean, max(variance, floor)
+}
+
+// clipped returns the nearest point of the box |A_kk| ≤ 1.
+func clipped(diagonal []float64) []float64 {
+	result := make([]float64, len(diagonal))
+	for k, weight := range diagonal {
+		result[k] = max(-1, min(1, weight))
+	}
+	return result
+}

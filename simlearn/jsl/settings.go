@@ -1,0 +1,142 @@
+// Package jsl is joint similarity learning, from Nicolae, Gaussier, Habrard and
+// Sebban, "Joint Semi-Supervised Similarity Learning for Linear Classification".
+//
+// It learns a diagonal matrix A and a weight α_j for each landmark u_j, and scores
+// a row by f(x) = Σ_j α_j K_A(x, u_j). It alternates between α and A to minimise
+//
+//	Σ_i max(0, 1 − y_i f(x_i)) + λ‖A − R‖   subject to ‖α‖₁ ≤ 1/γ and |A_kk| ≤ 1.
+//
+// Landmarks need no labels. Two classes are one problem, in which the second is
+// +1; with more, each class is set against the rest and the largest score wins.
+package jsl
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
+	"github.com/goodsim/goodsim/simlearn/internal/frame"
+)
+
+// Similarity names the form of K_A.
+type Similarity string
+
+// The similarities.
+const (
+	Bilinear    Similarity = "bilinear"    // xᵀAu
+	Mahalanobis Similarity = "mahalanobis" // 1 − (x−u)ᵀA(x−u), not clipped
+)
+
+// Norm names the norm of A − R. It is not squared.
+type Norm string
+
+// The norms.
+const (
+	L1 Norm = "l1"
+	L2 Norm = "l2"
+)
+
+// Solver names how each half-step is taken.
+type Solver string
+
+// The solvers.
+const (
+	// Exact solves each half-step to optimality, and takes the smallest ‖α‖₁ among optima.
+	Exact Solver = "exact"
+	// Subgradient is the paper's projected subgradient descent, keeping its best iterate.
+	Subgradient Solver = "subgradient"
+)
+
+// Settings is JSL as a learner. Start from [Default] or another preset.
+type Settings struct {
+	Label      string        `json:"label"` // for tables and legends
+	Similarity Similarity    `json:"similarity"`
+	Gamma      float64       `json:"gamma"`  // the margin γ
+	Lambda     float64       `json:"lambda"` // how firmly A is held to the prior
+	Norm       Norm          `json:"norm"`
+	Prior      Prior         `json:"prior"`
+	Landmarks  Landmarks     `json:"landmarks"`
+	Scale      dataset.Scale `json:"scale"`
+	FixedA     bool          `json:"fixed_a"` // hold A at the prior, and learn α alone
+
+	Solver     Solver `json:"solver"`
+	Iterations int    `json:"iterations"` // of the subgradient solver, in each half-step
+	MaxRounds  int    `json:"max_rounds"`
+	// Tolerance ends a run once a round lowers the objective f by no more than Tolerance·max(1, f).
+	Tolerance float64 `json:"tolerance"`
+	Seed      uint64  `json:"seed"` // for the choice of landmarks
+}
+
+// Default returns the recommended settings, "jsl": JSL-15 with 100 landmarks and
+// γ = 0.03. The recommendation may improve between releases; the other presets stay as they are.
+func Default() Settings {
+	s := Paper15()
+	s.Label, s.Gamma, s.Landmarks = "jsl", 0.03, KMeans(100)
+	return s
+}
+
+// Paper15 returns the paper's JSL-15: mahalanobis, L2, the KL prior and 15 landmarks.
+func Paper15() Settings {
+	return Settings{
+		Label: "jsl-15", Similarity: Mahalanobis, Gamma: 0.1, Lambda: 0.1, Norm: L2, Prior: KL,
+		Landmarks: KMeans(15), Scale: dataset.ScaleBall,
+		Solver: Exact, Iterations: 300, MaxRounds: 50, Tolerance: 1e-5, Seed: 1,
+	}
+}
+
+// PaperAll returns the paper's JSL-all: mahalanobis, L2, the identity prior and every row a landmark.
+func PaperAll() Settings {
+	s := Paper15()
+	s.Label, s.Prior, s.Landmarks = "jsl-all", Identity, AllRows
+	return s
+}
+
+// BBS returns the method of Balcan, Blum and Srebro: the α step alone, at A = I, with 15 landmarks.
+func BBS() Settings {
+	s := Paper15()
+	s.Label, s.Prior, s.FixedA, s.Lambda = "bbs", Identity, true, 0
+	return s
+}
+
+// Name returns the label.
+func (s Settings) Name() string { return cmp.Or(s.Label, "jsl") }
+
+// Grid returns the paper's tuning grid, most regularised first.
+func (s Settings) Grid() []simlearn.Axis {
+	grid := []simlearn.Axis{{Setting: "gamma", Values: []any{1e-1, 1e-2, 1e-3, 1e-4}}}
+	if !s.FixedA {
+		grid = append(grid, simlearn.Axis{Setting: "lambda", Values: []any{1e-1, 1e-2, 1e-3, 1e-4}})
+	}
+	return grid
+}
+
+// Check reports the first invalid setting.
+func (s Settings) Check() error {
+	_, priorErr := s.Prior.given()
+	_, _, landmarksErr := s.Landmarks.parse()
+	return cmp.Or(
+		check.OneOf("similarity", s.Similarity, Bilinear, Mahalanobis),
+		check.Positive("gamma", s.Gamma),
+		check.Between("lambda", s.Lambda, 0, 1e30),
+		check.OneOf("norm", s.Norm, L1, L2),
+		priorErr, landmarksErr, frame.CheckScale(s.Scale),
+		check.OneOf("solver", s.Solver, Exact, Subgradient),
+		check.Between("iterations", s.Iterations, 1, 1e9),
+		check.Between("max_rounds", s.MaxRounds, 1, 1e9),
+		check.Between("tolerance", s.Tolerance, 0, 1),
+	)
+}
+
+// Fit runs to the end and returns a [*Model].
+func (s Settings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
+	r, err := s.newRun(train)
+	if err == nil {
+		err = r.Advance(ctx, simlearn.End)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.model(r.Steps()), nil
+}

@@ -1,0 +1,105 @@
+package jsl
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/goodsim/goodsim/simlearn"
+)
+
+// Snapshot is a copy of a run's state after a half-step.
+// Its matrices have a row for each one-vs-all problem, so two classes give one row.
+type Snapshot struct {
+	Step int           // odd after an α step, even after an A step
+	Stop simlearn.Stop // why the run ends here, if it does
+
+	Objective float64 // Loss plus λ‖A − R‖, summed over the problems
+	Loss      float64 // Σ max(0, 1 − y f(x))
+	Budget    float64 // 1/γ, the most that ‖α‖₁ may be
+
+	A, Prior simlearn.NamedMatrix // the diagonals, with a column for each feature
+	Alpha    simlearn.NamedMatrix // a column for each landmark
+	Margins  simlearn.NamedMatrix // y f(x), with a column for each labeled row
+
+	Landmarks, Labeled []int // the training rows behind those columns
+
+	// Accuracy on the labeled training rows and the held-out parts; NaN for a part that the split lacks.
+	TrainAccuracy, ValidationAccuracy, TestAccuracy float64
+
+	Model *Model
+}
+
+// At returns the state after the given half-step, advancing if need be.
+// A step beyond the last one gives the last.
+func (r *Run) At(ctx context.Context, step int) (Snapshot, error) {
+	if err := r.Advance(ctx, step); err != nil {
+		return Snapshot{}, err
+	}
+	s, err := r.measure(ctx, min(step, r.Steps()))
+	if err != nil {
+		return Snapshot{}, err
+	}
+	s.Landmarks, s.Labeled = slices.Clone(r.landmarkRows), slices.Clone(r.train.Rows)
+	states, when := r.states[s.Step], " after half-step "+strconv.Itoa(s.Step)
+	s.A = s.Model.A()
+	s.A.Title += when
+	s.Prior = s.Model.perProblem("diagonal of R", slices.Clone(r.train.Features), func(c int) []float64 { return r.problems[c].prior })
+	s.Alpha = s.Model.perProblem("α"+when, rowNames(s.Landmarks), func(c int) []float64 { return states[c].alpha.dense(len(s.Landmarks)) })
+	s.Margins = s.Model.perProblem("margins"+when, rowNames(s.Labeled), func(c int) []float64 {
+		return r.problems[c].inA(states[c].alpha).Margins(states[c].a)
+	})
+	return s, nil
+}
+
+func rowNames(rows []int) []string {
+	names := make([]string, len(rows))
+	for i, row := range rows {
+		names[i] = strconv.Itoa(row)
+	}
+	return names
+}
+
+// measure fills in a snapshot's numbers and model.
+func (r *Run) measure(ctx context.Context, step int) (s Snapshot, err error) {
+	s = Snapshot{Step: step, Stop: r.stop(step), Budget: 1 / r.settings.Gamma, Model: r.model(step)}
+	s.Objective = s.Model.Objective()
+	for _, state := range r.states[step] {
+		s.Loss += state.loss
+	}
+	for i, class := range s.Model.decide(r.train.Labeled) {
+		if class == r.train.Y[i] {
+			s.TrainAccuracy++
+		}
+	}
+	s.TrainAccuracy /= float64(len(r.train.Y))
+	s.ValidationAccuracy, s.TestAccuracy, err = r.held.Accuracy(ctx, s.Model)
+	return s, err
+}
+
+// History returns the objective, the loss and the accuracies from the first α step
+// to the given half-step. Step 0 is left out unless it is the only one: with α = 0
+// it classifies nothing.
+func (r *Run) History(ctx context.Context, step int) (simlearn.History, error) {
+	if err := r.Advance(ctx, step); err != nil {
+		return simlearn.History{}, err
+	}
+	h := simlearn.History{Method: r.train.Method, Backend: r.train.Backend, Unit: "half-step", Series: []simlearn.Series{
+		{Quantity: "objective", Name: "objective"}, {Quantity: "objective", Name: "hinge loss"},
+		{Quantity: "accuracy", Name: "labeled rows"}, {Quantity: "accuracy", Name: "validation"}, {Quantity: "accuracy", Name: "test"},
+	}}
+	last := min(step, r.Steps())
+	for at := min(1, last); at <= last; at++ {
+		s, err := r.measure(ctx, at)
+		if err != nil {
+			return simlearn.History{}, err
+		}
+		h.X = append(h.X, float64(at))
+		for i, value := range []float64{s.Objective, s.Loss, s.TrainAccuracy, s.ValidationAccuracy, s.TestAccuracy} {
+			h.Series[i].Values = append(h.Series[i].Values, value)
+		}
+	}
+	h.Series = slices.DeleteFunc(h.Series, func(s simlearn.Series) bool { return math.IsNaN(s.Values[0]) })
+	return h, nil
+}

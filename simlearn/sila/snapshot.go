@@ -1,0 +1,214 @@
+package sila
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/exact"
+	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/nearest"
+	"github.com/goodsim/goodsim/simlearn/search"
+)
+
+// Snapshot is a copy of a run's state after some number of rows.
+type Snapshot struct {
+	Step   int
+	Epochs float64       // Step, in epochs
+	Stop   simlearn.Stop // why the run ends here, if it does
+
+	Updates int                  // t, the number of updates so far
+	A       simlearn.NamedMatrix // A_t
+	Weight  int                  // w_t so far
+	Sum     simlearn.NamedMatrix // Σ w_t A_t, which the model predicts with
+	Visit   *Visit               // the row just visited; nil at step 0
+	Model   *Model
+
+	train   *frame.Training
+	held    frame.HeldOut
+	journal *journal
+}
+
+// Visit is the test of one row, under the matrix that stood before it.
+type Visit struct {
+	Step               int
+	Row                int // in the training data
+	Class              string
+	Targets, Impostors []Neighbor // best first
+	Margin             float64    // the targets' sum less the impostors'
+	Updated            bool
+}
+
+// Neighbor is a target or an impostor.
+type Neighbor struct {
+	Row        int // in the training data
+	Class      string
+	Similarity float64
+}
+
+// Update is the matrix A_t and how it came about.
+type Update struct {
+	T      int
+	A      simlearn.NamedMatrix
+	Weight int                  // w_t, as of the snapshot
+	Change simlearn.NamedMatrix // A_t − A_{t−1}; zero for t = 0
+	Visit  *Visit               // what caused it; nil for t = 0
+	After  *Visit               // the same row and neighbours, scored under A_t
+}
+
+// At returns the state after the given number of rows, advancing if need be.
+// A step beyond the last one gives the last.
+func (r *Run) At(ctx context.Context, step int) (Snapshot, error) {
+	if err := r.Advance(ctx, step); err != nil {
+		return Snapshot{}, err
+	}
+	step = min(step, r.steps)
+	t := r.journal.updatesBy(step)
+	a := r.journal.at(t).a
+	s := Snapshot{
+		Step: step, Epochs: float64(step) / float64(r.StepsPerEpoch()), Updates: t, Weight: r.journal.weight(t, step),
+		A: named(a, fmt.Sprintf("A after %d updates", t), r.train.Features), Model: r.model(step),
+		train: r.train, held: r.held, journal: r.journal,
+	}
+	s.Sum = s.Model.A()
+	if step == 0 {
+		s.Sum.Matrix = r.journal.sum(0).Gonum()
+		return s, nil
+	}
+	if step == r.lastStep() {
+		s.Stop = simlearn.AllEpochs
+	}
+	if t > 0 && r.journal.born(t) == step-1 {
+		s.Visit = s.visit(r.journal.entries[t-1], r.journal.at(t-1).a, true)
+		return s, nil
+	}
+	e, err := r.retrace(ctx, step-1, a)
+	s.Visit = s.visit(e, a, false)
+	return s, err
+}
+
+// retrace finds the impostors of a step that the log omits because it changed nothing.
+func (r *Run) retrace(ctx context.Context, step int, a exact.Matrix) (entry, error) {
+	e := entry{step: step, row: r.rowsFrom(step)[0]}
+	targets := r.targets[e.row]
+	if len(targets) == 0 {
+		return e, nil
+	}
+	query := simlearn.Query{
+		Rows: mat.NewDense(1, a.Size, r.train.Labeled.RawRowView(e.row)), Classes: r.train.Y[e.row:][:1],
+		A: a.Gonum(), K: len(targets), Scope: simlearn.OtherClasses,
+	}
+	among, rowOf := r.resident, func(row int) int { return row }
+	if r.candidates != nil {
+		rows := slices.Sorted(slices.Values(r.candidates[e.row]))
+		among = &nearest.Resident{Corpus: simlearn.Corpus{Rows: frame.Select(r.train.Labeled, rows), Measure: r.settings.Metric}}
+		query.Scope, rowOf = simlearn.AllRows, func(at int) int { return rows[at] }
+	}
+	found, err := among.Search(ctx, search.BackendOf(ctx), query)
+	if err != nil {
+		return e, err
+	}
+	for _, n := range found[0] {
+		e.impostors = append(e.impostors, rowOf(n.Row))
+	}
+	e.targets = targets[:len(e.impostors)]
+	return e, nil
+}
+
+func (s Snapshot) visit(e entry, a exact.Matrix, updated bool) *Visit {
+	var q exact.Query
+	rows := &s.journal.rows
+	q.Set(rows.RawRowView(e.row), a)
+	describe := func(others []int) (list []Neighbor) {
+		for _, row := range others {
+			list = append(list, Neighbor{Row: s.train.Rows[row], Class: s.train.Classes[s.train.Y[row]], Similarity: rows.Score(&q, row)})
+		}
+		return list
+	}
+	return &Visit{
+		Step: e.step + 1, Row: s.train.Rows[e.row], Class: s.train.Classes[s.train.Y[e.row]], Updated: updated,
+		Targets: describe(e.targets), Impostors: describe(e.impostors),
+		Margin: rows.ScoreSum(&q, e.targets) - rows.ScoreSum(&q, e.impostors),
+	}
+}
+
+func named(a exact.Matrix, title string, features []string) simlearn.NamedMatrix {
+	return simlearn.NamedMatrix{Matrix: a.Gonum(), Title: title, RowNames: slices.Clone(features), ColumnNames: slices.Clone(features)}
+}
+
+var errNoRun = errors.New("the snapshot is empty; get one from a run")
+
+// Update rebuilds A_t, for any t from 0 to s.Updates.
+func (s Snapshot) Update(t int) (Update, error) {
+	if s.journal == nil {
+		return Update{}, errNoRun
+	}
+	if made := s.journal.updatesBy(s.Step); t < 0 || t > made {
+		return Update{}, fmt.Errorf("there is no update %d: the run has made %d by step %d", t, made, s.Step)
+	}
+	before := s.journal.at(max(0, t-1))
+	after := before.clone()
+	s.journal.advance(&after, t)
+	u := Update{T: t, Weight: s.journal.weight(t, s.Step), A: named(after.a, fmt.Sprintf("A after %d updates", t), s.train.Features)}
+	if t > 0 {
+		u.Visit, u.After = s.visit(s.journal.entries[t-1], before.a, true), s.visit(s.journal.entries[t-1], after.a, true)
+	}
+	floats.SubTo(before.a.Values, after.a.Values, before.a.Values)
+	u.Change = named(before.a, fmt.Sprintf("change at update %d", t), s.train.Features)
+	return u, nil
+}
+
+// Weights returns w_0 to w_t. They sum to s.Step.
+func (s Snapshot) Weights() []int {
+	if s.journal == nil {
+		return nil
+	}
+	weights := make([]int, s.journal.updatesBy(s.Step)+1)
+	for t := range weights {
+		weights[t] = s.journal.weight(t, s.Step)
+	}
+	return weights
+}
+
+// Accuracy scores the model on the split's held-out parts, and gives NaN for a part
+// that it lacks. It costs a search for each of their rows, which is why it is no field.
+func (s Snapshot) Accuracy(ctx context.Context) (validation, test float64, err error) {
+	if s.journal == nil {
+		return 0, 0, errNoRun
+	}
+	return s.held.Accuracy(ctx, s.Model)
+}
+
+// History returns the share of rows that caused an update, and the held-out
+// accuracies, at up to 20 evenly spaced steps after the start.
+func (r *Run) History(ctx context.Context, step int) (simlearn.History, error) {
+	if err := r.Advance(ctx, step); err != nil {
+		return simlearn.History{}, err
+	}
+	step = min(step, r.steps)
+	h := simlearn.History{Method: r.train.Method, Backend: r.train.Backend, Unit: "epoch", Series: []simlearn.Series{
+		{Quantity: "share of rows that update A", Name: "updates"}, {Quantity: "accuracy", Name: "validation"}, {Quantity: "accuracy", Name: "test"},
+	}}
+	points, previous := min(20, step), 0
+	for point := range points + 1 {
+		at := point * step / max(1, points)
+		validation, test, err := r.held.Accuracy(simlearn.WithProgress(ctx, nil), r.model(at))
+		if err != nil {
+			return simlearn.History{}, err
+		}
+		share := float64(r.journal.updatesBy(at)-r.journal.updatesBy(previous)) / float64(at-previous) // NaN at the start
+		h.X, previous = append(h.X, float64(at)/float64(r.StepsPerEpoch())), at
+		for i, value := range []float64{share, validation, test} {
+			h.Series[i].Values = append(h.Series[i].Values, value)
+		}
+		simlearn.Report(ctx, simlearn.Progress{Task: "scoring the history", Done: point, Total: points})
+	}
+	h.Series = slices.DeleteFunc(h.Series, func(s simlearn.Series) bool { return s.Quantity == "accuracy" && math.IsNaN(s.Values[0]) })
+	return h, nil
+}
