@@ -73,7 +73,7 @@ func (r *Run) At(ctx context.Context, step int) (Snapshot, error) {
 	a := r.journal.at(t).a
 	s := Snapshot{
 		Step: step, Epochs: float64(step) / float64(r.StepsPerEpoch()), Updates: t, Weight: r.journal.weight(t, step),
-		A: named(a, fmt.Sprintf("A after %d updates", t), r.train.Features), Model: r.model(step),
+		A: named(a, matrixTitle(t), r.train.Features), Model: r.model(step),
 		train: r.train, held: r.held, journal: r.journal,
 	}
 	s.Sum = s.Model.A()
@@ -142,6 +142,13 @@ func named(a exact.Matrix, title string, features []string) simlearn.NamedMatrix
 	return simlearn.NamedMatrix{Matrix: a.Gonum(), Title: title, RowNames: slices.Clone(features), ColumnNames: slices.Clone(features)}
 }
 
+func matrixTitle(t int) string {
+	if t == 0 {
+		return "A at the start"
+	}
+	return fmt.Sprintf("A after update %d", t)
+}
+
 var errNoRun = errors.New("the snapshot is empty; get one from a run")
 
 // Update rebuilds A_t, for any t from 0 to s.Updates.
@@ -155,7 +162,7 @@ func (s Snapshot) Update(t int) (Update, error) {
 	before := s.journal.at(max(0, t-1))
 	after := before.clone()
 	s.journal.advance(&after, t)
-	u := Update{T: t, Weight: s.journal.weight(t, s.Step), A: named(after.a, fmt.Sprintf("A after %d updates", t), s.train.Features)}
+	u := Update{T: t, Weight: s.journal.weight(t, s.Step), A: named(after.a, matrixTitle(t), s.train.Features)}
 	if t > 0 {
 		u.Visit, u.After = s.visit(s.journal.entries[t-1], before.a, true), s.visit(s.journal.entries[t-1], after.a, true)
 	}
@@ -197,6 +204,9 @@ func (r *Run) History(ctx context.Context, step int) (simlearn.History, error) {
 	}}
 	points, previous := min(20, step), 0
 	for point := range points + 1 {
+		if point == 0 && points > 0 && r.settings.Initial == Zero {
+			continue // A = 0 classifies nothing
+		}
 		at := point * step / max(1, points)
 		validation, test, err := r.held.Accuracy(simlearn.WithProgress(ctx, nil), r.model(at))
 		if err != nil {

@@ -1,0 +1,100 @@
+package eval
+
+import (
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/goodsim/goodsim/simlearn"
+)
+
+// Setting is a learner's setting and its value.
+type Setting struct {
+	Name  string
+	Value any
+}
+
+// Settings returns what [Set] can change: the exported fields of a struct, by
+// their JSON names or else in lower case.
+func Settings(learner simlearn.Learner) []Setting {
+	var settings []Setting
+	for _, field := range settingFields(learner) {
+		settings = append(settings, Setting{settingName(field), reflect.ValueOf(learner).FieldByIndex(field.Index).Interface()})
+	}
+	return settings
+}
+
+func settingFields(learner simlearn.Learner) (fields []reflect.StructField) {
+	if t := reflect.TypeOf(learner); t != nil && t.Kind() == reflect.Struct {
+		for field := range t.Fields() {
+			if field.IsExported() && settingName(field) != "-" {
+				fields = append(fields, field)
+			}
+		}
+	}
+	return fields
+}
+
+func settingName(field reflect.StructField) string {
+	if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+		return name
+	}
+	return strings.ToLower(field.Name)
+}
+
+// Set returns a copy of a learner with one setting changed. The value may be text.
+func Set(learner simlearn.Learner, setting string, value any) (simlearn.Learner, error) {
+	if learner == nil {
+		return nil, errNoLearner
+	}
+	var names []string
+	for _, field := range settingFields(learner) {
+		if names = append(names, settingName(field)); !strings.EqualFold(settingName(field), setting) {
+			continue
+		}
+		changed := reflect.New(reflect.TypeOf(learner)).Elem()
+		changed.Set(reflect.ValueOf(learner))
+		if kind := assign(changed.FieldByIndex(field.Index), value); kind != "" {
+			return nil, fmt.Errorf("%s is %q; it must be %s", setting, fmt.Sprint(value), kind)
+		}
+		return changed.Interface().(simlearn.Learner), nil
+	}
+	return nil, fmt.Errorf("%s has no setting %q; its settings are %s", learner.Name(), setting, strings.Join(names, ", "))
+}
+
+// assign stores a value in a field. If it does not fit, assign says what would.
+func assign(field reflect.Value, value any) (wanted string) {
+	text := strings.TrimSpace(fmt.Sprint(value))
+	switch {
+	case value != nil && reflect.TypeOf(value).AssignableTo(field.Type()):
+		field.Set(reflect.ValueOf(value))
+	case field.Kind() == reflect.String && field.Type().PkgPath() != "":
+		field.SetString(strings.ToLower(text)) // a named choice, such as a norm
+	case field.Kind() == reflect.String:
+		field.SetString(text)
+	case field.Kind() == reflect.Bool:
+		flag, err := strconv.ParseBool(text)
+		if field.SetBool(flag); err != nil {
+			return "true or false"
+		}
+	case field.CanInt():
+		number, err := strconv.ParseInt(text, 10, field.Type().Bits())
+		if field.SetInt(number); err != nil {
+			return "a whole number"
+		}
+	case field.CanUint():
+		number, err := strconv.ParseUint(text, 10, field.Type().Bits())
+		if field.SetUint(number); err != nil {
+			return "a whole number, at least 0"
+		}
+	case field.CanFloat():
+		number, err := strconv.ParseFloat(text, 64)
+		if field.SetFloat(number); err != nil {
+			return "a number"
+		}
+	default:
+		return "a " + field.Type().String()
+	}
+	return ""
+}

@@ -1,0 +1,79 @@
+package viz
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/eval"
+	"github.com/goodsim/goodsim/simlearn/jsl"
+	"github.com/goodsim/goodsim/simlearn/sila"
+)
+
+// Report is how a result is presented.
+type Report struct {
+	Tables []Table
+	Figure *Figure // nil if there is none
+}
+
+// Describe returns the usual presentation of any goodsim result: data, splits,
+// settings, snapshots, updates, histories, models, comparisons, matrices, tables
+// and figures. Anything else becomes its text.
+func Describe(ctx context.Context, result any) (Report, error) {
+	r, err := describe(ctx, result)
+	if err == nil && r.Figure != nil {
+		err = r.Figure.Err()
+	}
+	return r, err
+}
+
+func describe(ctx context.Context, result any) (Report, error) {
+	tables := func(tables ...Table) (Report, error) { return Report{Tables: tables}, nil }
+	switch v := result.(type) {
+	case Report:
+		return v, nil
+	case Table:
+		return tables(v)
+	case *Figure:
+		return Report{Figure: v}, v.Err()
+	case *plot.Plot:
+		return Report{Figure: Plot(v)}, nil
+	case *dataset.Data:
+		return describeData(v)
+	case *dataset.Split:
+		return describeSplit(v)
+	case jsl.Snapshot:
+		return describeJSL(v)
+	case sila.Snapshot:
+		return describeSiLA(ctx, v)
+	case sila.Update:
+		return describeUpdate(v), nil
+	case *sila.Visit:
+		if v == nil {
+			return Report{}, errors.New("no row has been visited")
+		}
+		return tables(visitTable(v, nil))
+	case simlearn.History:
+		return Report{Figure: Trace(v)}, nil
+	case *eval.Results:
+		return describeResults(v)
+	case describedModel:
+		return describeModel(v)
+	case simlearn.Learner:
+		return tables(settingsTable(v))
+	case mat.Matrix:
+		return Report{Figure: Matrix(v)}, nil
+	}
+	const mostLetters = 2000
+	text := []rune(fmt.Sprint(result))
+	if len(text) > mostLetters {
+		text = append(text[:mostLetters], []rune(fmt.Sprintf(" … and %d more letters", len(text)-mostLetters))...)
+	}
+	return tables(Table{Notes: strings.Split(string(text), "\n")})
+}

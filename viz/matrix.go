@@ -1,0 +1,214 @@
+package viz
+
+import (
+	"math"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
+)
+
+const (
+	// mostCells is the most cells drawn along a side. Beyond it, a cell stands for a block.
+	mostCells = 200
+
+	longestName, nameSize, colorBarWidth vg.Length = 110, 7, 52
+)
+
+// heatMap is a matrix reduced to the cells that are drawn.
+type heatMap struct {
+	cells                 *mat.Dense
+	rowNames, columnNames []string
+	limit                 float64 // the colour scale runs from −limit to limit
+	square                bool
+}
+
+// Matrix draws a heat map on a colour scale centred on zero. A
+// [simlearn.NamedMatrix] brings its title and names. With more than 200 rows or
+// columns, each cell shows the entry of largest size in its block.
+func Matrix(m mat.Matrix) *Figure {
+	named, isNamed := m.(simlearn.NamedMatrix)
+	if data, isData := m.(*dataset.Data); isData && data != nil {
+		named = simlearn.NamedMatrix{Matrix: data, Title: data.Name, ColumnNames: data.Features}
+	} else if !isNamed {
+		named.Matrix = m
+	}
+	rows, columns := dimsOf(named.Matrix)
+	switch {
+	case rows == 0 || columns == 0:
+		return failed("the matrix is empty")
+	case named.RowNames != nil && len(named.RowNames) != rows, named.ColumnNames != nil && len(named.ColumnNames) != columns:
+		return failed("the matrix is %d x %d, but has %d row names and %d column names", rows, columns, len(named.RowNames), len(named.ColumnNames))
+	}
+	h := newHeatMap(named, rows, columns)
+	rows, columns = h.cells.Dims()
+	cell := vg.Point{X: max(2.5, min(30, 440/vg.Length(columns))), Y: max(1.5, min(22, 250/vg.Length(rows)))}
+	if rows > 12 { // too flat to hold numbers
+		cell.X = min(cell.X, 13)
+	}
+	if h.square {
+		cell.X = max(1.6, min(34, 176/vg.Length(rows)), min(8, 330/vg.Length(rows)))
+		cell.Y = cell.X
+	}
+	width := widest(h.rowNames) + cell.X*vg.Length(columns) + colorBarWidth + 3*margin
+	height := h.footHeight(cell.X) + max(44, cell.Y*vg.Length(rows)) + titleHeight + 2.5*margin
+	return newFigure(named.Title, max(width, textStyle(titleSize, bold).Width(drawable(named.Title))+3*margin), height, h.paint)
+}
+
+func dimsOf(m mat.Matrix) (rows, columns int) {
+	if dense, isDense := m.(*mat.Dense); m == nil || isDense && dense == nil {
+		return 0, 0
+	}
+	return m.Dims()
+}
+
+func newHeatMap(m simlearn.NamedMatrix, rows, columns int) heatMap {
+	down, across := (rows+mostCells-1)/mostCells, (columns+mostCells-1)/mostCells
+	h := heatMap{rowNames: blockNames(m.RowNames, rows, down), columnNames: blockNames(m.ColumnNames, columns, across), square: rows == columns}
+	h.cells = mat.NewDense(len(h.rowNames), len(h.columnNames), nil)
+	_, diagonal := m.Matrix.(mat.Diagonal)
+	for i := range rows {
+		first, last := 0, columns-1
+		if diagonal {
+			first, last = i, i
+		}
+		for j := first; j <= last; j++ {
+			value := m.At(i, j)
+			if math.IsNaN(value) || math.Abs(value) > math.Abs(h.cells.At(i/down, j/across)) {
+				h.cells.Set(i/down, j/across, value)
+			}
+			if isFinite(value) {
+				h.limit = max(h.limit, math.Abs(value))
+			}
+		}
+	}
+	if h.limit == 0 {
+		h.limit = 1
+	}
+	return h
+}
+
+// blockNames returns the name, or else the number, of the first line in each block.
+func blockNames(names []string, count, block int) (result []string) {
+	for i := 0; i < count; i += block {
+		if names == nil {
+			result = append(result, strconv.Itoa(i))
+		} else {
+			result = append(result, fitted(textStyle(nameSize, regular), names[i], longestName))
+		}
+	}
+	return result
+}
+
+func widest(names []string) (width vg.Length) {
+	for _, name := range names {
+		width = max(width, textStyle(nameSize, regular).Width(name))
+	}
+	return width
+}
+
+func (h heatMap) namesFitAcross(cellWidth vg.Length) bool {
+	return widest(h.columnNames)+3 <= cellWidth
+}
+
+func (h heatMap) footHeight(cellWidth vg.Length) vg.Length {
+	if h.namesFitAcross(cellWidth) {
+		return nameSize + 3
+	}
+	return widest(h.columnNames) + 3
+}
+
+func (h heatMap) paint(c draw.Canvas) {
+	rows, columns := h.cells.Dims()
+	c = draw.Crop(c, margin+widest(h.rowNames)+3, -margin-colorBarWidth, margin, -1.5*margin)
+	cell := vg.Point{X: c.Size().X / vg.Length(columns)}
+	cell.Y = (c.Size().Y - h.footHeight(cell.X)) / vg.Length(rows)
+	if h.square {
+		cell.X = min(cell.X, (c.Size().Y-h.footHeight(cell.Y))/vg.Length(rows))
+		cell.Y = cell.X
+	}
+	c.Max.X, c.Min.Y = c.Min.X+cell.X*vg.Length(columns), c.Max.Y-cell.Y*vg.Length(rows)
+	center := func(i, j int) vg.Point {
+		return vg.Point{X: c.Min.X + (vg.Length(j)+0.5)*cell.X, Y: c.Max.Y - (vg.Length(i)+0.5)*cell.Y}
+	}
+	for i := range rows {
+		for j, value := range h.cells.RawRowView(i) {
+			// Each cell reaches under the next ones, or antialiasing would leave pale seams.
+			corner := center(i, j).Add(vg.Point{X: -cell.X / 2, Y: cell.Y / 2})
+			fillRectangle(c, diverging(value/h.limit), corner.X, max(c.Min.Y, corner.Y-cell.Y-1), min(c.Max.X, corner.X+cell.X+1), corner.Y)
+		}
+	}
+	for i := range rows {
+		for j, value := range h.cells.RawRowView(i) {
+			h.writeValue(c, center(i, j), value, cell)
+		}
+	}
+	outline(c)
+
+	style := textStyle(nameSize, regular)
+	for i := 0; i < rows; i += int(math.Ceil(float64(nameSize / cell.Y))) {
+		c.FillText(aligned(style, draw.XRight, draw.YCenter), vg.Point{X: c.Min.X - 3, Y: center(i, 0).Y}, h.rowNames[i])
+	}
+	foot := aligned(style, draw.XCenter, draw.YTop)
+	if !h.namesFitAcross(cell.X) {
+		foot = aligned(style, draw.XRight, draw.YCenter)
+		foot.Rotation = math.Pi / 2
+	}
+	for j := 0; j < columns; j += int(math.Ceil(float64(nameSize / cell.X))) {
+		c.FillText(foot, vg.Point{X: center(0, j).X, Y: c.Min.Y - 3}, h.columnNames[j])
+	}
+	h.paintColorBar(c)
+}
+
+// writeValue prints a cell's number where there is room, and always marks one that is not finite.
+func (h heatMap) writeValue(c draw.Canvas, at vg.Point, value float64, cell vg.Point) {
+	if isFinite(value) && (cell.X < 28 || cell.Y < 12) {
+		return
+	}
+	style := aligned(textStyle(min(nameSize, cell.X, cell.Y), regular), text.XCenter, text.YCenter)
+	if math.Abs(value) > 0.55*h.limit {
+		style.Color = paper
+	}
+	label := short(value, 2)
+	if style.Width(label) > cell.X {
+		label = map[bool]string{true: "×", false: "∞"}[!math.IsInf(value, 0)]
+	}
+	c.FillText(style, at, label)
+}
+
+// short writes a number to a few significant digits, with an exponent only if it needs one.
+func short(value float64, digits int) string {
+	if math.IsInf(value, 0) {
+		return withMinus(map[bool]string{true: "∞", false: "-∞"}[value > 0])
+	}
+	if size := math.Abs(value); size >= math.Pow10(digits)-0.5 && size < 1e5 {
+		return withMinus(strconv.FormatFloat(value, 'f', 0, 64))
+	}
+	return withMinus(strconv.FormatFloat(value+0, 'g', digits, 64))
+}
+
+func outline(c draw.Canvas) {
+	c.SetLineStyle(draw.LineStyle{Color: faintInk, Width: 0.5})
+	c.Stroke(c.Path())
+}
+
+// paintColorBar draws the scale to the right of the cells.
+func (h heatMap) paintColorBar(cells draw.Canvas) {
+	const steps = 48
+	bar := cells
+	bar.Min.X, bar.Max.X, bar.Min.Y = cells.Max.X+8, cells.Max.X+16, max(cells.Min.Y, cells.Max.Y-130)
+	height := func(share float64) vg.Length { return bar.Min.Y + vg.Length(share)*bar.Size().Y }
+	for step := range steps {
+		share := float64(step) / steps
+		fillRectangle(bar, diverging(2*share+1.0/steps-1), bar.Min.X, height(share), bar.Max.X, bar.Max.Y)
+	}
+	outline(bar)
+	for _, share := range []float64{0, 0.5, 1} {
+		bar.FillText(aligned(textStyle(nameSize, regular), draw.XLeft, draw.YCenter), vg.Point{X: bar.Max.X + 3, Y: height(share)}, short((2*share-1)*h.limit, 3))
+	}
+}
