@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/viz"
+)
+
+// reader is the flags that say how to read DATA.
+type reader struct {
+	options            dataset.Options
+	separator, decimal string
+}
+
+func declareReader(flags *pflag.FlagSet) *reader {
+	r := &reader{}
+	flags.StringVar(&r.options.Label, "label", "", "the label `column`, by name or number from 1 (default: class, label or target, else the last)")
+	flags.BoolVar(&r.options.NoLabel, "no-label", false, "the file has no label column")
+	flags.StringVar(&r.options.Unlabeled, "unlabeled", "", "a `label` that marks an unlabeled row, as an empty one does")
+	flags.StringSliceVar(&r.options.Drop, "drop", nil, "`columns` to leave out")
+	flags.StringSliceVar(&r.options.Keep, "keep", nil, "`columns` that are features although they look like ids")
+	flags.StringVar((*string)(&r.options.Header), "header", "", "whether the first row names the columns: `yes|no` (default: detect)")
+	flags.StringVar(&r.separator, "separator", "", "comma, semicolon, tab, space or a `character` (default: detect)")
+	flags.StringVar(&r.decimal, "decimal", "", "the decimal `mark`: point or comma (default: detect)")
+	return r
+}
+
+func character(flag, text string) (rune, error) {
+	named, known := map[string]rune{"": 0, "comma": ',', "semicolon": ';', "tab": '\t', `\t`: '\t', "space": ' ', "point": '.'}[text]
+	switch letters := []rune(text); {
+	case known:
+		return named, nil
+	case len(letters) == 1:
+		return letters[0], nil
+	}
+	return 0, usagef("--%s is %q; it must be one character, or one of comma, semicolon, tab, space, point", flag, text)
+}
+
+// read loads a built-in set or a file. If features are given, it reads only those columns of a file.
+func (r *reader) read(source string, features []string) (*dataset.Data, error) {
+	options := r.options
+	var separatorErr, decimalErr error
+	options.Separator, separatorErr = character("separator", r.separator)
+	options.Decimal, decimalErr = character("decimal", r.decimal)
+	if err := errors.Join(separatorErr, decimalErr); err != nil {
+		return nil, err
+	}
+	if slices.Contains(dataset.Names(), strings.ToLower(source)) {
+		if !reflect.DeepEqual(options, dataset.Options{}) && !reflect.DeepEqual(options, dataset.Options{Label: "class"}) {
+			return nil, usagef("%s is a built-in set, so the flags for reading files do not apply; write ./%[1]s for a file of that name", source)
+		}
+		return dataset.Load(source)
+	}
+	options.Features = features
+	data, err := dataset.ReadFile(source, options)
+	if errors.Is(err, fs.ErrNotExist) {
+		return dataset.Load(source) // for its error, which lists the built-in sets
+	}
+	return data, err
+}
+
+// printReport prints the tables that present a result.
+func printReport(ctx context.Context, out console, result any) error {
+	report, err := viz.Describe(ctx, result)
+	for i := 0; i < len(report.Tables) && err == nil; i++ {
+		err = out.print(report.Tables[i])
+	}
+	return err
+}
+
+func declareDescribe(flags *pflag.FlagSet) action {
+	asJSON, reader := jsonFlag(flags), declareReader(flags)
+	return func(ctx context.Context, args []string, out console) error {
+		data, err := reader.read(args[0], nil)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			counts, unlabeled := data.Counts()
+			classes := map[string]int{}
+			for class, name := range data.Classes {
+				classes[name] = counts[class]
+			}
+			return out.json(map[string]any{
+				"name": data.Name, "rows": len(data.Y), "features": data.Features, "classes": classes,
+				"unlabeled": unlabeled, "mean": data.Means(), "credit": data.Credit, "notes": listOf(data.Notes),
+			})
+		}
+		if err := printReport(ctx, out, data); err != nil {
+			return err
+		}
+		means := viz.Table{Title: "means"}
+		for j, mean := range data.Means() {
+			means.Rows = append(means.Rows, []string{data.Features[j], strconv.FormatFloat(mean, 'g', 6, 64)})
+		}
+		return out.print(means)
+	}
+}
+
+// listOf joins lists into one that JSON writes as [] and never as null.
+func listOf(lists ...[]string) []string { return append([]string{}, slices.Concat(lists...)...) }

@@ -1,0 +1,125 @@
+// Command goodsim opens the tutorials in JupyterLab, and describes, fits, predicts and evaluates from a shell.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/pflag"
+)
+
+// command is a subcommand. Its declare adds the flags, and returns what to do once they are parsed.
+type command struct {
+	name, arguments, summary string
+	fewest, most             int // arguments
+	declare                  func(flags *pflag.FlagSet) action
+}
+
+type action func(ctx context.Context, args []string, out console) error
+
+// console is where results and remarks go.
+type console struct{ stdout, stderr io.Writer }
+
+func (c console) print(text any) error {
+	_, err := fmt.Fprint(c.stdout, text)
+	return err
+}
+
+func (c console) json(value any) error {
+	encoder := json.NewEncoder(c.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func commands() []command {
+	return []command{
+		{"lab", "", "set up whatever is missing and open JupyterLab on the tutorials", 0, 0, declareLab},
+		{"render", "--out DIR [NOTEBOOK...]", "run notebooks (default: the tutorials) and write .ipynb and .html files", 0, 1 << 30, declareRender},
+		{"doctor", "", "say what was found, and how to get the rest", 0, 0, declareDoctor},
+		{"describe", "DATA", "show how a file or built-in set is read", 1, 1, declareDescribe},
+		{"fit", "--method M --out MODEL DATA", "fit on all rows, with no tuning", 1, 1, declareFit},
+		{"predict", "MODEL DATA", "print a label for each row", 2, 2, declarePredict},
+		{"eval", "--method A,B DATA", "compare methods on the same splits", 1, 1, declareEval},
+	}
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop) // a second interrupt ends the program at once
+	os.Exit(run(ctx, os.Args[1:], console{os.Stdout, os.Stderr}))
+}
+
+// usageError is a mistake in the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// run returns the exit status: 1 for a failure, 2 for a mistake in the command line.
+func run(ctx context.Context, args []string, out console) int {
+	err, status := dispatch(ctx, args, out), 1
+	if _, isUsage := errors.AsType[usageError](err); isUsage {
+		status = 2
+	}
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		err, status = errors.New("interrupted"), 130
+	}
+	_, _ = fmt.Fprintln(out.stderr, "goodsim:", err)
+	return status
+}
+
+func dispatch(ctx context.Context, args []string, out console) error {
+	switch {
+	case len(args) == 0:
+		return usagef("no command was given\n\n%s", overview())
+	case len(args) == 2 && args[0] == "help":
+		args = []string{args[1], "--help"}
+	case args[0] == "help" || args[0] == "--help" || args[0] == "-h":
+		return out.print(overview() + "\n")
+	}
+	var names []string
+	for _, c := range commands() {
+		if names = append(names, c.name); c.name == args[0] {
+			return c.run(ctx, args[1:], out)
+		}
+	}
+	return usagef("there is no command %q; the commands are %s", args[0], strings.Join(names, ", "))
+}
+
+func overview() string {
+	text := "Usage: goodsim COMMAND [flags]\n\n"
+	for _, c := range commands() {
+		text += fmt.Sprintf("  %-9s %s\n", c.name, c.summary)
+	}
+	return text + "\nDATA is a file, or the name of a built-in set. goodsim COMMAND --help lists a command's flags."
+}
+
+func (c command) run(ctx context.Context, args []string, out console) error {
+	flags := pflag.NewFlagSet(c.name, pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.SortFlags = false
+	act := c.declare(flags)
+	usage := strings.TrimSpace("goodsim " + c.name + " " + c.arguments)
+	switch err := flags.Parse(args); {
+	case errors.Is(err, pflag.ErrHelp):
+		return out.print(fmt.Sprintf("Usage: %s\n  %s\n\n%s", usage, c.summary, flags.FlagUsages()))
+	case err != nil:
+		return usagef("%w; see goodsim %s --help", err, c.name)
+	case flags.NArg() < c.fewest || flags.NArg() > c.most:
+		return usagef("wrong number of arguments; the form is %s", usage)
+	}
+	return act(ctx, flags.Args(), out)
+}
+
+func jsonFlag(flags *pflag.FlagSet) *bool {
+	return flags.Bool("json", false, "print the result as JSON")
+}

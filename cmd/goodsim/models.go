@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/eval"
+	"github.com/goodsim/goodsim/simlearn/jsl"
+	"github.com/goodsim/goodsim/simlearn/search"
+	"github.com/goodsim/goodsim/simlearn/sila"
+	"github.com/goodsim/goodsim/viz"
+)
+
+func infoOf(model simlearn.Model) simlearn.Info {
+	return model.(interface{ Info() simlearn.Info }).Info() // every method by name has one
+}
+
+// checkDestination refuses, before the work starts, a path that cannot be written or that is the input.
+func checkDestination(flag, path, input string) error {
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return fmt.Errorf("--%s: %w", flag, err)
+	}
+	existing, err := os.Stat(path)
+	if err != nil {
+		return nil
+	}
+	if source, err := os.Stat(input); err == nil && os.SameFile(existing, source) {
+		return usagef("--%s %s would overwrite the data; choose another name", flag, path)
+	}
+	if !existing.Mode().IsRegular() {
+		return usagef("--%s %s is a folder or a device; name a file", flag, path)
+	}
+	return nil
+}
+
+func declareFit(flags *pflag.FlagSet) action {
+	methods, path := declareMethods(flags), flags.String("out", "", "the `file` to save the model in")
+	asJSON, reader := jsonFlag(flags), declareReader(flags)
+	return func(ctx context.Context, args []string, out console) error {
+		learners, err := methods.learners()
+		switch {
+		case err != nil:
+			return err
+		case len(learners) > 1:
+			return usagef("fit takes one method; eval compares several")
+		case *path == "":
+			return usagef("name a file for the model with --out")
+		}
+		if err := checkDestination("out", *path, args[0]); err != nil {
+			return err
+		}
+		data, err := reader.read(args[0], nil)
+		if err != nil {
+			return err
+		}
+		start := time.Now()
+		model, err := learners[0].Fit(ctx, data)
+		seconds := time.Since(start).Seconds()
+		if err == nil {
+			err = simlearn.Save(*path, model)
+		}
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return out.json(fitResult(model, seconds, data.Notes))
+		}
+		if err := printReport(ctx, out, model); err != nil {
+			return err
+		}
+		return out.print(viz.Table{Title: fmt.Sprintf("fitted on %d rows in %.3g s, and saved as %s", len(data.Y), seconds, *path), Notes: data.Notes})
+	}
+}
+
+func fitResult(model simlearn.Model, seconds float64, dataNotes []string) map[string]any {
+	info := infoOf(model)
+	result := map[string]any{"method": info.Method, "backend": info.Backend, "seconds": seconds, "notes": listOf(dataNotes, info.Notes)}
+	switch m := model.(type) {
+	case *jsl.Model:
+		result["objective"], result["stop"] = m.Objective(), m.Stop()
+	case *sila.Model:
+		result["updates"] = m.Updates()
+	}
+	return result
+}
+
+func declarePredict(flags *pflag.FlagSet) action {
+	asJSON, reader := jsonFlag(flags), declareReader(flags)
+	return func(ctx context.Context, args []string, out console) error {
+		model, err := eval.LoadModel(args[0])
+		if err != nil {
+			return err
+		}
+		data, err := reader.read(args[1], infoOf(model).Features)
+		if err != nil {
+			return err
+		}
+		start := time.Now()
+		labels, err := model.Predict(ctx, data)
+		if err != nil {
+			return fmt.Errorf("%s: %w", data.Name, err)
+		}
+		if *asJSON {
+			return out.json(map[string]any{"labels": labels, "seconds": time.Since(start).Seconds(), "backend": search.BackendOf(ctx).Name(), "notes": listOf(data.Notes)})
+		}
+		for i, label := range labels {
+			labels[i] = strings.ReplaceAll(label, "\n", " ") // one line a row, whatever the class is called
+		}
+		return out.print(strings.Join(labels, "\n") + "\n")
+	}
+}

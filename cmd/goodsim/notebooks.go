@@ -1,0 +1,74 @@
+package main
+
+import (
+	"context"
+	"os/exec"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/goodsim/goodsim/kernelext/launch"
+	"github.com/goodsim/goodsim/simlearn/search"
+	"github.com/goodsim/goodsim/viz"
+)
+
+func declareLab(flags *pflag.FlagSet) action {
+	var options launch.LabOptions
+	flags.BoolVar(&options.NoBrowser, "no-browser", false, "only print the address")
+	flags.IntVar(&options.Port, "port", 0, "the port on 127.0.0.1 (default: the first free one from 8888)")
+	return func(ctx context.Context, _ []string, out console) error {
+		options.Progress = out.stderr
+		options.Ready = func(url string) { _ = out.print("JupyterLab is running; Ctrl-C stops it.\n\n    " + url + "\n\n") }
+		return launch.Lab(ctx, options)
+	}
+}
+
+func declareRender(flags *pflag.FlagSet) action {
+	folder := flags.String("out", "", "the `folder` to write to")
+	return func(ctx context.Context, args []string, out console) error {
+		if *folder == "" {
+			return usagef("name a folder to write to with --out")
+		}
+		return launch.Render(ctx, launch.RenderOptions{Out: *folder, Notebooks: args, Progress: out.stderr})
+	}
+}
+
+func declareDoctor(flags *pflag.FlagSet) action {
+	asJSON := jsonFlag(flags)
+	return func(ctx context.Context, _ []string, out console) error {
+		findings := append(launch.Doctor(ctx), vectorFinding(), gpuFinding(ctx), slurmFinding())
+		if *asJSON {
+			return out.json(map[string]any{"findings": findings})
+		}
+		var table viz.Table
+		for _, f := range findings {
+			table.Rows = append(table.Rows, []string{f.Name, map[bool]string{true: "found", false: "missing"}[f.Found], f.Detail})
+		}
+		return out.print(table)
+	}
+}
+
+func vectorFinding() launch.Finding {
+	if name := search.CPU().Name(); name != "cpu/go" {
+		return launch.Finding{Name: "vector path", Found: true, Detail: name}
+	}
+	return launch.Finding{Name: "vector path", Detail: "cpu/go: plain Go, with the same results; the vector kernels need AVX2 and FMA"}
+}
+
+func gpuFinding(ctx context.Context) launch.Finding {
+	const unused = "; goodsim computes on the CPU and needs none"
+	cards, err := exec.CommandContext(ctx, "nvidia-smi", "--query-gpu=name", "--format=csv,noheader").Output()
+	if err != nil || len(cards) == 0 {
+		return launch.Finding{Name: "GPU", Detail: "no NVIDIA card answers" + unused}
+	}
+	return launch.Finding{Name: "GPU", Found: true, Detail: strings.ReplaceAll(strings.TrimSpace(string(cards)), "\n", ", ") + unused}
+}
+
+func slurmFinding() launch.Finding {
+	const unused = "; goodsim runs on this machine's cores and needs no cluster"
+	path, err := exec.LookPath("sbatch")
+	if err != nil {
+		return launch.Finding{Name: "Slurm", Detail: "no sbatch on PATH" + unused}
+	}
+	return launch.Finding{Name: "Slurm", Found: true, Detail: path + unused}
+}

@@ -1,0 +1,100 @@
+package launch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2/maybe"
+)
+
+const kernelName = "goodsim"
+
+// kernelFolder is a Jupyter data folder. Each clone has its own, so that two can be open at once.
+func (s *setup) kernelFolder() string {
+	return filepath.Join(s.cache, "kernels", shortHash(s.library, s.toolsFolder(), s.goRoot, s.goFlags))
+}
+
+// cellFlags leaves out the symbol table, which takes about a third off the time of a cell.
+func (s *setup) cellFlags() string { return strings.TrimSpace("-ldflags=-s " + s.goFlags) }
+
+func (s *setup) provideKernel(ctx context.Context) error {
+	for _, pkg := range []string{gonbPackage, goimportsPackage} {
+		if err := s.log.step("building "+filepath.Base(pkg)+" (first time only)", func() error { return s.buildTool(ctx, pkg, false) }); err != nil {
+			return err
+		}
+	}
+	if err := s.writeKernel(); err != nil {
+		return err
+	}
+	return s.log.step("compiling the library, so that cells start quickly", func() error { return s.warm(ctx) })
+}
+
+func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
+
+// writeKernel writes the kernel spec and two scripts.
+//
+// GoNB runs goimports before each build, in the cell's module. A wrapper that comes
+// first on PATH adds the library to that module, also after %reset has replaced it.
+// GoNB's own -go_work flag would not do: each cell's go get would then upgrade what the cell imports.
+func (s *setup) writeKernel() error {
+	folder := s.kernelFolder()
+	required, err := requirements(s.library)
+	if err != nil {
+		return err
+	}
+	start := filepath.Join(folder, "start")
+	spec, err := json.MarshalIndent(map[string]any{
+		"argv": []string{"/bin/sh", start, "{connection_file}"}, "display_name": "Go (goodsim)", "language": "go", "interrupt_mode": "message",
+	}, "", "  ")
+	if err != nil {
+		return err
+	}
+	path := strings.Join([]string{filepath.Join(folder, "bin"), s.toolsFolder(), filepath.Join(s.goRoot, "bin")}, ":")
+	for name, content := range map[string]string{
+		"kernels/" + kernelName + "/kernel.json": string(spec),
+		"requirements":                           required,
+		"start": fmt.Sprintf("#!/bin/sh\nexport PATH=%s:\"$PATH\" GOFLAGS=%s\nexec %s --kernel \"$1\"\n",
+			shellQuote(path), shellQuote(s.cellFlags()), shellQuote(s.tool(gonbPackage))),
+		"bin/goimports": fmt.Sprintf(`#!/bin/sh
+if [ . -ef "${GONB_TMP_DIR:-}" ] && ! grep -qF '%s =>' go.mod; then
+	cat %s >>go.mod && cat %s >>go.sum || exit
+fi
+exec %s "$@"
+`, libraryModule, shellQuote(filepath.Join(folder, "requirements")), shellQuote(filepath.Join(s.library, "go.sum")), shellQuote(s.tool(goimportsPackage))),
+	} {
+		file := filepath.Join(folder, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), maybe.WriteFile(file, []byte(content), 0o755)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// warm does what a first cell would: it fetches the dependencies and compiles them with the kernel's flags.
+func (s *setup) warm(ctx context.Context) error {
+	work, err := os.MkdirTemp("", "goodsim")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(work) }()
+	cell := fmt.Sprintf("package cell\n\nimport _ %q\n", libraryModule+"/kernelext")
+	if err := os.WriteFile(filepath.Join(work, "cell.go"), []byte(cell), 0o644); err != nil {
+		return err
+	}
+	goTool := filepath.Join(s.goRoot, "bin", "go")
+	for _, words := range [][]string{
+		{goTool, "mod", "init", "cell"}, {filepath.Join(s.kernelFolder(), "bin", "goimports"), "-w", "cell.go"}, {goTool, "get"}, {goTool, "build"},
+	} {
+		cmd := command(ctx, work, words...)
+		cmd.Env = append(cmd.Environ(), "GOFLAGS="+s.cellFlags(), "GOWORK=off", "GONB_TMP_DIR="+work)
+		if _, err := output(cmd); err != nil {
+			return fmt.Errorf("the library does not build as a notebook cell would: %w", err)
+		}
+	}
+	return nil
+}

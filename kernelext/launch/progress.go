@@ -1,0 +1,41 @@
+package launch
+
+import (
+	"fmt"
+	"io"
+	"sync"
+	"time"
+)
+
+// progressLog tells the user about slow steps, from any goroutine.
+type progressLog struct {
+	turn sync.Mutex
+	out  io.Writer
+}
+
+func (l *progressLog) say(format string, args ...any) {
+	l.turn.Lock()
+	defer l.turn.Unlock()
+	_, _ = fmt.Fprintf(l.out, format+"\n", args...)
+}
+
+// step runs work. If that takes a while, it says so, and goes on saying so until the end.
+func (l *progressLog) step(doing string, work func() error) error {
+	start, done := time.Now(), make(chan error)
+	go func() { done <- work() }()
+	for wait, announced := 1500*time.Millisecond, false; ; wait, announced = 15*time.Second, true {
+		select {
+		case err := <-done:
+			if announced && err == nil {
+				l.say("%s: done in %.0f s", doing, time.Since(start).Seconds())
+			}
+			return err
+		case <-time.After(wait):
+			if announced {
+				l.say("%s … %.0f s", doing, time.Since(start).Seconds())
+			} else {
+				l.say("%s …", doing)
+			}
+		}
+	}
+}

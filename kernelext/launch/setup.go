@@ -1,0 +1,133 @@
+// Package launch provides GoNB and Jupyter, and opens or renders notebooks with them.
+//
+// All that it installs goes into one cache folder: GOODSIM_CACHE, or else goodsim
+// in the user's cache. The kernel is visible only to the Jupyter that it starts.
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// setup is the places that one launch works with.
+type setup struct {
+	cache   string
+	library string // the folder of goodsim's source
+	goRoot  string
+	goFlags string
+	jupyter jupyter
+	log     *progressLog
+}
+
+func cacheFolder() (string, error) {
+	if folder := os.Getenv("GOODSIM_CACHE"); folder != "" {
+		return filepath.Abs(folder)
+	}
+	folder, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("there is no cache folder (%w); name one with GOODSIM_CACHE", err)
+	}
+	return filepath.Join(folder, "goodsim"), nil
+}
+
+// locate finds the cache, the library and Go, and changes nothing.
+func locate(ctx context.Context, progress io.Writer) (s *setup, err error) {
+	s = &setup{log: &progressLog{out: cmp.Or(progress, io.Discard)}}
+	if runtime.GOOS == "windows" {
+		return s, errors.New("GoNB does not run on Windows; install WSL and run goodsim there")
+	}
+	if s.cache, err = cacheFolder(); err != nil {
+		return s, err
+	}
+	if _, err := exec.LookPath("go"); err != nil {
+		return s, errors.New("notebook cells are compiled with Go, which is not on PATH; install it from https://go.dev/dl/")
+	}
+	if s.library, err = findLibrary(); err != nil {
+		return s, err
+	}
+	// In the library's folder, go switches to a toolchain that is new enough for it.
+	text, err := output(command(ctx, s.library, "go", "env", "GOROOT", "GOFLAGS"))
+	s.goRoot, s.goFlags, _ = strings.Cut(strings.TrimSpace(text), "\n")
+	return s, err
+}
+
+// prepare provides a Jupyter that has the given subcommand, and a kernel with a warm build cache.
+func prepare(ctx context.Context, subcommand string, progress io.Writer) (*setup, error) {
+	s, err := locate(ctx, progress)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(s.cache, 0o755); err != nil {
+		return nil, fmt.Errorf("cannot make the cache folder (%w); name another with GOODSIM_CACHE", err)
+	}
+	lock := flock.New(filepath.Join(s.cache, "setup.lock"))
+	err = s.log.step("waiting for another goodsim to finish setting up", func() error {
+		_, err := lock.TryLockContext(ctx, 100*time.Millisecond)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = lock.Close() }()
+
+	// Jupyter mostly waits for the network, and the builds for the processor.
+	// The first to fail stops the other, so that the user gets one message, soon.
+	work, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var both sync.WaitGroup
+	for _, task := range []func() error{
+		func() error { return s.provideJupyter(work, subcommand) },
+		func() error { return s.provideKernel(work) },
+	} {
+		both.Go(func() {
+			if err := task(); err != nil {
+				stop(err)
+			}
+		})
+	}
+	both.Wait()
+	return s, context.Cause(work)
+}
+
+// command returns a command that is asked to stop, before it is killed, when ctx ends.
+func command(ctx context.Context, folder string, words ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
+	cmd.Dir, cmd.WaitDelay = folder, 10*time.Second
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	return cmd
+}
+
+// output runs a command and returns its standard output. Its error ends with the command's last words.
+func output(cmd *exec.Cmd) (string, error) {
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); err != nil {
+		return "", fmt.Errorf("%s: %w%s", filepath.Base(cmd.Path), err, lastLines(cmp.Or(strings.TrimSpace(stderr.String()), stdout.String()), 6))
+	}
+	return stdout.String(), nil
+}
+
+// lastLines returns the last lines of text that are not blank, each indented on a new line.
+func lastLines(text string, count int) string {
+	lines := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	return strings.Join(append([]string{""}, lines[max(0, len(lines)-count):]...), "\n    ")
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,116 @@
+package kernelext
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"html"
+	"io/fs"
+	"os"
+
+	"github.com/janpfeifer/gonb/gonbui"
+	"github.com/janpfeifer/gonb/gonbui/protocol"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/viz"
+)
+
+// output is where things are shown.
+type output interface {
+	text(string)
+	table(viz.Table)
+	figure(*viz.Figure) error
+	problem(string)
+	// progress draws the bar with that id, or removes it if p is nil.
+	progress(id string, p *simlearn.Progress)
+}
+
+// notebook sends everything as displays, since those and standard output arrive out of order.
+type notebook struct{}
+
+// send waits for GoNB to take the display: what is still on its way when the cell ends is lost.
+func send(display protocol.DisplayData) {
+	gonbui.SendData(&display)
+	gonbui.Sync()
+}
+
+type bundle = map[protocol.MIMEType]any
+
+func (notebook) text(text string) {
+	send(protocol.DisplayData{Data: bundle{protocol.MIMETextPlain: text}})
+}
+
+func (notebook) table(t viz.Table) {
+	send(protocol.DisplayData{Data: bundle{protocol.MIMETextHTML: t.HTML(), protocol.MIMETextPlain: t.String()}})
+}
+
+// figure sends a PNG, the one format that also shows in an untrusted notebook,
+// with two dots to a pixel for sharp screens.
+func (notebook) figure(f *viz.Figure) error {
+	const pixelsPerInch = 96
+	var image bytes.Buffer
+	if err := f.WritePNG(&image, 2*pixelsPerInch); err != nil {
+		return err
+	}
+	width, _ := f.Size()
+	send(protocol.DisplayData{
+		Data: bundle{protocol.MIMEImagePNG: image.Bytes(), protocol.MIMETextPlain: f.Title()},
+		// GoNB cannot decode a nested map[string]any, and then drops the rest of the cell's output.
+		Metadata: map[string]any{string(protocol.MIMEImagePNG): map[string]int{"width": int(width * pixelsPerInch)}},
+	})
+	return nil
+}
+
+func (notebook) problem(message string) {
+	boxed := `<div style="border-left:4px solid #d55e00;padding-left:8px">` + viz.Table{Title: message}.HTML() + `</div>`
+	send(protocol.DisplayData{Data: bundle{protocol.MIMETextHTML: boxed, protocol.MIMETextPlain: message}})
+}
+
+func (notebook) progress(id string, p *simlearn.Progress) {
+	bar := ""
+	if p != nil {
+		bar = fmt.Sprintf(`<progress value="%d" max="%d" style="width:240px"></progress> %s: %d of %d`, p.Done, p.Total, html.EscapeString(p.Task), p.Done, p.Total)
+	}
+	send(protocol.DisplayData{Data: bundle{protocol.MIMETextHTML: bar}, DisplayID: id})
+}
+
+type terminal struct{}
+
+func (terminal) text(text string) { fmt.Println(text) }
+
+func (terminal) table(t viz.Table) { fmt.Print(t) }
+
+func (terminal) problem(message string) { fmt.Fprintln(os.Stderr, message) }
+
+// figure writes to the first free name of figure-1.png, figure-2.png and so on.
+func (terminal) figure(f *viz.Figure) error {
+	var image bytes.Buffer
+	if err := f.WritePNG(&image, 200); err != nil {
+		return err
+	}
+	for number := 1; ; number++ {
+		name := fmt.Sprintf("figure-%d.png", number)
+		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+		if errors.Is(err, fs.ErrExist) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		_, err = image.WriteTo(file)
+		if err = errors.Join(err, file.Close()); err == nil {
+			fmt.Printf("wrote %s: %s\n", name, f.Title())
+		}
+		return err
+	}
+}
+
+func (terminal) progress(_ string, p *simlearn.Progress) {
+	if info, err := os.Stderr.Stat(); err != nil || info.Mode()&os.ModeCharDevice == 0 {
+		return
+	}
+	fmt.Fprint(os.Stderr, "\r\x1b[K")
+	if p != nil {
+		fmt.Fprintf(os.Stderr, "%s: %d of %d", p.Task, p.Done, p.Total)
+	}
+}

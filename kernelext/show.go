@@ -1,0 +1,84 @@
+// Package kernelext is goodsim in a GoNB notebook. It shows results, and keeps
+// runs alive from cell to cell. Import it as nb:
+//
+//	import nb "github.com/goodsim/goodsim/kernelext"
+//
+// A mistake ends the cell with one readable line, so nothing here returns an
+// error. Outside a notebook the same code runs as a plain program: text goes to
+// the terminal, and figures to files in the working folder.
+package kernelext
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+
+	"github.com/goodsim/goodsim/viz"
+)
+
+// Show displays each value: data, splits, settings, snapshots, updates, histories,
+// models, comparisons, matrices, figures, tables or text.
+//
+// It takes the results of a call as they come, as in Show(eval.Curve(…)). If one
+// is an error, it shows only that and ends the cell.
+func Show(values ...any) {
+	for _, value := range values {
+		if err, isError := value.(error); isError {
+			fail(err)
+		}
+	}
+	for _, value := range values {
+		if value == nil {
+			continue
+		}
+		if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && v.IsNil() {
+			fail(fmt.Errorf("there is nothing to show: the %T is nil", value))
+		}
+		if kept, isKept := value.(interface{ current() any }); isKept {
+			value = kept.current()
+		}
+		show(value)
+	}
+}
+
+func show(value any) {
+	out := thisCell().out
+	if text, isText := value.(string); isText {
+		out.text(text)
+		return
+	}
+	report := Must(viz.Describe(Context(), value))
+	for _, table := range report.Tables {
+		out.table(table)
+	}
+	if report.Figure != nil {
+		Check(out.figure(report.Figure))
+	}
+}
+
+// Must returns value. If there is an error, it shows that and ends the cell.
+func Must[T any](value T, err error) T {
+	Check(err)
+	return value
+}
+
+// Check shows an error and ends the cell, unless the error is nil.
+func Check(err error) {
+	if err != nil {
+		fail(err)
+	}
+}
+
+// fail exits with a failing status, so that "run all cells" stops here.
+func fail(err error) {
+	c := thisCell()
+	c.bar.clear()
+	if errors.Is(err, context.Canceled) {
+		c.out.problem(c.interruption(err))
+		os.Exit(130)
+	}
+	c.out.problem("Error: " + err.Error())
+	os.Exit(1)
+}
