@@ -36,12 +36,13 @@ var thisCell = sync.OnceValue(func() *cell {
 	}
 	c.bar = &progressBar{out: c.out}
 	ctx, stopCatching := signal.NotifyContext(context.Background(), os.Interrupt)
-	context.AfterFunc(ctx, stopCatching) // a second interrupt ends the program at once
 	c.ctx = simlearn.WithProgress(ctx, c.bar.report)
 	if folder := os.Getenv(protocol.GONB_TMP_DIR_ENV); folder != "" {
 		// The go command passes over a folder whose name starts with an underscore.
 		c.store = filepath.Join(folder, "_goodsim", codeVersion())
 		c.ctx = eval.WithCache(c.ctx, filepath.Join(c.store, "trials"))
+	} else {
+		context.AfterFunc(ctx, stopCatching) // with nothing to save, a second interrupt may end the program at once
 	}
 	return c
 })

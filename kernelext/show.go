@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"runtime"
 
 	"github.com/goodsim/goodsim/viz"
 )
@@ -80,5 +81,17 @@ func fail(err error) {
 		os.Exit(130)
 	}
 	c.out.problem("Error: " + err.Error())
+	if c.store != "" && isSettingGlobals() {
+		c.out.text("This comes from a global variable, which every cell sets again. Correct its declaration first.")
+	}
 	os.Exit(1)
+}
+
+func isSettingGlobals() bool {
+	for depth := 0; ; depth++ {
+		caller, _, _, ok := runtime.Caller(depth)
+		if !ok || runtime.FuncForPC(caller).Name() == "main.init" {
+			return ok
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package simlearn
 
 import (
+	"cmp"
 	"context"
 	"encoding"
 	"math"
@@ -45,17 +46,28 @@ type Run[S any] interface {
 	encoding.BinaryUnmarshaler
 }
 
-// Stop says why a run ended. It is empty while the run can go on.
+// Stop is a short code for why a run ended. It is empty while the run can go on.
 type Stop string
 
 // The reasons to stop.
 const (
-	Converged Stop = "the objective no longer falls"
-	ZeroLoss  Stop = "the loss is zero with A at its prior, so A has no reason to move"
-	Solved    Stop = "A is fixed, so one α step is the whole problem"
-	MaxRounds Stop = "it reached max_rounds while the objective was still falling"
-	AllEpochs Stop = "every epoch is done"
+	Converged Stop = "converged"
+	ZeroLoss  Stop = "zero-loss"
+	Solved    Stop = "solved"
+	MaxRounds Stop = "max-rounds"
+	AllEpochs Stop = "all-epochs"
 )
+
+// String gives the reason in words.
+func (s Stop) String() string {
+	return cmp.Or(map[Stop]string{
+		Converged: "the objective no longer falls",
+		ZeroLoss:  "the loss is zero with A at its prior, so A has no reason to move",
+		Solved:    "A is fixed, so one α step is the whole problem",
+		MaxRounds: "it reached max_rounds while the objective was still falling",
+		AllEpochs: "every epoch is done",
+	}[s], string(s))
+}
 
 // NamedMatrix is a gonum matrix that knows what its rows and columns stand for.
 type NamedMatrix struct {

@@ -59,6 +59,8 @@ func describe(ctx context.Context, result any) (Report, error) {
 			return Report{}, errors.New("no row has been visited")
 		}
 		return tables(visitTable(v, nil))
+	case simlearn.Stop:
+		return tables(Table{Title: map[bool]string{true: "Not stopped yet.", false: "Stopped: " + v.String() + "."}[v == ""]})
 	case simlearn.History:
 		return Report{Figure: Trace(v)}, nil
 	case *eval.Results:

@@ -38,10 +38,10 @@ func (t *Table) addColumn(heading, format string, value any) {
 
 func footnotes(stop simlearn.Stop, info simlearn.Info) (notes []string) {
 	if stop != "" {
-		notes = append(notes, "Stopped: "+string(stop)+".")
+		notes = append(notes, "Stopped: "+stop.String()+".")
 	}
 	for _, note := range info.Notes {
-		if stop == "" || !strings.HasSuffix(note, string(stop)) {
+		if stop == "" || !strings.HasSuffix(note, stop.String()) {
 			notes = append(notes, "Note: "+note+".")
 		}
 	}

@@ -165,17 +165,20 @@ func (c *columns) chooseLabel(l *layout, options Options) (err error) {
 	return nil
 }
 
-// looksMeasured reports whether a column holds many different fractional numbers.
+// looksMeasured reports whether a column holds many different fractions, or numbers that seldom repeat.
 func (l *layout) looksMeasured(column int) bool {
-	fractions := map[float64]bool{}
+	seen, fractions := map[float64]bool{}, 0
 	for _, r := range l.sample {
-		if column < len(r.cells) {
-			if value, ok := parsePlain(strings.Replace(r.cells[column], ",", ".", 1)); ok && value != math.Trunc(value) {
-				fractions[value] = true
+		if column >= len(r.cells) {
+			continue
+		}
+		if value, ok := parsePlain(strings.Replace(r.cells[column], ",", ".", 1)); ok && !seen[value] {
+			if seen[value] = true; value != math.Trunc(value) {
+				fractions++
 			}
 		}
 	}
-	return len(fractions) > min(10, max(2, len(l.sample)/2))
+	return fractions > min(10, max(2, len(l.sample)/2)) || len(seen) > max(10, len(l.sample)*2/3)
 }
 
 // featureNames narrows the features to the wanted ones, if any, and returns their names.

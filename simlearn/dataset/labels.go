@@ -2,10 +2,13 @@ package dataset
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // ClassIndex returns the position of a class in d.Classes, or [Unlabeled] if
@@ -77,4 +80,17 @@ func sortClasses(classes []string) {
 		values[name] = value
 	}
 	slices.SortStableFunc(classes, func(a, b string) int { return cmp.Compare(values[a], values[b]) })
+}
+
+// lookalikeClasses warns of classes that may be one class typed in two ways.
+func lookalikeClasses(classes []string) (notes []string) {
+	seen := map[string]string{}
+	for _, class := range classes {
+		plain := strings.TrimRight(strings.ToLower(norm.NFKC.String(class)), ".,;")
+		if other, found := seen[plain]; found {
+			notes = append(notes, fmt.Sprintf("%q and %q look alike, but are kept as two classes", other, class))
+		}
+		seen[plain] = class
+	}
+	return notes
 }

@@ -125,17 +125,6 @@ func startsWithOddLabel(d *Data) bool {
 	return slices.Min(slices.Delete(counts, d.Y[0], d.Y[0]+1)) >= 3
 }
 
-func lookalikeClasses(classes []string) (notes []string) {
-	seen := map[string]string{}
-	for _, class := range classes {
-		if other, found := seen[strings.ToLower(class)]; found {
-			notes = append(notes, fmt.Sprintf("%q and %q are kept as two classes, though they differ only in letter case", other, class))
-		}
-		seen[strings.ToLower(class)] = class
-	}
-	return notes
-}
-
 // table is a file whose layout and columns are known.
 type table struct {
 	text    string
@@ -189,8 +178,8 @@ func (t table) readBody(decimal rune) (b body, err error) {
 		case r.err != nil:
 			return b, fmt.Errorf("line %d: %w", r.line, r.err)
 		case len(r.cells) < width || filledWidth(r.cells) > width:
-			return b, fmt.Errorf("line %d has %d cells, but the table has %d columns (separator: %s); fix or remove the line",
-				r.line, len(r.cells), width, separatorName(t.layout.separator))
+			return b, fmt.Errorf("line %d: the table has %d columns, but this row has %d (separator: %s); fix or remove it",
+				r.line, width, len(r.cells), separatorName(t.layout.separator))
 		}
 		for _, j := range t.columns.features {
 			value, grouped, ok := parseNumber(r.cells[j], decimal)

@@ -41,6 +41,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"UTF-16":              Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
 		"UTF-16 with no mark": Must(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(clean)),
 		"Windows-1252":        Must(charmap.Windows1252.NewEncoder().String(clean)),
+		"separate accents":    replace("ö", "o\u0308"),
 		"gzip":                gzipped(clean),
 		"CRLF":                replace("\n", "\r\n"),
 		"CR":                  replace("\n", "\r"),
@@ -106,7 +107,7 @@ func TestColumnsAndLabels(t *testing.T) {
 
 func TestWhatIsLeftOutIsReported(t *testing.T) {
 	d := Must(parse("My data\nid;v;w;class\n1;2,5;1;a\n# oops\n2;3;1;A\n", Options{}))
-	for _, want := range []string{"semicolon", "line 1, a title", "header: line 2", `dropped "id"`, `label: "class"`, "decimal mark: comma", "comment lines", "letter case"} {
+	for _, want := range []string{"semicolon", "line 1, a title", "header: line 2", `dropped "id"`, `label: "class"`, "decimal mark: comma", "comment lines", "look alike"} {
 		if !strings.Contains(strings.Join(d.Notes, "\n"), want) {
 			t.Errorf("the notes %q lack %q", d.Notes, want)
 		}
@@ -117,34 +118,35 @@ func TestBadFilesAreRefusedByName(t *testing.T) {
 	refusal := func(text string) error { return ErrorOf(parse(text, Options{})) }
 	rows := strings.Repeat("1,2,a\n3,4,b\n", 3)
 	WantErrors(t, map[string]error{
-		`t.csv line 3, column "w": "n.d." is not a number`: refusal("v,w,class\n1,2,a\n3,n.d.,b\n5,6,a\n"),
-		`line 2, column "v": "NaN" is not a finite`:        refusal("v,class\nNaN,a\n1,b\n"),
-		`"1e999" is not a number`:                          refusal("v,class\n1,a\n2,a\n1e999,b\n"),
-		`"0x10" is not a number`:                           refusal("v,class\n1,a\n2,a\n0x10,b\n"),
-		`line 3, column "v": the cell is empty`:            refusal("v,class\n1,a\n,b\n"),
-		`line 4, column "v": "#N/A"`:                       refusal("v,w,class\n1,2,a\n1,2,a\n#N/A,2,b\n"),
-		`line 4, column "v": "?"`:                          refusal("v,class\n1,\"a\nb\"\n?,b\n"),
-		`column "colour": "red" is text`:                   refusal("colour,v,class\nred,1,a\nblue,2,b\n"),
-		"line 8 has 2 cells":                               refusal("v,w,class\n" + rows + "1,2\n"),
-		"line 8 has 4 cells":                               refusal("v,w,class\n" + rows + "1,2,a,9\n"),
-		"line 3: a quoted cell is not closed":              refusal("v,class\n1,a\n2,\"b\n3,c\n"),
-		"decimal comma or a thousands separator":           refusal("v;class\n1,234;a\n2,345;b\n"),
-		"another decimal mark":                             refusal("v;class\n1.5;a\n2,5;b\n"),
-		`a row in which "l.5" is not a number`:             refusal("l.5,2,a\n" + rows),
-		`no other row has the label "kind"`:                refusal("400,410,kind\n" + rows),
-		`two columns are called "v"`:                       refusal("v,v,class\n" + rows),
-		`both "class" and "Target"`:                        refusal("v,class,Target\n" + rows),
-		"looks like a measurement":                         refusal("v,w\n1,0.1\n2,0.2\n3,0.3\n"),
-		"the header has 2 names but the rows have 3":       refusal("v,w\n" + rows),
-		"a header but no rows":                             refusal("v,w,class\n"),
-		"t.csv: there are no rows":                         refusal(""),
-		"no feature column":                                refusal("class\na\nb\n"),
-		"not a text file":                                  refusal("PK\x03\x04\x00\x00"),
-		"unexpected EOF":                                   refusal(gzipped(clean)[:30]),
-		`no column "kind"; the columns are "höhe"`:         ErrorOf(parse(clean, Options{Label: "kind"})),
-		`column "age" is missing`:                          ErrorOf(parse(clean, Options{Features: []string{"mass", "age"}})),
-		"cannot be a separator":                            ErrorOf(parse(clean, Options{Separator: '"'})),
-		`"irs" is no built-in set (balance, `:              ErrorOf(Load("irs")),
+		`t.csv line 3, column "w": "n.d." is not a number`:    refusal("v,w,class\n1,2,a\n3,n.d.,b\n5,6,a\n"),
+		`line 2, column "v": "NaN" is not a finite`:           refusal("v,class\nNaN,a\n1,b\n"),
+		`"1e999" is not a number`:                             refusal("v,class\n1,a\n2,a\n1e999,b\n"),
+		`"0x10" is not a number`:                              refusal("v,class\n1,a\n2,a\n0x10,b\n"),
+		`line 3, column "v": the cell is empty`:               refusal("v,class\n1,a\n,b\n"),
+		`line 4, column "v": "#N/A"`:                          refusal("v,w,class\n1,2,a\n1,2,a\n#N/A,2,b\n"),
+		`line 4, column "v": "?"`:                             refusal("v,class\n1,\"a\nb\"\n?,b\n"),
+		`column "colour": "red" is text`:                      refusal("colour,v,class\nred,1,a\nblue,2,b\n"),
+		"line 8: the table has 3 columns, but this row has 2": refusal("v,w,class\n" + rows + "1,2\n"),
+		"3 columns, but this row has 4":                       refusal("v,w,class\n" + rows + "1,2,a,9\n"),
+		"line 3: a quoted cell is not closed":                 refusal("v,class\n1,a\n2,\"b\n3,c\n"),
+		"decimal comma or a thousands separator":              refusal("v;class\n1,234;a\n2,345;b\n"),
+		"another decimal mark":                                refusal("v;class\n1.5;a\n2,5;b\n"),
+		`a row in which "l.5" is not a number`:                refusal("l.5,2,a\n" + rows),
+		`no other row has the label "kind"`:                   refusal("400,410,kind\n" + rows),
+		`two columns are called "v"`:                          refusal("v,v,class\n" + rows),
+		`both "class" and "Target"`:                           refusal("v,class,Target\n" + rows),
+		`"w", looks like a measurement`:                       refusal("v,w\n1,1\n1,2\n1,3\n1,4\n1,5\n1,6\n1,7\n1,8\n1,9\n1,10\n1,11\n"),
+		"looks like a measurement":                            refusal("v,w\n1,0.1\n2,0.2\n3,0.3\n"),
+		"the header has 2 names but the rows have 3":          refusal("v,w\n" + rows),
+		"a header but no rows":                                refusal("v,w,class\n"),
+		"t.csv: there are no rows":                            refusal(""),
+		"no feature column":                                   refusal("class\na\nb\n"),
+		"not a text file":                                     refusal("PK\x03\x04\x00\x00"),
+		"unexpected EOF":                                      refusal(gzipped(clean)[:30]),
+		`no column "kind"; the columns are "höhe"`:            ErrorOf(parse(clean, Options{Label: "kind"})),
+		`column "age" is missing`:                             ErrorOf(parse(clean, Options{Features: []string{"mass", "age"}})),
+		"cannot be a separator":                               ErrorOf(parse(clean, Options{Separator: '"'})),
+		`"irs" is no built-in set (balance, `:                 ErrorOf(Load("irs")),
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/unicode/norm"
 )
 
 // readText returns the content of r as UTF-8 with plain line feeds, and what it took to get there.
@@ -42,7 +43,8 @@ func readText(r io.Reader) (text []byte, notes []string, err error) {
 		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
-	return text, notes, nil
+	// macOS writes é as e and an accent, which must not make another class or column.
+	return norm.NFC.Bytes(text), notes, nil
 }
 
 func toUTF8(raw []byte) (text []byte, encoding string, err error) {

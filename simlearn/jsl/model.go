@@ -46,7 +46,7 @@ func (r *Run) model(step int) *Model {
 		m.meta.Notes = append(m.meta.Notes, fmt.Sprintf("only %d of the %d landmarks are distinct rows", got, asked))
 	}
 	if m.meta.Stop == simlearn.MaxRounds {
-		m.meta.Notes = append(m.meta.Notes, "the run did not converge: "+string(simlearn.MaxRounds))
+		m.meta.Notes = append(m.meta.Notes, "the run did not converge: "+simlearn.MaxRounds.String())
 	}
 	return m
 }

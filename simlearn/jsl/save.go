@@ -2,8 +2,10 @@ package jsl
 
 import (
 	"errors"
+	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
@@ -113,6 +115,9 @@ func (r *Run) UnmarshalBinary(content []byte) error {
 	places := file.Ints("alpha_places", archive.Any, 2, 0, max(count, len(landmarkRows)))
 	values := file.Floats("alpha_values", len(places)/2, 1)
 	if !file.Require(count%len(r.problems) == 0 && (count == 0 || len(landmarkRows) > 0), "its steps are incomplete") {
+		return file.Err()
+	}
+	if !file.Require(floats.Norm(a, math.Inf(1)) <= 1 && floats.Norm(values, math.Inf(1)) <= 2/r.settings.Gamma, "A or α is outside its constraints") {
 		return file.Err()
 	}
 	states := make([]state, count)

@@ -25,8 +25,8 @@ func (x *index) Search(ctx context.Context, query simlearn.Query) ([][]simlearn.
 	}
 	for class := 0; r.scope == simlearn.EachClass && class < len(x.classSizes) && err == nil; class++ {
 		b.scope = simlearn.SameClass
-		for i := range b.request.classOf {
-			b.request.classOf[i] = class
+		for i := range b.classOf {
+			b.classOf[i] = class
 		}
 		err = b.run(ctx, func(i int) *[]simlearn.Neighbor { return &result[i*len(x.classSizes)+class] })
 	}

@@ -3,6 +3,7 @@ package check
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -24,7 +25,7 @@ func Between[T int | float64](setting string, value, low, high T) error {
 	switch {
 	case value > high:
 		return fmt.Errorf("%s is %v; it must be at most %v", setting, value, high)
-	case !(value >= low):
+	case value < low, math.IsNaN(float64(value)):
 		return fmt.Errorf("%s is %v; it must be at least %v", setting, value, low)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package hinge
 
 import (
+	"errors"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -104,7 +105,7 @@ func (b *basis) invert() bool {
 		}
 	}
 	var inverse mat.Dense
-	if condition, poor := inverse.Inverse(transposed).(mat.Condition); poor && math.IsInf(float64(condition), 1) {
+	if condition, poor := errors.AsType[mat.Condition](inverse.Inverse(transposed)); poor && math.IsInf(float64(condition), 1) {
 		return false
 	}
 	for t := range b.edges {

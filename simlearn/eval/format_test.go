@@ -1,0 +1,125 @@
+package eval
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/archive"
+	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
+	"github.com/goodsim/goodsim/simlearn/jsl"
+	"github.com/goodsim/goodsim/simlearn/sila"
+)
+
+// The files in testdata/v1 were saved in format version 1, from these settings and
+// this split. Every later version must open them, so they are never rewritten.
+
+func sampleSplit() *dataset.Split {
+	return Must(Must(dataset.Load("iris")).Split(dataset.Plan{Test: 0.1, Labels: 8, Seed: 1}))
+}
+
+func sampleRuns() (*jsl.Run, *sila.Run) {
+	cached := sila.Paper()
+	cached.Epochs, cached.Cached, cached.Shuffle = 3, 5, true
+	split := sampleSplit()
+	return Must(jsl.Paper15().Start(split)), Must(cached.Start(split))
+}
+
+func TestVersion1ModelsOpen(t *testing.T) {
+	for name, want := range map[string]string{"jsl": "eteteteteterererererirerirerir", "sila": "eteteteteteteteteteterereretet", "knn": "eteteteteterererererireriririr"} {
+		got := ""
+		for _, label := range Must(Must(LoadModel("testdata/v1/"+name+".model")).Predict(t.Context(), sampleSplit().Test)) {
+			got += label[1:3]
+		}
+		if got != want {
+			t.Errorf("%s predicts %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestVersion1RunsOpenAndContinue(t *testing.T) {
+	joint, online := sampleRuns()
+	Must(0, simlearn.Load("testdata/v1/jsl.run", joint))
+	Must(0, simlearn.Load("testdata/v1/sila.run", online))
+	got := fmt.Sprintf("%d %d ", joint.Steps(), online.Steps())
+	last := Must(online.At(t.Context(), simlearn.End))
+	got += fmt.Sprintf("%.5f %.5f %d %.5f", Must(joint.At(t.Context(), 2)).Objective, Must(joint.At(t.Context(), 3)).Objective, last.Updates, last.Sum.At(0, 1))
+	if want := "2 30 6.62440 6.23902 27 2.57847"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// rezipped returns a file with its entries edited and their checksums made good.
+func rezipped(content []byte, edit func(name string, entry []byte) []byte) []byte {
+	var out bytes.Buffer
+	w := zip.NewWriter(&out)
+	for _, file := range Must(zip.NewReader(bytes.NewReader(content), int64(len(content)))).File {
+		Must(Must(w.CreateHeader(&zip.FileHeader{Name: file.Name})).Write(edit(file.Name, Must(io.ReadAll(Must(file.Open()))))))
+	}
+	Must(0, w.Close())
+	return out.Bytes()
+}
+
+func loadContent(t *testing.T, content []byte) (simlearn.Model, error) {
+	path := filepath.Join(t.TempDir(), "m")
+	Must(0, os.WriteFile(path, content, 0o644))
+	return LoadModel(path)
+}
+
+func TestDamagedAndNewerFilesAreRefused(t *testing.T) {
+	good := Must(os.ReadFile("testdata/v1/sila.model"))
+	replaced := func(old, with string) error {
+		return ErrorOf(loadContent(t, rezipped(good, func(_ string, entry []byte) []byte { return bytes.Replace(entry, []byte(old), []byte(with), 1) })))
+	}
+	flipped := bytes.Clone(good)
+	flipped[len(good)/2] ^= 1
+	WantErrors(t, map[string]error{
+		"cut short":           ErrorOf(loadContent(t, good[:len(good)-1])),
+		"fails its checksum":  ErrorOf(loadContent(t, flipped)),
+		"upgrade goodsim":     replaced(`"version":1`, `"version":999`),
+		"has the wrong shape": replaced("(24, 4)", "(99, 4)"),
+		"scaling disagree":    replaced(`"center":[`, `"center":[0,`),
+		"out of range":        replaced(`,"virginica"`, ""),
+		"k is 0":              replaced(`"k":1`, `"k":0`),
+	})
+}
+
+// FuzzLoad overwrites part of one entry. Whatever then loads must be usable without a panic.
+func FuzzLoad(f *testing.F) {
+	paths := Must(filepath.Glob("testdata/v1/*"))
+	for i := range paths {
+		f.Add(uint8(i), uint8(1), uint16(128), []byte{1})
+		f.Add(uint8(i), uint8(0), uint16(300), []byte("9"))
+	}
+	test := sampleSplit().Test
+	f.Fuzz(func(t *testing.T, sample, target uint8, offset uint16, patch []byte) {
+		entries := uint8(0)
+		content := rezipped(Must(os.ReadFile(paths[int(sample)%len(paths)])), func(_ string, entry []byte) []byte {
+			if entries++; entries-1 == target%6 {
+				copy(entry[int(offset)%len(entry):], patch)
+			}
+			return entry
+		})
+		if !strings.HasSuffix(archive.Open(content).Kind(), "run") {
+			if model, err := loadContent(t, content); err == nil {
+				_, _ = model.Predict(t.Context(), test)
+			}
+			return
+		}
+		joint, online := sampleRuns()
+		if joint.UnmarshalBinary(content) == nil {
+			_, _ = joint.At(t.Context(), 4)
+		}
+		if online.UnmarshalBinary(content) == nil {
+			_, _ = online.At(t.Context(), 20)
+			_, _ = online.At(t.Context(), simlearn.End)
+		}
+	})
+}
