@@ -10,6 +10,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/grid"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
 
@@ -81,7 +82,11 @@ func (t tuned) choose(ctx context.Context, train, validation *dataset.Data) (bes
 	if err = cmp.Or(err, train.Check()); err != nil {
 		return best, nil, err
 	}
-	quiet := simlearn.WithProgress(ctx, nil)
+	var learners []simlearn.Learner
+	for _, c := range cells {
+		learners = append(learners, c.learner)
+	}
+	quiet := grid.With(simlearn.WithProgress(ctx, nil), learners)
 	tally := newTally(ctx, "tuning "+t.Name(), len(cells))
 	err = parallel.For(ctx, len(cells), func(i int) error {
 		if c := &cells[i]; validation != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/grid"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
@@ -161,6 +162,28 @@ func TestCancellingKeepsFinishedSteps(t *testing.T) {
 	}
 	if got, want := Must(run.At(t.Context(), simlearn.End)).Objective, Must(Default().Fit(t.Context(), split.Train)).(*Model).Objective(); got != want {
 		t.Errorf("continued to %v, want %v", got, want)
+	}
+}
+
+func TestAFitInAGridEqualsTheSameFitAlone(t *testing.T) {
+	var learners []simlearn.Learner
+	for _, base := range []Settings{Paper15(), PaperAll(), with(Paper15(), func(s *Settings) { s.Seed, s.Similarity = 2, Bilinear })} {
+		for _, gamma := range []float64{1e-3, 0.1, 0.01} {
+			for _, lambda := range []float64{0.1, 1e-3} {
+				base.Gamma, base.Lambda = gamma, lambda
+				learners = append(learners, base)
+			}
+		}
+	}
+	inGrid := grid.With(t.Context(), learners)
+	for seed, name := range []string{"wine", "ionosphere", "sonar", "iris"} {
+		train := fewLabels(name, 10, uint64(seed)).Train
+		for _, learner := range learners {
+			shared, alone := Must(learner.Fit(inGrid, train)).(*Model), Must(learner.Fit(t.Context(), train)).(*Model)
+			if !slices.Equal(Must(shared.MarshalBinary()), Must(alone.MarshalBinary())) {
+				t.Errorf("%s, %+v: objectives %v and %v", name, learner, shared.Objective(), alone.Objective())
+			}
+		}
 	}
 }
 

@@ -54,9 +54,12 @@ func TestOracle(t *testing.T) {
 				wantClose(t, "a score from the factors", factored[i]*c.Y[i], c.AtFixed.Scores[i], 1e-6)
 			}
 
-			afterAlpha := Must(p.alphaStep(t.Context(), fixed))
-			wantClose(t, "the loss after the α step", afterAlpha.loss, c.AlphaStep.Hinge, 1e-6)
-			wantClose(t, "‖α‖₁", floats.Norm(afterAlpha.alpha.values, 1), c.AlphaStep.MinL1, 1e-6)
+			var afterAlpha state
+			for _, cold := range []bool{true, false} {
+				afterAlpha = Must(p.alphaStep(t.Context(), fixed, cold))
+				wantClose(t, "the loss after the α step", afterAlpha.loss, c.AlphaStep.Hinge, 1e-6)
+				wantClose(t, "‖α‖₁", floats.Norm(afterAlpha.alpha.values, 1), c.AlphaStep.MinL1, 1e-6)
+			}
 
 			afterA := Must(p.aStep(t.Context(), fixed))
 			wantClose(t, "the objective after the A step", afterA.objective, c.AStep.Objective, 1e-6)
@@ -71,7 +74,7 @@ func TestSubgradientComesNearTheOracle(t *testing.T) {
 	for _, c := range OracleCases[oracleCase](t, 16) {
 		p := c.problem(Subgradient)
 		fixed := p.evaluate(c.A, sparse(c.Alpha))
-		afterAlpha, afterA := Must(p.alphaStep(t.Context(), fixed)), Must(p.aStep(t.Context(), fixed))
+		afterAlpha, afterA := Must(p.alphaStep(t.Context(), fixed, false)), Must(p.aStep(t.Context(), fixed))
 		wantClose(t, c.Name+": the loss after the α step", afterAlpha.loss, c.AlphaStep.Hinge, 0.05)
 		wantClose(t, c.Name+": the objective after the A step", afterA.objective, c.AStep.Objective, 0.05)
 		if floats.Norm(afterA.a, math.Inf(1)) > 1 || floats.Norm(afterAlpha.alpha.values, 1) > (1+1e-12)/c.Gamma {

@@ -15,6 +15,8 @@ import (
 type problem struct {
 	settings *Settings
 	kernel   *kernel
+	shared   sharing
+	positive int // the class
 	x        *mat.Dense
 	y        []float64 // ±1
 	prior    []float64
@@ -53,22 +55,30 @@ func (p *problem) evaluate(a []float64, alpha weights) state {
 func (p *problem) start() state { return p.evaluate(clipped(p.prior), weights{}) }
 
 // alphaStep minimises over α. A result that rounding has made worse is not taken.
-func (p *problem) alphaStep(ctx context.Context, from state) (state, error) {
+func (p *problem) alphaStep(ctx context.Context, from state, first bool) (state, error) {
 	m, budget := p.kernel.signedMatrix(p.x, p.y, from.a), 1/p.settings.Gamma
-	var alpha []float64
-	var err error
-	if p.settings.Solver == Exact {
-		alpha, err = hinge.InBudget(ctx, m, budget)
-	} else {
-		alpha, err = descendAlpha(ctx, m, budget, from.alpha.dense(p.kernel.count()), p.settings.Iterations)
-	}
+	alpha, err := p.solveAlpha(ctx, m, budget, from.alpha, first)
 	if err != nil {
 		return from, err
 	}
-	if next := p.evaluate(from.a, sparse(alpha)); next.objective <= from.objective {
+	if next := p.evaluate(from.a, alpha); next.objective <= from.objective {
 		return next, nil
 	}
 	return from, nil
+}
+
+func (p *problem) solveAlpha(ctx context.Context, m hinge.Factored, budget float64, start weights, first bool) (weights, error) {
+	var alpha []float64
+	var err error
+	switch {
+	case p.settings.Solver == Subgradient:
+		alpha, err = descendAlpha(ctx, m, budget, start.dense(p.kernel.count()), p.settings.Iterations)
+	case first:
+		return p.shared.firstAlpha(ctx, p, m, p.settings.Gamma)
+	default:
+		alpha, err = hinge.InBudget(ctx, m, budget, start.dense(p.kernel.count()))
+	}
+	return sparse(alpha), err
 }
 
 // negligible is a change in the objective that the solvers cannot tell from none.
@@ -100,7 +110,7 @@ func (p *problem) halfStep(ctx context.Context, step int, from, roundStart state
 	}
 	s := p.settings
 	if step%2 == 1 {
-		next, err = p.alphaStep(ctx, from)
+		next, err = p.alphaStep(ctx, from, step == 1)
 		if s.FixedA {
 			next.stop = simlearn.Solved
 		} else if next.loss <= negligible && slices.Equal(next.a, clipped(p.prior)) {

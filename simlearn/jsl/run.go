@@ -11,6 +11,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/grid"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
@@ -24,6 +25,7 @@ type Run struct {
 	train    *frame.Training
 	held     frame.HeldOut
 	problems []problem
+	shared   sharing
 
 	landmarkRows []int
 	kernel       kernel
@@ -38,7 +40,7 @@ func (s Settings) Start(split *dataset.Split) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.newRun(split.Train)
+	r, err := s.newRun(split.Train, sharing{})
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +48,7 @@ func (s Settings) Start(split *dataset.Split) (*Run, error) {
 	return r, nil
 }
 
-func (s Settings) newRun(train *dataset.Data) (*Run, error) {
+func (s Settings) newRun(train *dataset.Data, shared sharing) (*Run, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
@@ -60,9 +62,9 @@ func (s Settings) newRun(train *dataset.Data) (*Run, error) {
 	if s.Landmarks == UnlabeledRows && len(t.Rows) == len(train.Y) {
 		return nil, errors.New("landmarks is \"unlabeled\", but every training row has a label; choose all, or a count")
 	}
-	r := &Run{settings: s, train: t}
+	r := &Run{settings: s, train: t, shared: shared}
 	for _, positive := range positiveClasses(len(t.Classes)) {
-		p, first := problem{settings: &r.settings, kernel: &r.kernel, x: t.Labeled, y: signs(t.Y, positive)}, positive
+		p, first := problem{settings: &r.settings, kernel: &r.kernel, shared: shared, positive: positive, x: t.Labeled, y: signs(t.Y, positive)}, positive
 		if len(t.Classes) == 2 {
 			first = t.Y[0]
 		}
@@ -127,7 +129,9 @@ func (r *Run) Advance(ctx context.Context, step int) error {
 		return err
 	}
 	if len(r.states) == 0 {
-		rows, err := r.settings.Landmarks.choose(ctx, r.train, r.settings.Seed)
+		rows, err := grid.Once(r.shared.grid, r.shared.landmarksKey(r.settings), func() ([]int, error) {
+			return r.settings.Landmarks.choose(ctx, r.train, r.settings.Seed)
+		})
 		if err != nil {
 			return err
 		}

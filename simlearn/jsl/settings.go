@@ -131,7 +131,7 @@ func (s Settings) Check() error {
 
 // Fit runs to the end and returns a [*Model].
 func (s Settings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	r, err := s.newRun(train)
+	r, err := s.newRun(train, sharingOf(ctx, train))
 	if err == nil {
 		err = r.Advance(ctx, simlearn.End)
 	}

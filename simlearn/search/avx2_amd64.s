@@ -159,7 +159,7 @@ done:
 	RET
 
 // func scanWideAVX2(f *byte, blocks []float32, features int, pending uint64) uint64
-// Requires: AVX, BMI, FMA3
+// Requires: AVX, BMI, FMA3, MMX+
 TEXT ·scanWideAVX2(SB), NOSPLIT, $0-56
 	MOVQ  f+0(FP), AX
 	MOVQ  blocks_base+8(FP), CX
@@ -191,6 +191,7 @@ block:
 	JMP    more
 
 pair:
+	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
 	VBROADCASTSS (R8), Y14
@@ -211,6 +212,7 @@ pair:
 	VBROADCASTSS 20(R8), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
+	PREFETCHT0   1088(DI)
 	VMOVUPS      64(DI), Y12
 	VMOVUPS      96(DI), Y13
 	VBROADCASTSS 24(R8), Y14
@@ -238,6 +240,7 @@ more:
 	CMPQ         DI, R9
 	JB           pair
 	JA           summed
+	PREFETCHT0   1024(DI)
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
 	VBROADCASTSS (R8), Y14
@@ -374,7 +377,7 @@ done:
 	RET
 
 // func markWideAVX2(f *byte, blocks []float32, features int, count int) uint64
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·markWideAVX2(SB), NOSPLIT, $0-56
 	MOVQ  f+0(FP), AX
 	MOVQ  blocks_base+8(FP), CX
@@ -405,6 +408,7 @@ block:
 	JMP    more
 
 pair:
+	PREFETCHT0   1024(CX)
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	VBROADCASTSS (R9), Y14
@@ -425,6 +429,7 @@ pair:
 	VBROADCASTSS 20(R9), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
+	PREFETCHT0   1088(CX)
 	VMOVUPS      64(CX), Y12
 	VMOVUPS      96(CX), Y13
 	VBROADCASTSS 24(R9), Y14
@@ -452,6 +457,7 @@ more:
 	CMPQ         CX, R10
 	JB           pair
 	JA           summed
+	PREFETCHT0   1024(CX)
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	VBROADCASTSS (R9), Y14

@@ -64,7 +64,11 @@ func (b *batch) run(ctx context.Context, answer func(query int) *[]simlearn.Neig
 		return b.runInTurn(ctx, rosters, answer)
 	}
 	// Each span stays in the cache while all the teams of a tile pass over it.
-	const mostTeams = 48
+	// Without pruning a tile need not be local, and a larger one reads the corpus fewer times.
+	mostTeams := 48
+	if b.index.balls == nil {
+		mostTeams = 192
+	}
 	tiles := parallel.Workers() * ((len(rosters)-1)/(parallel.Workers()*mostTeams) + 1)
 	return parallel.For(ctx, tiles, func(tile int) error {
 		return b.runTile(ctx, rosters[tile*len(rosters)/tiles:(tile+1)*len(rosters)/tiles], answer)

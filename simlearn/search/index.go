@@ -72,6 +72,7 @@ func (b tuned) Index(ctx context.Context, given simlearn.Corpus) (simlearn.Index
 		x.balls = make([]float32, (len(x.leaves)+blockRows-1)/blockRows*blockRows*x.ballFeatures())
 	}
 	x.points = make([]float32, len(x.leaves)*blockRows*x.pointFeatures())
+	preferHugePages(x.points)
 	x.leafOf = make([]int32, x.count)
 	err = parallel.Ranges(ctx, len(x.leaves), 128, func(from, to int) error {
 		points := make([]float64, (blockRows+1)*x.features)

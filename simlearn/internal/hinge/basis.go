@@ -3,6 +3,7 @@ package hinge
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -54,13 +55,16 @@ func (b *basis) solveRefined(at func(row int) float64) []float64 {
 	return sizes
 }
 
-// admit adds a column at size 0, held by a placeholder constraint whose edge is given.
+// placeholder stands among the tight rows for a constraint that merely holds a column still.
+const placeholder = -1
+
+// admit adds a column at size 0, held by a placeholder whose edge is given.
 func (b *basis) admit(column activeColumn, edge []float64) (position int) {
 	for t := range b.edges {
 		b.edges[t] = append(b.edges[t], 0)
 	}
 	b.active, b.sizes = append(b.active, column), append(b.sizes, 0)
-	b.rows, b.edges = append(b.rows, -1), append(b.edges, append([]float64(nil), edge...))
+	b.rows, b.edges = append(b.rows, placeholder), append(b.edges, append([]float64(nil), edge...))
 	return len(b.rows) - 1
 }
 
@@ -92,8 +96,11 @@ func (b *basis) retire(position, k int) {
 	}
 }
 
-// invert recomputes the edges from scratch, and reports whether it could.
+// invert recomputes the edges from scratch, and reports whether it could. It sorts
+// the basis first, so that a vertex has the same numbers however it was reached.
 func (b *basis) invert() bool {
+	slices.Sort(b.rows)
+	slices.SortFunc(b.active, func(x, y activeColumn) int { return x.index - y.index })
 	size := len(b.rows)
 	if size == 0 {
 		return true

@@ -3,16 +3,23 @@ package hinge
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
 
 // InBudget minimises Σ_i max(0, 1 − (Mα)_i) subject to ‖α‖₁ ≤ budget. Among the
 // minimisers it returns one with the smallest ‖α‖₁.
-func InBudget(ctx context.Context, m Factored, budget float64) ([]float64, error) {
+//
+// It starts from start, a sparse α within the budget, or from 0 if that is nil.
+// The solution of a similar problem saves most of the work.
+func InBudget(ctx context.Context, m Factored, budget float64, start []float64) ([]float64, error) {
 	s := newSimplex(m, budget)
-	if err := s.optimise(ctx); err != nil {
-		return nil, err
+	if !s.startAt(start) || s.optimise(ctx) != nil {
+		s = newSimplex(m, budget)
+		if err := s.optimise(ctx); err != nil {
+			return nil, err
+		}
 	}
 	alpha, loss := s.solution()
 	if budgetBinds := s.budgetPrice()*budget > 1e-9*max(1, loss); budgetBinds {
@@ -26,6 +33,40 @@ func InBudget(ctx context.Context, m Factored, budget float64) ([]float64, error
 		return smaller, nil
 	}
 	return alpha, nil
+}
+
+// startAt goes from any α to a vertex that is no worse, and reports whether it got there.
+// It holds each column still with a placeholder, and lets them go one by one, downhill.
+func (s *simplex) startAt(alpha []float64) bool {
+	copy(s.residuals, s.targets)
+	for j, weight := range alpha {
+		if weight != 0 {
+			column, edge := s.newColumn(j, math.Copysign(1, weight)), make([]float64, len(s.active)+1)
+			edge[len(s.active)] = 1
+			s.isActive[j] = true
+			position := s.admit(column, edge)
+			s.sizes[position] = math.Abs(weight)
+			floats.AddScaled(s.residuals, -math.Abs(weight), column.entries)
+		}
+	}
+	for i, residual := range s.residuals[:s.budgetRow] {
+		if residual <= 0 {
+			s.sides[i] = met
+		}
+	}
+	s.sumLooseRows()
+	for position := slices.Index(s.rows, placeholder); position >= 0; position = slices.Index(s.rows, placeholder) {
+		slope := s.aimAlong(position, -1)
+		if slope > 0 {
+			slope = s.aimAlong(position, 1)
+		}
+		stop, passed, found := s.walk(slope)
+		if !found {
+			return false
+		}
+		s.arrive(position, stop, passed)
+	}
+	return true
 }
 
 // budgetPrice is how fast the loss would fall with more budget.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/floats/scalar"
 	"gonum.org/v1/gonum/mat"
 
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
@@ -63,7 +64,7 @@ func TestInBudgetMeetsItsDualBound(t *testing.T) {
 			pi[i] = max(0, min(1, pi[i]))
 		}
 		bound := floats.Sum(pi) - budget*largestSize(m.TransposeTimes(pi))
-		alpha, err := InBudget(t.Context(), m, budget)
+		alpha, err := InBudget(t.Context(), m, budget, nil)
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
@@ -77,7 +78,7 @@ func TestInBudgetMeetsItsDualBound(t *testing.T) {
 func TestInBudgetSpendsNoMoreThanItMust(t *testing.T) {
 	for seed := range Cases(500) {
 		m, budget := randomBudgetProblem(rand.New(rand.NewPCG(seed, 2)))
-		alpha, err := InBudget(t.Context(), m, budget)
+		alpha, err := InBudget(t.Context(), m, budget, nil)
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
@@ -85,12 +86,31 @@ func TestInBudgetSpendsNoMoreThanItMust(t *testing.T) {
 		if spent == 0 {
 			continue
 		}
-		thrifty, err := InBudget(t.Context(), m, 0.99*spent)
+		thrifty, err := InBudget(t.Context(), m, 0.99*spent, nil)
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 		if loss := Loss(m.Times(alpha)); Loss(m.Times(thrifty)) <= loss+1e-11*max(1, loss) {
 			t.Errorf("seed %d: spent %v of %v, but 1%% less does as well", seed, spent, budget)
+		}
+	}
+}
+
+func TestAWarmStartReachesTheSameOptimum(t *testing.T) {
+	for seed := range Cases(1000) {
+		random := rand.New(rand.NewPCG(seed, 4))
+		m, budget := randomBudgetProblem(random)
+		start := Must(InBudget(t.Context(), m, budget*OneOf(random, 1, 1, 0.1), nil))
+		if random.IntN(2) == 0 { // as after an A step
+			factors := Gaussian(random, 1, m.rank())
+			m.Left.Apply(func(_, k int, value float64) float64 { return value * (1 + 0.2*factors.At(0, k)) }, m.Left)
+		}
+		if !newSimplex(m, budget).startAt(start) {
+			t.Errorf("seed %d: the warm start was given up", seed)
+		}
+		warm, cold := Must(InBudget(t.Context(), m, budget, start)), Must(InBudget(t.Context(), m, budget, nil))
+		if !scalar.EqualWithinAbsOrRel(Loss(m.Times(warm)), Loss(m.Times(cold)), 1e-6, 1e-6) || !scalar.EqualWithinAbsOrRel(floats.Norm(warm, 1), floats.Norm(cold, 1), 1e-6*budget, 1e-5) {
+			t.Errorf("seed %d: losses %v and %v, norms %v and %v", seed, Loss(m.Times(warm)), Loss(m.Times(cold)), floats.Norm(warm, 1), floats.Norm(cold, 1))
 		}
 	}
 }
@@ -163,7 +183,7 @@ func TestSolversHeedCancellation(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	m, budget := randomBudgetProblem(random)
 	b, point := randomBox(random)
-	_, alphaErr := InBudget(ctx, m, budget)
+	_, alphaErr := InBudget(ctx, m, budget, nil)
 	_, boxErr := b.Solve(ctx, point())
 	if !errors.Is(alphaErr, context.Canceled) || !errors.Is(boxErr, context.Canceled) {
 		t.Errorf("got %v and %v", alphaErr, boxErr)

@@ -94,12 +94,16 @@ func (s *simplex) refresh() bool {
 	for k, column := range s.active {
 		floats.AddScaled(s.residuals, -s.sizes[k], column.entries)
 	}
+	s.sumLooseRows()
+	return true
+}
+
+func (s *simplex) sumLooseRows() {
 	s.looseBy = resized(s.looseBy, s.m.rank())
 	for i, side := range s.sides {
 		s.sides[i] = tight
 		s.setSide(i, side)
 	}
-	return true
 }
 
 func (s *simplex) slope(i int) float64 {
@@ -122,33 +126,36 @@ func (s *simplex) setSide(i int, to side) {
 
 // take makes a move for as long as it pays, and reports whether it paid at all.
 func (s *simplex) take(m move) bool {
-	entering := s.aim(m)
-	travel := floats.Norm(s.direction, 1)
-	slope := s.sizeCost * floats.Sum(s.direction)
-	for i, rate := range s.rates {
-		if s.sides[i] != tight {
-			slope -= s.prices[i] * rate
-		}
+	var entering activeColumn
+	var slope float64
+	switch {
+	case m.position < 0:
+		entering = s.newColumn(m.column, m.sign)
+		s.direction = append(s.solve(s.direction, func(row int) float64 { return -entering.entries[row] }), 1)
+		slope = s.aim(entering.entries)
+	case m.sign > 0:
+		slope = s.aimAlong(m.position, -1) + s.slopeShort[s.rows[m.position]]
+	default:
+		slope = s.aimAlong(m.position, 1) - s.slopeMet[s.rows[m.position]]
 	}
-	if m.position >= 0 && m.sign > 0 {
-		slope += s.slopeShort[s.rows[m.position]]
-	} else if m.position >= 0 {
-		slope -= s.slopeMet[s.rows[m.position]]
-	}
-	if slope > -0.01*s.noise()*travel {
+	if slope > -0.01*s.noise()*floats.Norm(s.direction, 1) {
 		return false
 	}
-	stop, passed, found := s.walk(slope, 1e-12*travel)
+	stop, passed, found := s.walk(slope)
 	if !found {
 		return false
 	}
-
-	position := m.position
-	if position < 0 {
-		position, s.isActive[m.column] = s.admit(entering, s.direction), true
+	if m.position < 0 {
+		m.position, s.isActive[m.column] = s.admit(entering, s.direction), true
 	} else {
-		s.setSide(s.rows[position], side(m.sign))
+		s.setSide(s.rows[m.position], side(m.sign))
 	}
+	s.arrive(m.position, stop, passed)
+	return true
+}
+
+// arrive moves to the kink that a walk stopped at, which replaces the constraint at a position.
+func (s *simplex) arrive(position int, stop kink, passed []int) {
 	floats.AddScaled(s.sizes, stop.step, s.direction)
 	floats.AddScaled(s.residuals, -stop.step, s.rates)
 	for _, i := range passed {
@@ -163,35 +170,47 @@ func (s *simplex) take(m move) bool {
 		s.residuals[stop.id] = 0
 		s.tighten(position, stop.id)
 	}
-	return true
 }
 
-// aim sets how fast the sizes and the rows' values change along a move.
-func (s *simplex) aim(m move) (entering activeColumn) {
-	s.rates = resized(s.rates, len(s.sides))
-	if m.position >= 0 {
-		s.direction = floats.ScaleTo(resized(s.direction, len(s.active)), -m.sign, s.edges[m.position])
-	} else {
-		entering = activeColumn{index: m.column, sign: m.sign}
-		if last := len(s.spareEntries) - 1; last >= 0 {
-			entering.entries, s.spareEntries = s.spareEntries[last], s.spareEntries[:last]
-		}
-		entering.entries = resized(entering.entries, len(s.sides))
-		s.m.column(entering.entries[:s.budgetRow], m.column)
-		floats.Scale(m.sign, entering.entries)
-		entering.entries[s.budgetRow] = -s.unit
-		s.direction = append(s.solve(s.direction, func(row int) float64 { return -entering.entries[row] }), 1)
-		copy(s.rates, entering.entries)
+func (s *simplex) newColumn(j int, sign float64) activeColumn {
+	column := activeColumn{index: j, sign: sign}
+	if last := len(s.spareEntries) - 1; last >= 0 {
+		column.entries, s.spareEntries = s.spareEntries[last], s.spareEntries[:last]
 	}
+	column.entries = resized(column.entries, len(s.sides))
+	s.m.column(column.entries[:s.budgetRow], j)
+	floats.Scale(sign, column.entries)
+	column.entries[s.budgetRow] = -s.unit
+	return column
+}
+
+// aimAlong aims along the edge at a position, forward or back.
+func (s *simplex) aimAlong(position int, sign float64) (slope float64) {
+	s.direction = floats.ScaleTo(resized(s.direction, len(s.active)), sign, s.edges[position])
+	return s.aim(nil)
+}
+
+// aim sets how fast the rows' values change along the direction, with the entries
+// of a column that enters, if one does. It returns the slope of all but the tight rows' losses.
+func (s *simplex) aim(entering []float64) (slope float64) {
+	s.rates = resized(s.rates, len(s.sides))
+	copy(s.rates, entering)
 	for k, column := range s.active {
 		floats.AddScaled(s.rates, s.direction[k], column.entries)
 	}
-	return entering
+	slope = s.sizeCost * floats.Sum(s.direction)
+	for i, rate := range s.rates {
+		if s.sides[i] != tight {
+			slope -= s.prices[i] * rate
+		}
+	}
+	return slope
 }
 
 // walk returns the kink at which the slope stops being negative, and the rows
 // passed on the way. Active column k, which may not pass 0, has the id rows + k.
-func (s *simplex) walk(slope, floor float64) (stop kink, passed []int, found bool) {
+func (s *simplex) walk(slope float64) (stop kink, passed []int, found bool) {
+	floor := 1e-12 * floats.Norm(s.direction, 1)
 	stop.step = math.Inf(1)
 	for k, size := range s.sizes {
 		if next, ahead := rowKink(len(s.sides)+k, short, size, -s.direction[k], floor, math.Inf(1)); ahead && next.step < stop.step {

@@ -75,6 +75,9 @@ func (k kernel) dots(cursor reg.Register) {
 	build.LEAQ(operand.Mem{Base: cursor, Index: k.blockBytes, Scale: 1, Disp: -featureBytes}, lastFeature)
 	feature := func(offset int, sums [][2]reg.VecVirtual) {
 		low, high := build.YMM(), build.YMM()
+		if len(sums) > 1 { // the processor's own prefetcher stops at each page's end
+			build.PREFETCHT0(at(cursor, (offset+16)*featureBytes))
+		}
 		build.VMOVUPS(at(cursor, offset*featureBytes), low)
 		build.VMOVUPS(at(cursor, offset*featureBytes+32), high)
 		for lane, pair := range sums {

@@ -1,0 +1,38 @@
+// Package grid lets the fits of one tuning grid share the work that they have in common.
+package grid
+
+import (
+	"context"
+	"sync"
+
+	"github.com/goodsim/goodsim/simlearn"
+)
+
+// Grid is the learners being tried together, and what they have worked out so far.
+type Grid struct {
+	Learners []simlearn.Learner
+	results  sync.Map
+}
+
+type contextKey struct{}
+
+// With returns a context whose fits belong to one grid.
+func With(ctx context.Context, learners []simlearn.Learner) context.Context {
+	return context.WithValue(ctx, contextKey{}, &Grid{Learners: learners})
+}
+
+// Of returns the grid that a fit belongs to, or nil.
+func Of(ctx context.Context) *Grid {
+	g, _ := ctx.Value(contextKey{}).(*Grid)
+	return g
+}
+
+// Once computes a result the first time that the grid is asked for its key. The
+// result is shared, so it must not be changed. With no grid, Once just computes.
+func Once[T any](g *Grid, key any, compute func() (T, error)) (T, error) {
+	if g == nil {
+		return compute()
+	}
+	result, _ := g.results.LoadOrStore(key, sync.OnceValues(compute))
+	return result.(func() (T, error))()
+}
