@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"html"
+	"image/png"
 	"io/fs"
 	"os"
 
@@ -48,8 +49,12 @@ func (notebook) table(t viz.Table) {
 // with two dots to a pixel for sharp screens.
 func (notebook) figure(f *viz.Figure) error {
 	const pixelsPerInch = 96
+	pixels, err := f.Image(2 * pixelsPerInch)
+	if err != nil {
+		return err
+	}
 	var image bytes.Buffer
-	if err := f.WritePNG(&image, 2*pixelsPerInch); err != nil {
+	if err := png.Encode(&image, paletted(pixels)); err != nil {
 		return err
 	}
 	width, _ := f.Size()

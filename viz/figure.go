@@ -10,8 +10,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"image"
+	"image/png"
 	"io"
-	"math"
 	"path/filepath"
 	"strings"
 
@@ -171,20 +172,28 @@ func (f *Figure) render(canvas vg.CanvasSizer) (err error) {
 	return nil
 }
 
-// WritePNG writes the figure as a PNG image with the given dots an inch.
-func (f *Figure) WritePNG(w io.Writer, dpi int) error {
+// Image returns the figure as pixels, with the given dots an inch.
+func (f *Figure) Image(dpi int) (*image.RGBA, error) {
 	if err := f.Err(); err != nil {
-		return err
+		return nil, err
 	}
-	if width, height := f.Size(); dpi < 10 || width*height*math.Pow(float64(dpi), 2) > 2e8 {
-		return fmt.Errorf("%d dots an inch is too few or too many for this figure", dpi)
+	if width, height := f.Size(); dpi < 10 || width*height*float64(dpi)*float64(dpi) > 2e8 {
+		return nil, fmt.Errorf("%d dots an inch is too few or too many for this figure", dpi)
 	}
 	canvas := vgimg.NewWith(vgimg.UseWH(f.width, f.height), vgimg.UseDPI(dpi))
 	if err := f.render(canvas); err != nil {
+		return nil, err
+	}
+	return canvas.Image().(*image.RGBA), nil
+}
+
+// WritePNG writes the figure as a PNG image with the given dots an inch.
+func (f *Figure) WritePNG(w io.Writer, dpi int) error {
+	pixels, err := f.Image(dpi)
+	if err != nil {
 		return err
 	}
-	_, err := vgimg.PngCanvas{Canvas: canvas}.WriteTo(w)
-	return err
+	return png.Encode(w, pixels)
 }
 
 // WriteSVG writes the figure as an SVG image, in which text stays text.

@@ -13,25 +13,25 @@ import (
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
-func benchmarkSearch(b *testing.B, corpus simlearn.Corpus, query simlearn.Query) {
-	for b.Loop() {
-		Must(Must(CPU().Index(b.Context(), corpus)).Search(b.Context(), query))
+// BenchmarkPruning times an index and its all-pairs search with pruning on, off, and as the data decides.
+func BenchmarkPruning(b *testing.B) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for name, rows := range map[string]*mat.Dense{
+		"letter":      Must(dataset.Load("letter")).X.Slice(0, 16000, 0, 16).(*mat.Dense),
+		"waveform":    Must(dataset.Waveform(4000, 1)).X,
+		"gaussian4":   Gaussian(random, 16000, 4),
+		"gaussian16":  Gaussian(random, 16000, 16),
+		"gaussian128": Gaussian(random, 8000, 128),
+	} {
+		for choice, backend := range map[string]tuned{"on": {alwaysPrune: true}, "off": {neverPrune: true}, "chosen": {}} {
+			backend.kernels = bestKernels()
+			b.Run(name+"/"+choice, func(b *testing.B) {
+				for b.Loop() {
+					Must(Must(backend.Index(b.Context(), simlearn.Corpus{Rows: rows, Measure: simlearn.Cosine})).Search(b.Context(), simlearn.Query{K: 3}))
+				}
+			})
+		}
 	}
-}
-
-func BenchmarkLetterAllPairs(b *testing.B) {
-	rows := Must(dataset.Load("letter")).X.Slice(0, 16000, 0, 16).(*mat.Dense)
-	benchmarkSearch(b, simlearn.Corpus{Rows: rows, Measure: simlearn.Cosine}, simlearn.Query{K: 3})
-}
-
-func BenchmarkWaveformAllPairs(b *testing.B) {
-	benchmarkSearch(b, simlearn.Corpus{Rows: Must(dataset.Waveform(4000, 1)).X, Measure: simlearn.Cosine}, simlearn.Query{K: 3})
-}
-
-func BenchmarkGaussian(b *testing.B) {
-	x := Gaussian(rand.New(rand.NewPCG(1, 1)), 102000, 128)
-	benchmarkSearch(b, simlearn.Corpus{Rows: x.Slice(0, 100000, 0, 128).(*mat.Dense), Measure: simlearn.Cosine},
-		simlearn.Query{Rows: x.Slice(100000, 102000, 0, 128).(*mat.Dense), K: 10})
 }
 
 // BenchmarkKernels times the scans alone, on blocks that stay in the L2 cache and that no row passes.

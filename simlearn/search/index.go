@@ -12,8 +12,8 @@ import (
 
 type tuned struct {
 	kernels *kernels
-	// Tests set these to reach, with few rows, the paths that large data takes.
-	alwaysPrune, alwaysShare bool
+	// Tests and benchmarks set these to take a path whatever the data.
+	alwaysPrune, neverPrune, alwaysShare bool
 }
 
 func (b tuned) Name() string { return "cpu/" + b.kernels.name }
@@ -65,7 +65,7 @@ func (b tuned) Index(ctx context.Context, given simlearn.Corpus) (simlearn.Index
 	x.spanLeaves = blockRows * min(4, max(1, cacheFloats/(blockRows*blockRows*x.pointFeatures())))
 	x.chooseFrame()
 	x.groupByClass()
-	if x.isBallShaped() && (b.alwaysPrune || x.pruningPays()) {
+	if x.isBallShaped() && !b.neverPrune && (b.alwaysPrune || x.pruningPays()) {
 		if err := x.clusterClasses(ctx); err != nil {
 			return nil, err
 		}

@@ -205,11 +205,23 @@ func TestLetterEqualsReferenceOnAnyThreadCount(t *testing.T) {
 	for _, threads := range []int{1, 8} {
 		runtime.GOMAXPROCS(threads)
 		built := Must(CPU().Index(t.Context(), corpus))
-		if built.(*index).balls == nil {
-			t.Error("Letter is clustered, so it should be pruned")
-		}
 		if got := Must(built.Search(t.Context(), query)); !reflect.DeepEqual(got, want) {
 			t.Errorf("%d threads differ from the reference", threads)
+		}
+	}
+}
+
+func TestPruningIsChosenFromTheData(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for name, c := range map[string]struct {
+		rows *mat.Dense
+		want bool
+	}{
+		"Letter": {Must(dataset.Load("letter")).X, true}, "4 dimensions": {Gaussian(random, 5000, 4), true},
+		"Waveform": {Must(dataset.Waveform(4000, 1)).X, false}, "128 dimensions": {Gaussian(random, 5000, 128), false},
+	} {
+		if got := Must(CPU().Index(t.Context(), simlearn.Corpus{Rows: c.rows, Measure: simlearn.Cosine})).(*index).balls != nil; got != c.want {
+			t.Errorf("%s: pruning is %v", name, got)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package sila
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"math"
@@ -190,6 +191,15 @@ func TestCancellingKeepsTheRowsDone(t *testing.T) {
 	// An independent implementation gets 0.956; Letter's many ties make the last digit depend on rounding.
 	if _, test, err := last.Accuracy(t.Context()); err != nil || math.Abs(test-0.956) > 0.004 {
 		t.Errorf("test accuracy %v, %v", test, err)
+	}
+}
+
+// Letter's ties make any change in the order of operations show. These figures are
+// the reference backend's on amd64, and must hold on every processor.
+func TestLetterGivesTheSameBitsEverywhere(t *testing.T) {
+	model := Must(Paper().Fit(t.Context(), Must(Must(dataset.Load("letter")).Split(dataset.FirstRows(0.8))).Train)).(*Model)
+	if got := fmt.Sprintf("%d %.8x", model.Updates(), sha256.Sum256(fmt.Append(nil, model.classifier.A.Values))); got != "2824 b7c0d9279598b476" {
+		t.Error(got)
 	}
 }
 

@@ -1,0 +1,137 @@
+"""Times FAISS, scikit-learn and HiGHS for the Go command beside this file.
+
+It reads one JSON request a line and writes one answer a line. Whatever a peer needs
+in another form, such as unit rows or a sparse matrix, is made before its clock starts.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import faiss
+import highspy
+import numpy as np
+import sklearn
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.neighbors import NearestNeighbors
+from threadpoolctl import threadpool_info, threadpool_limits
+
+Matrix = NDArray[np.floating[Any]]
+Data = dict[str, Matrix]
+Message = dict[str, Any]
+
+
+def versions(_data: Data, _request: Message) -> Message:
+    """Name the peers, and the BLAS kernels that they run on."""
+    blas = {
+        f"{pool['internal_api']} {pool['version']} ({pool.get('architecture')})"
+        for pool in threadpool_info()
+        if pool["user_api"] == "blas"
+    }
+    peers = f"FAISS {faiss.__version__}, scikit-learn {sklearn.__version__}, HiGHS {highspy.Highs().version()}"
+    return {"versions": f"{peers}, on {', '.join(sorted(blas))}"}
+
+
+def load(data: Data, request: Message) -> Message:
+    """Replace the matrices that the other tasks work on."""
+    data.clear()
+    with np.load(request["path"]) as file:
+        data.update({name: file[name] for name in file.files if name != "meta.json"})
+    return {}
+
+
+def unit_rows(data: Data, dtype: type[np.floating[Any]]) -> tuple[Matrix, Matrix]:
+    """Return the rows and the queries at length 1. With no queries, the rows query themselves."""
+    rows, queries = (
+        (m / np.linalg.norm(m, axis=1, keepdims=True)).astype(dtype)
+        for m in (data["rows"], data.get("queries", data["rows"]))
+    )
+    return rows, queries
+
+
+def faiss_search(data: Data, request: Message) -> Message:
+    """Build a flat inner-product index, and search it."""
+    rows, queries = unit_rows(data, np.float32)
+    start = time.perf_counter()
+    index = faiss.IndexFlatIP(rows.shape[1])
+    index.add(rows)
+    _, found = index.search(queries, request["k"])
+    return {"seconds": time.perf_counter() - start, "rows": found.tolist()}
+
+
+def sklearn_search(data: Data, request: Message) -> Message:
+    """Search by Euclidean distance on unit rows, which is scikit-learn's fast path to the cosine's order."""
+    rows, queries = unit_rows(data, np.float64)
+    start = time.perf_counter()
+    model = NearestNeighbors(n_neighbors=request["k"], algorithm="brute").fit(rows)
+    found = model.kneighbors(queries, return_distance=False)
+    return {"seconds": time.perf_counter() - start, "rows": found.tolist()}
+
+
+def solve_hinge(constraints: Any, slacks: int, equalities: int, request: Message) -> Message:
+    """Minimise the sum of the first variables.
+
+    The rows are the margins, the equalities and the budget. The variables are the
+    slacks, α⁺ and α⁻, and a free one for each equality.
+    """
+    matrix = sparse.csc_matrix(constraints)
+    inf, bounded = highspy.kHighsInf, matrix.shape[1] - equalities
+    lp = highspy.HighsLp()
+    lp.num_row_, lp.num_col_ = matrix.shape
+    lp.col_cost_ = np.r_[np.ones(slacks), np.zeros(matrix.shape[1] - slacks)]
+    lp.col_lower_ = np.r_[np.zeros(bounded), np.full(equalities, -inf)]
+    lp.col_upper_ = np.full(matrix.shape[1], inf)
+    lp.row_lower_ = np.r_[np.ones(slacks), np.zeros(equalities), -inf]
+    lp.row_upper_ = np.r_[np.full(slacks, inf), np.zeros(equalities), request["budget"]]
+    lp.a_matrix_.start_, lp.a_matrix_.index_, lp.a_matrix_.value_ = matrix.indptr, matrix.indices, matrix.data
+    solver = highspy.Highs()
+    options = {"output_flag": False, "threads": 1, "presolve": "off", "solver": request["solver"]}
+    for option, value in options.items():
+        solver.setOptionValue(option, value)
+    solver.passModel(lp)
+    start = time.perf_counter()
+    solver.run()
+    seconds = time.perf_counter() - start
+    if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+        raise RuntimeError(f"HiGHS ended with {solver.getModelStatus()}")
+    return {"seconds": seconds, "objective": solver.getInfo().objective_function_value}
+
+
+def highs_dense(data: Data, request: Message) -> Message:
+    """Solve the α step from the whole matrix of signed similarities."""
+    m = data["left"] @ data["right"].T if "right" in data else data["left"]
+    rows, columns = m.shape
+    ones = np.ones((1, columns))
+    return solve_hinge(sparse.bmat([[sparse.eye(rows), m, -m], [None, ones, ones]]), rows, 0, request)
+
+
+def highs_factored(data: Data, request: Message) -> Message:
+    """Solve the α step from the low-rank factors that goodsim uses, through w = rightᵀα."""
+    left, right = data["left"], data["right"]
+    rows, rank = left.shape
+    ones = np.ones((1, len(right)))
+    blocks = [
+        [sparse.eye(rows), None, None, left],
+        [None, right.T, -right.T, -sparse.eye(rank)],
+        [None, ones, ones, None],
+    ]
+    return solve_hinge(sparse.bmat(blocks), rows, rank, request)
+
+
+def main() -> None:
+    """Answer requests until standard input ends."""
+    tasks: dict[str, Callable[[Data, Message], Message]] = {
+        task.__name__: task for task in (versions, load, faiss_search, sklearn_search, highs_dense, highs_factored)
+    }
+    data: Data = {}
+    for line in sys.stdin:
+        request = json.loads(line)
+        with threadpool_limits(request.get("threads", 1)):
+            print(json.dumps(tasks[request["task"]](data, request)), flush=True)
+
+
+if __name__ == "__main__":
+    main()
