@@ -38,12 +38,12 @@ func Keep[R simlearn.Run[S], S any](name string, learner simlearn.Stepper[R], sp
 }
 
 // Step moves one step forward: a half-step of JSL, or a row of SiLA.
-func (k *Kept[R, S]) Step() S { return k.open().To(k.place + 1) }
+func (k *Kept[R, S]) Step() S { return k.open().move(k.place + 1) }
 
 // Epoch moves forward to the end of the next round of JSL, or epoch of SiLA.
 func (k *Kept[R, S]) Epoch() S {
 	length := k.open().run.StepsPerEpoch()
-	return k.To((k.place/length + 1) * length)
+	return k.move((k.place/length + 1) * length)
 }
 
 // ToEpoch moves to the end of the given round or epoch, counted from 1.
@@ -52,21 +52,22 @@ func (k *Kept[R, S]) ToEpoch(epoch int) S {
 	if epoch < 0 {
 		fail(fmt.Errorf("there is no epoch %d", epoch))
 	}
-	return k.To(min(epoch, simlearn.End/length) * length)
+	return k.move(min(epoch, simlearn.End/length) * length)
 }
 
 // Finish moves to the last step.
 func (k *Kept[R, S]) Finish() S { return k.To(simlearn.End) }
 
 // Current returns the state at the run's present place.
-func (k *Kept[R, S]) Current() S { return k.open().To(k.place) }
+func (k *Kept[R, S]) Current() S { return k.open().move(k.place) }
 
 func (k *Kept[R, S]) current() any { return k.Current() }
 
 // To moves to a step, forward or back, and gives the same result however often it
 // is called. A step beyond the last one gives the last.
-func (k *Kept[R, S]) To(step int) S {
-	k.open()
+func (k *Kept[R, S]) To(step int) S { return k.open().move(step) }
+
+func (k *Kept[R, S]) move(step int) S {
 	before := k.run.Steps()
 	state, err := k.run.At(Context(), step)
 	// Even a run that made no step may have found targets or landmarks worth keeping.
@@ -87,7 +88,7 @@ func (k *Kept[R, S]) To(step int) S {
 // Reset forgets all progress and returns step 0.
 func (k *Kept[R, S]) Reset() S {
 	k.open().run = Must(k.learner.Start(k.split))
-	return k.To(0)
+	return k.move(0)
 }
 
 // History traces the run from its start to its present place.

@@ -52,7 +52,7 @@ func vectorFinding() launch.Finding {
 	if name := search.CPU().Name(); name != "cpu/go" {
 		return launch.Finding{Name: "vector path", Found: true, Detail: name}
 	}
-	return launch.Finding{Name: "vector path", Detail: "cpu/go: plain Go, with the same results; the vector kernels need AVX2 and FMA"}
+	return launch.Finding{Name: "vector path", Detail: "cpu/go: plain Go, with the same results; the vector kernels need AVX2 and FMA, or NEON"}
 }
 
 func gpuFinding(ctx context.Context) launch.Finding {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -120,7 +121,12 @@ func TestTheManualsCellsRun(t *testing.T) {
 func TestCellsInRealGoNB(t *testing.T) {
 	needRealKernel(t)
 	must(prepare(t.Context(), "nbconvert", t.Output()))
-	t.Setenv("GOPROXY", "off") // once set up, cells need no network
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		t.Errorf("once set up, cells must need no network, but one asked for %s", r.URL)
+		http.NotFound(w, r)
+	}))
+	defer proxy.Close()
+	t.Setenv("GOPROXY", proxy.URL)
 	const imports = "import nb \"github.com/goodsim/goodsim/kernelext\"\n"
 	folder := filepath.Join(t.TempDir(), "it's a [folder]")
 	must(0, os.Mkdir(folder, 0o755))

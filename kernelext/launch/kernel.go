@@ -36,11 +36,14 @@ func (s *setup) provideKernel(ctx context.Context) error {
 
 func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
-// writeKernel writes the kernel spec and two scripts.
+// writeKernel writes the kernel spec, a script that starts GoNB, and two wrappers.
 //
 // GoNB runs goimports before each build, in the cell's module. A wrapper that comes
 // first on PATH adds the library to that module, also after %reset has replaced it.
 // GoNB's own -go_work flag would not do: each cell's go get would then upgrade what the cell imports.
+//
+// GoNB also runs go get before each build, and that asks the network for news of every
+// module. A wrapper tries it offline first, so that only a new import needs the network.
 func (s *setup) writeKernel() error {
 	folder := s.kernelFolder()
 	required, err := requirements(s.library)
@@ -60,6 +63,13 @@ func (s *setup) writeKernel() error {
 		"requirements":                           required,
 		"start": fmt.Sprintf("#!/bin/sh\nexport PATH=%s:\"$PATH\" GOFLAGS=%s\nexec %s --kernel \"$1\"\n",
 			shellQuote(path), shellQuote(s.cellFlags()), shellQuote(s.tool(gonbPackage))),
+		"bin/go": fmt.Sprintf(`#!/bin/sh
+case "$*" in
+get | "get -t") GOPROXY=off %[1]s "$@" 2>/dev/null && exit ;;
+build*) export GOGC="${GOGC:-400}" ;;
+esac
+exec %[1]s "$@"
+`, shellQuote(filepath.Join(s.goRoot, "bin", "go"))),
 		"bin/goimports": fmt.Sprintf(`#!/bin/sh
 if [ . -ef "${GONB_TMP_DIR:-}" ] && ! grep -qF '%s =>' go.mod; then
 	cat %s >>go.mod && cat %s >>go.sum || exit
@@ -86,7 +96,7 @@ func (s *setup) warm(ctx context.Context) error {
 	if err := os.WriteFile(filepath.Join(work, "cell.go"), []byte(cell), 0o644); err != nil {
 		return err
 	}
-	goTool := filepath.Join(s.goRoot, "bin", "go")
+	goTool := filepath.Join(s.kernelFolder(), "bin", "go")
 	for _, words := range [][]string{
 		{goTool, "mod", "init", "cell"}, {filepath.Join(s.kernelFolder(), "bin", "goimports"), "-w", "cell.go"}, {goTool, "get"}, {goTool, "build"},
 	} {

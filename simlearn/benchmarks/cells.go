@@ -13,22 +13,27 @@ import (
 )
 
 // cellKind is a cell to time, with what a kernel must know first.
-type cellKind struct{ name, declarations, body string }
+type cellKind struct{ name, commands, declarations, body string }
 
 func cellKinds() []cellKind {
 	const nb = "import nb \"github.com/goodsim/goodsim/kernelext\"\n"
-	return []cellKind{
-		{"bare GoNB: one gonum line plot", `import ("bytes"; "github.com/janpfeifer/gonb/gonbui"; "gonum.org/v1/plot"; "gonum.org/v1/plot/plotter"; "gonum.org/v1/plot/vg")`, `p := plot.New()
+	const bareImports = `import ("bytes"; "github.com/janpfeifer/gonb/gonbui"; "gonum.org/v1/plot"; "gonum.org/v1/plot/plotter"; "gonum.org/v1/plot/vg")`
+	const barePlot = `p := plot.New()
 line, _ := plotter.NewLine(plotter.XYs{{0, 1}, {1, 3}, {2, 2}})
 p.Add(line)
 picture, _ := p.WriterTo(6*vg.Inch, 4*vg.Inch, "png")
 var png bytes.Buffer
 picture.WriteTo(&png)
 gonbui.DisplayPng(png.Bytes())
-gonbui.Sync()`},
-		{"a JSL half-step on Ionosphere, shown in three panels", nb + `import ("github.com/goodsim/goodsim/simlearn/dataset"; "github.com/goodsim/goodsim/simlearn/jsl")
+gonbui.Sync()`
+	// Stock GoNB links with symbols, and lets each cell's go get use the network.
+	const stock, tuned = "%goflags -ldflags=\n%noautoget\n!*go get .", "%goflags -ldflags=-s\n%autoget"
+	return []cellKind{
+		{"one gonum line plot, with stock GoNB's settings", stock, bareImports, barePlot},
+		{"the same in goodsim's kernel", tuned, bareImports, barePlot},
+		{"a JSL half-step on Ionosphere, shown in three panels", tuned, nb + `import ("github.com/goodsim/goodsim/simlearn/dataset"; "github.com/goodsim/goodsim/simlearn/jsl")
 var run = nb.Keep("run", jsl.Default(), nb.Must(nb.Must(dataset.Load("ionosphere")).Split(dataset.FewLabels(60))))`, "nb.Show(run.Step())"},
-		{"a SiLA row on Letter, shown with its accuracy on 4000 rows", nb + `import ("github.com/goodsim/goodsim/simlearn/dataset"; "github.com/goodsim/goodsim/simlearn/sila")
+		{"a SiLA row on Letter, shown with its accuracy on 4000 rows", tuned, nb + `import ("github.com/goodsim/goodsim/simlearn/dataset"; "github.com/goodsim/goodsim/simlearn/sila")
 var run = nb.Keep("run", sila.Default(), nb.Must(nb.Must(dataset.Load("letter")).Split(dataset.FirstRows(0.8))))`, "nb.Show(run.Step())"},
 	}
 }
@@ -46,6 +51,8 @@ func cellsSection(ctx context.Context, _ *peers) {
 				source := fmt.Sprintf("%%%%\n%s\nfmt.Println(\"stamp\", %d, %d, time.Now().UnixNano())", kind.body, k, 100*round+min(i, repeats))
 				if i == 0 {
 					source = "import (\"fmt\"; \"time\")\n" + kind.declarations + "\n" + source
+				} else {
+					source = kind.commands + "\n" + source
 				}
 				sources = append(sources, source)
 			}
@@ -65,9 +72,14 @@ func cellsSection(ctx context.Context, _ *peers) {
 		}
 		*times = append(*times, float64(number(i, 3)-number(i-1, 3))/1e9)
 	}
-	table("a warm cell, median of 12", "after an edit", "against bare", "run again", "against bare")
+	table("a warm cell, median of 12", "after an edit", "against rows 1 and 2", "run again", "against rows 1 and 2")
 	for k, kind := range kinds {
-		row(kind.name, duration(median(edited[k])), ratio(median(edited[k])/median(edited[0])), duration(median(unchanged[k])), ratio(median(unchanged[k])/median(unchanged[0])))
+		cells := []string{kind.name}
+		for _, times := range [][][]float64{edited, unchanged} {
+			own := median(times[k])
+			cells = append(cells, duration(own), digits(own/median(times[0]), 2)+"×, "+digits(own/median(times[1]), 2)+"×")
+		}
+		row(cells...)
 	}
 }
 

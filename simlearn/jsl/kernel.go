@@ -112,3 +112,12 @@ func (s scorer) terms(dst, x []float64) []float64 {
 	}
 	return dst
 }
+
+// scores returns f(x) for each row of x.
+func (s scorer) scores(x *mat.Dense, a []float64) []float64 {
+	scores, terms := make([]float64, x.RawMatrix().Rows), make([]float64, len(a))
+	for i := range scores {
+		scores[i] = s.offset + floats.Dot(a, s.terms(terms, x.RawRowView(i)))
+	}
+	return scores
+}

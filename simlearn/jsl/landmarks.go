@@ -46,6 +46,19 @@ func (l Landmarks) parse() (count int, atRandom bool, err error) {
 	return count, atRandom, nil
 }
 
+// landmarkSet is the chosen training rows, and their scaled features.
+type landmarkSet struct {
+	rows   []int
+	points *mat.Dense
+}
+
+func landmarksAt(t *frame.Training, rows []int) landmarkSet {
+	if len(rows) == t.All.RawMatrix().Rows {
+		return landmarkSet{rows, t.All}
+	}
+	return landmarkSet{rows, frame.Select(t.All, rows)}
+}
+
 // choose returns the landmarks' rows in ascending order.
 func (l Landmarks) choose(ctx context.Context, t *frame.Training, seed uint64) (rows []int, err error) {
 	count, atRandom, err := l.parse()

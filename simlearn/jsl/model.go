@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
@@ -95,13 +94,9 @@ func (m *Model) Scores(rows mat.Matrix) (simlearn.NamedMatrix, error) {
 }
 
 func (m *Model) scores(x *mat.Dense) *mat.Dense {
-	rows, d := x.Dims()
-	scores, terms := mat.NewDense(rows, len(m.a), nil), make([]float64, d)
+	scores := mat.NewDense(x.RawMatrix().Rows, len(m.a), nil)
 	for c, a := range m.a {
-		scorer := m.kernel.scorer(m.alpha[c])
-		for i := range rows {
-			scores.Set(i, c, scorer.offset+floats.Dot(a, scorer.terms(terms, x.RawRowView(i))))
-		}
+		scores.SetCol(c, m.kernel.scorer(m.alpha[c]).scores(x, a))
 	}
 	return scores
 }

@@ -55,8 +55,8 @@ func TestOracle(t *testing.T) {
 			}
 
 			var afterAlpha state
-			for _, cold := range []bool{true, false} {
-				afterAlpha = Must(p.alphaStep(t.Context(), fixed, cold))
+			for _, start := range []weights{{}, fixed.alpha} {
+				afterAlpha = p.evaluate(c.A, Must(p.exactAlpha(t.Context(), c.A, c.Gamma, start)))
 				wantClose(t, "the loss after the α step", afterAlpha.loss, c.AlphaStep.Hinge, 1e-6)
 				wantClose(t, "‖α‖₁", floats.Norm(afterAlpha.alpha.values, 1), c.AlphaStep.MinL1, 1e-6)
 			}

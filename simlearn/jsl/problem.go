@@ -48,16 +48,22 @@ func (p *problem) inA(alpha weights) hinge.Box {
 }
 
 func (p *problem) evaluate(a []float64, alpha weights) state {
-	box := p.inA(alpha)
-	return state{a: a, alpha: alpha, loss: hinge.Loss(box.Margins(a)), objective: box.Objective(a)}
+	s := state{a: a, alpha: alpha, loss: hinge.Loss(p.margins(a, alpha))}
+	s.objective = s.loss + p.settings.Lambda*floats.Distance(a, p.prior, map[Norm]float64{L1: 1, L2: 2}[p.settings.Norm])
+	return s
+}
+
+func (p *problem) margins(a []float64, alpha weights) []float64 {
+	margins := p.kernel.scorer(alpha).scores(p.x, a)
+	floats.Mul(margins, p.y)
+	return margins
 }
 
 func (p *problem) start() state { return p.evaluate(clipped(p.prior), weights{}) }
 
 // alphaStep minimises over α. A result that rounding has made worse is not taken.
 func (p *problem) alphaStep(ctx context.Context, from state, first bool) (state, error) {
-	m, budget := p.kernel.signedMatrix(p.x, p.y, from.a), 1/p.settings.Gamma
-	alpha, err := p.solveAlpha(ctx, m, budget, from.alpha, first)
+	alpha, err := p.solveAlpha(ctx, from, first)
 	if err != nil {
 		return from, err
 	}
@@ -67,17 +73,20 @@ func (p *problem) alphaStep(ctx context.Context, from state, first bool) (state,
 	return from, nil
 }
 
-func (p *problem) solveAlpha(ctx context.Context, m hinge.Factored, budget float64, start weights, first bool) (weights, error) {
-	var alpha []float64
-	var err error
+func (p *problem) solveAlpha(ctx context.Context, from state, first bool) (weights, error) {
+	s := p.settings
 	switch {
-	case p.settings.Solver == Subgradient:
-		alpha, err = descendAlpha(ctx, m, budget, start.dense(p.kernel.count()), p.settings.Iterations)
+	case s.Solver == Subgradient:
+		alpha, err := descendAlpha(ctx, p.kernel.signedMatrix(p.x, p.y, from.a), 1/s.Gamma, from.alpha.dense(p.kernel.count()), s.Iterations)
+		return sparse(alpha), err
 	case first:
-		return p.shared.firstAlpha(ctx, p, m, p.settings.Gamma)
-	default:
-		alpha, err = hinge.InBudget(ctx, m, budget, start.dense(p.kernel.count()))
+		return p.shared.firstAlpha(ctx, p, s.Gamma)
 	}
+	return p.exactAlpha(ctx, from.a, s.Gamma, from.alpha)
+}
+
+func (p *problem) exactAlpha(ctx context.Context, a []float64, gamma float64, start weights) (weights, error) {
+	alpha, err := hinge.InBudget(ctx, p.kernel.signedMatrix(p.x, p.y, a), 1/gamma, start.dense(p.kernel.count()))
 	return sparse(alpha), err
 }
 

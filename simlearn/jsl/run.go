@@ -11,7 +11,6 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
-	"github.com/goodsim/goodsim/simlearn/internal/grid"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
@@ -52,7 +51,7 @@ func (s Settings) newRun(train *dataset.Data, shared sharing) (*Run, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	t, err := frame.Prepare(s.Name(), train, s.Scale)
+	t, err := shared.prepare(s, train)
 	if err != nil {
 		return nil, err
 	}
@@ -129,13 +128,11 @@ func (r *Run) Advance(ctx context.Context, step int) error {
 		return err
 	}
 	if len(r.states) == 0 {
-		rows, err := grid.Once(r.shared.grid, r.shared.landmarksKey(r.settings), func() ([]int, error) {
-			return r.settings.Landmarks.choose(ctx, r.train, r.settings.Seed)
-		})
+		chosen, err := r.shared.landmarks(ctx, r.settings, r.train)
 		if err != nil {
 			return err
 		}
-		r.setLandmarks(rows)
+		r.setLandmarks(chosen)
 		r.train.Backend = search.BackendOf(ctx).Name()
 		first := make([]state, len(r.problems))
 		for c := range first {
@@ -154,11 +151,8 @@ func (r *Run) Advance(ctx context.Context, step int) error {
 	return nil
 }
 
-func (r *Run) setLandmarks(rows []int) {
-	r.landmarkRows, r.kernel = rows, kernel{similarity: r.settings.Similarity, landmarks: r.train.All}
-	if len(rows) < r.train.All.RawMatrix().Rows {
-		r.kernel.landmarks = frame.Select(r.train.All, rows)
-	}
+func (r *Run) setLandmarks(l landmarkSet) {
+	r.landmarkRows, r.kernel = l.rows, kernel{similarity: r.settings.Similarity, landmarks: l.points}
 }
 
 func (r *Run) halfStep(ctx context.Context) error {

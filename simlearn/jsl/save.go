@@ -132,7 +132,7 @@ func (r *Run) UnmarshalBinary(content []byte) error {
 		states[at].alpha = weights{append(states[at].alpha.landmarks, j), append(states[at].alpha.values, value)}
 	}
 	if r.states, r.train.Backend = slices.Collect(slices.Chunk(states, len(r.problems))), meta.Backend; count > 0 {
-		r.setLandmarks(landmarkRows)
+		r.setLandmarks(landmarksAt(r.train, landmarkRows))
 	}
 	return nil
 }

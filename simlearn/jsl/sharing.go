@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/grid"
-	"github.com/goodsim/goodsim/simlearn/internal/hinge"
 )
 
 // sharing is a fit's part in a tuning grid. Its zero value shares nothing.
@@ -20,6 +20,31 @@ func sharingOf(ctx context.Context, train *dataset.Data) sharing {
 		return sharing{g, train.Fingerprint()}
 	}
 	return sharing{}
+}
+
+// prepare returns the scaled training data. Only the matrices are shared.
+func (h sharing) prepare(s Settings, train *dataset.Data) (*frame.Training, error) {
+	type key struct {
+		data  string
+		scale dataset.Scale
+	}
+	shared, err := grid.Once(h.grid, key{h.data, s.Scale}, func() (*frame.Training, error) { return frame.Prepare("", train, s.Scale) })
+	if err != nil {
+		return nil, err
+	}
+	own := *shared
+	own.Method = s.Name()
+	return &own, nil
+}
+
+func (h sharing) landmarks(ctx context.Context, s Settings, t *frame.Training) (landmarkSet, error) {
+	return grid.Once(h.grid, h.landmarksKey(s), func() (landmarkSet, error) {
+		rows, err := s.Landmarks.choose(ctx, t, s.Seed)
+		if err != nil {
+			return landmarkSet{}, err
+		}
+		return landmarksAt(t, rows), nil
+	})
 }
 
 // landmarksKey is all that the landmarks depend on.
@@ -49,16 +74,15 @@ func (h sharing) firstStepKey(s Settings, positive int, gamma float64) firstStep
 
 // firstAlpha solves the first α step at a γ. It starts from the solution at the
 // grid's next larger γ, whose smaller budget makes that feasible here.
-func (h sharing) firstAlpha(ctx context.Context, p *problem, m hinge.Factored, gamma float64) (weights, error) {
+func (h sharing) firstAlpha(ctx context.Context, p *problem, gamma float64) (weights, error) {
 	key := h.firstStepKey(*p.settings, p.positive, gamma)
 	return grid.Once(h.grid, key, func() (start weights, err error) {
 		if larger := h.nextGamma(key); !math.IsInf(larger, 1) {
-			if start, err = h.firstAlpha(ctx, p, m, larger); err != nil {
+			if start, err = h.firstAlpha(ctx, p, larger); err != nil {
 				return start, err
 			}
 		}
-		alpha, err := hinge.InBudget(ctx, m, 1/gamma, start.dense(p.kernel.count()))
-		return sparse(alpha), err
+		return p.exactAlpha(ctx, clipped(p.prior), gamma, start)
 	})
 }
 

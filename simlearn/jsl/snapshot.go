@@ -48,7 +48,7 @@ func (r *Run) At(ctx context.Context, step int) (Snapshot, error) {
 	s.Prior = s.Model.perProblem("diagonal of R", slices.Clone(r.train.Features), func(c int) []float64 { return r.problems[c].prior })
 	s.Alpha = s.Model.perProblem("α"+when, rowNames(s.Landmarks), func(c int) []float64 { return states[c].alpha.dense(len(s.Landmarks)) })
 	s.Margins = s.Model.perProblem("margins"+when, rowNames(s.Labeled), func(c int) []float64 {
-		return r.problems[c].inA(states[c].alpha).Margins(states[c].a)
+		return r.problems[c].margins(states[c].a, states[c].alpha)
 	})
 	return s, nil
 }

@@ -65,7 +65,10 @@ type boxWalk struct {
 	lean      []float64 // for each free coordinate, the sign that δ_k has or is taking
 	noise     float64   // of a gradient
 	settled   bool      // the face's minimum has been reached
-	kinks     kinks
+
+	// Scratch space.
+	kinks                    kinks
+	direction, within, spare []float64
 }
 
 func newBoxWalk(b Box, start []float64) *boxWalk {
@@ -136,13 +139,14 @@ func (w *boxWalk) descend() bool {
 		return false
 	}
 	gradient := w.linearGradient()
-	direction, _ := w.split(gradient)
+	w.direction, w.spare = w.split(w.direction, w.spare, gradient)
+	w.within, w.spare = w.split(w.within, w.spare, w.delta)
+	direction, within := w.direction, w.within
 	steepness := floats.Norm(direction, 2)
-	within, _ := w.split(w.delta)
 	depth := w.lowest(-steepness, floats.Distance(w.delta, within, 2))
 	bounded := !math.IsInf(depth, 0)
 	switch {
-	case !bounded && steepness <= w.L2+w.noise && w.L2 == 0:
+	case !bounded && w.L2 == 0 && steepness <= w.noise:
 		return false
 	case !bounded:
 		floats.Scale(-1, direction)
@@ -165,7 +169,7 @@ func (w *boxWalk) walk(direction []float64, length, slope float64, bounded bool)
 	rates := Factored{Left: w.G}.Times(direction)
 	w.findKinks(direction, length, rates)
 	along := floats.Dot(w.delta, direction) / length
-	offset := floats.Norm(floats.AddScaledTo(make([]float64, len(direction)), w.delta, -along/length, direction), 2)
+	offset := floats.Norm(floats.AddScaledTo(w.within, w.delta, -along/length, direction), 2)
 	lowestStep := func() float64 {
 		if w.L2 == 0 && slope >= -w.noise*length {
 			return 0

@@ -1,6 +1,8 @@
 package hinge
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
@@ -27,22 +29,25 @@ func (f *face) release(position int) {
 
 // complete brings the axes up to date, and reports whether the rows are independent.
 func (f *face) complete() bool {
-	for _, row := range f.rows[len(f.axes):] {
-		axis, weights := f.split(f.g.RawRowView(row))
+	for t := len(f.axes); t < len(f.rows); t++ {
+		// The lists still hold, past their ends, the slices of axes that were cut off.
+		axes, allWeights := slices.Grow(f.axes, 1)[:t+1], slices.Grow(f.weights, 1)[:t+1]
+		axis, weights := f.split(axes[t], allWeights[t], f.g.RawRowView(f.rows[t]))
 		norm := floats.Norm(axis, 2)
 		if norm == 0 {
 			return false
 		}
 		floats.Scale(1/norm, axis)
-		f.axes, f.weights = append(f.axes, axis), append(f.weights, append(weights, norm))
+		axes[t], allWeights[t] = axis, append(weights, norm)
+		f.axes, f.weights = axes, allWeights
 	}
 	return true
 }
 
-// split returns the part of v that lies within the face, and its weights on the axes.
+// split writes the part of v that lies within the face, and its weights on the axes, over two slices.
 // Gram–Schmidt runs twice, which keeps the result orthogonal to working precision.
-func (f *face) split(v []float64) (within, weights []float64) {
-	within, weights = make([]float64, len(v)), make([]float64, len(f.axes), len(f.axes)+1)
+func (f *face) split(within, weights, v []float64) (_, _ []float64) {
+	within, weights = resized(within, len(v)), resized(weights, len(f.axes))
 	free := 0
 	for k, fixed := range f.fixed {
 		if !fixed {
@@ -65,7 +70,7 @@ func (f *face) split(v []float64) (within, weights []float64) {
 
 // multipliers returns the π for which Σ π_t·row_t matches gradient on the free coordinates.
 func (f *face) multipliers(gradient []float64) []float64 {
-	_, pi := f.split(gradient)
+	_, pi := f.split(nil, nil, gradient)
 	for t := len(pi) - 1; t >= 0; t-- {
 		pi[t] /= f.weights[t][t]
 		floats.AddScaled(pi[:t], -pi[t], f.weights[t][:t])

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// workingColumns is how many columns are priced between passes over all of them.
-	workingColumns = 128
+	// Between passes over all columns, this many are priced: more where more rows make a move dear.
+	fewestWorking, mostWorking = 24, 256
 	// finalists is how many of those have their true steepness worked out, at a solve each.
 	finalists = 4
 )
@@ -57,7 +57,7 @@ func (s *simplex) choose(refused []move) (best move, found bool) {
 		}
 	}
 	if s.considerColumns(&best, refused, noise); best.merit == 0 && len(s.working) < len(s.isActive) {
-		s.renewWorkingSet(workingColumns + len(refused))
+		s.renewWorkingSet(min(max(fewestWorking, s.budgetRow/4), mostWorking) + len(refused))
 		s.considerColumns(&best, refused, noise)
 	}
 	return best, best.merit > 0
