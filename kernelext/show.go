@@ -51,6 +51,7 @@ func show(value any) {
 		return
 	}
 	report := Must(viz.Describe(Context(), value))
+	thisCell().bar.clear() // left by a call whose error the cell handled itself
 	for _, table := range report.Tables {
 		out.table(table)
 	}

@@ -62,7 +62,7 @@ func labelText(label any) string {
 	case math.IsNaN(value):
 		return ""
 	}
-	return strconv.FormatFloat(value, 'f', -1, 64)
+	return strconv.FormatFloat(value+0, 'f', -1, 64) // −0 is class 0
 }
 
 func isEmpty(x mat.Matrix) bool {

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/goodsim/goodsim/simlearn/internal/hinge"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
@@ -56,7 +57,7 @@ func TestOracle(t *testing.T) {
 
 			var afterAlpha state
 			for _, start := range []weights{{}, fixed.alpha} {
-				afterAlpha = p.evaluate(c.A, Must(p.exactAlpha(t.Context(), c.A, c.Gamma, start)))
+				afterAlpha = p.evaluate(c.A, Must(p.exactAlpha(t.Context(), hinge.Refine, c.A, c.Gamma, start)))
 				wantClose(t, "the loss after the α step", afterAlpha.loss, c.AlphaStep.Hinge, 1e-6)
 				wantClose(t, "‖α‖₁", floats.Norm(afterAlpha.alpha.values, 1), c.AlphaStep.MinL1, 1e-6)
 			}

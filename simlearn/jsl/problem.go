@@ -82,11 +82,13 @@ func (p *problem) solveAlpha(ctx context.Context, from state, first bool) (weigh
 	case first:
 		return p.shared.firstAlpha(ctx, p, s.Gamma)
 	}
-	return p.exactAlpha(ctx, from.a, s.Gamma, from.alpha)
+	return p.exactAlpha(ctx, hinge.Refine, from.a, s.Gamma, from.alpha)
 }
 
-func (p *problem) exactAlpha(ctx context.Context, a []float64, gamma float64, start weights) (weights, error) {
-	alpha, err := hinge.InBudget(ctx, p.kernel.signedMatrix(p.x, p.y, a), 1/gamma, start.dense(p.kernel.count()))
+type alphaSolver func(context.Context, hinge.Factored, float64, []float64) ([]float64, error)
+
+func (p *problem) exactAlpha(ctx context.Context, solve alphaSolver, a []float64, gamma float64, start weights) (weights, error) {
+	alpha, err := solve(ctx, p.kernel.signedMatrix(p.x, p.y, a), 1/gamma, start.dense(p.kernel.count()))
 	return sparse(alpha), err
 }
 
@@ -99,7 +101,7 @@ func (p *problem) aStep(ctx context.Context, from state) (state, error) {
 	var a []float64
 	var err error
 	if p.settings.Solver == Exact {
-		a, err = box.Solve(ctx, from.a)
+		a, err = box.Refine(ctx, from.a)
 	} else {
 		a, err = descendA(ctx, box, from.a, p.settings.Iterations)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/grid"
+	"github.com/goodsim/goodsim/simlearn/internal/hinge"
 )
 
 // sharing is a fit's part in a tuning grid. Its zero value shares nothing.
@@ -82,7 +83,7 @@ func (h sharing) firstAlpha(ctx context.Context, p *problem, gamma float64) (wei
 				return start, err
 			}
 		}
-		return p.exactAlpha(ctx, clipped(p.prior), gamma, start)
+		return p.exactAlpha(ctx, hinge.InBudget, clipped(p.prior), gamma, start)
 	})
 }
 

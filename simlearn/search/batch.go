@@ -44,6 +44,7 @@ type batch struct {
 	spare sync.Pool // of teams
 	total int
 	done  atomic.Int64
+	turn  sync.Mutex // keeps reports in order
 }
 
 // member is a query's place in a team.
@@ -141,6 +142,8 @@ func (b *batch) disband(t *team, roster []member, answer func(int) *[]simlearn.N
 }
 
 func (b *batch) report(ctx context.Context) {
+	b.turn.Lock()
+	defer b.turn.Unlock()
 	simlearn.Report(ctx, simlearn.Progress{Task: "searching", Done: int(b.done.Load()), Total: b.total})
 }
 

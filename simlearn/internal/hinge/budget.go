@@ -14,9 +14,14 @@ import (
 // It starts from start, a sparse α within the budget, or from 0 if that is nil.
 // The solution of a similar problem saves most of the work.
 func InBudget(ctx context.Context, m Factored, budget float64, start []float64) ([]float64, error) {
-	s := newSimplex(m, budget)
+	return minimise(ctx, m, budget, start, 1)
+}
+
+// minimise is InBudget with the last row's loss counted lastWeight times.
+func minimise(ctx context.Context, m Factored, budget float64, start []float64, lastWeight float64) ([]float64, error) {
+	s := newSimplex(m, budget, lastWeight)
 	if !s.startAt(start) || s.optimise(ctx) != nil {
-		s = newSimplex(m, budget)
+		s = newSimplex(m, budget, lastWeight)
 		if err := s.optimise(ctx); err != nil {
 			return nil, err
 		}
@@ -74,15 +79,16 @@ func (s *simplex) budgetPrice() float64 { return s.prices[s.budgetRow] * s.unit 
 
 // confineToOptima turns the problem into that of the smallest ‖α‖₁ among the
 // minimisers. By complementary slackness, those are the points at which a row
-// priced 0 is met, a row priced 1 is not over-met, and any other row is tight.
+// priced 0 is met, a row at its full price is not over-met, and any other row is tight.
 func (s *simplex) confineToOptima() {
 	const tolerance = 1e-9
 	for i := range s.budgetRow {
+		price, full := s.prices[i], s.slopeShort[i]
 		s.slopeMet[i], s.slopeShort[i] = math.Inf(-1), math.Inf(1)
-		switch price := s.prices[i]; {
-		case price < tolerance:
+		if price < tolerance {
 			s.slopeMet[i] = 0
-		case price > 1-tolerance:
+		}
+		if price > full-tolerance {
 			s.slopeShort[i] = 0
 		}
 	}
@@ -116,5 +122,6 @@ func (s *simplex) alphaOf(sizes []float64) (alpha []float64, loss float64) {
 	for norm := floats.Norm(alpha, 1); norm > s.budget; norm = floats.Norm(alpha, 1) {
 		floats.Scale(math.Nextafter(s.budget/norm, 0), alpha)
 	}
-	return alpha, Loss(s.m.Times(alpha))
+	margins := s.m.Times(alpha)
+	return alpha, Loss(margins) + (s.lastWeight-1)*Loss(margins[s.budgetRow-1:])
 }

@@ -55,7 +55,7 @@ func randomBudgetProblem(random *rand.Rand) (Factored, float64) {
 func TestInBudgetMeetsItsDualBound(t *testing.T) {
 	for seed := range Cases(1500) {
 		m, budget := randomBudgetProblem(rand.New(rand.NewPCG(seed, 1)))
-		s := newSimplex(m, budget)
+		s := newSimplex(m, budget, 1)
 		if err := s.optimise(t.Context()); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
@@ -105,7 +105,7 @@ func TestAWarmStartReachesTheSameOptimum(t *testing.T) {
 			factors := Gaussian(random, 1, m.rank())
 			m.Left.Apply(func(_, k int, value float64) float64 { return value * (1 + 0.2*factors.At(0, k)) }, m.Left)
 		}
-		if !newSimplex(m, budget).startAt(start) {
+		if !newSimplex(m, budget, 1).startAt(start) {
 			t.Errorf("seed %d: the warm start was given up", seed)
 		}
 		warm, cold := Must(InBudget(t.Context(), m, budget, start)), Must(InBudget(t.Context(), m, budget, nil))
@@ -174,6 +174,37 @@ func TestBoxLeavesThePriorAlongADiagonal(t *testing.T) {
 	a, err := b.Solve(t.Context(), b.Prior)
 	if err != nil || !floats.EqualApprox(a, []float64{0.75, 0.75, 0.75, 0.75}, 1e-8) {
 		t.Errorf("got %v, %v", a, err)
+	}
+}
+
+func TestAScreenOfRowsChangesNoOptimum(t *testing.T) {
+	held, tried := 0, 0
+	for seed := range Cases(60) {
+		random := rand.New(rand.NewPCG(seed, 5))
+		rank, drift := OneOf(random, 2, 5, 9), OneOf(random, 0.001, 0.01, 0.5)
+		m, budget := Factored{Gaussian(random, 3000, rank), Gaussian(random, 30, rank)}, OneOf(random, 0.5, 100)
+		bias := OneOf(random, 0.0, 1, 3, 8) // from hopeless to separable
+		m.Left.Apply(func(_, k int, value float64) float64 { return value + bias/float64(k+1) }, m.Left)
+		b := Box{G: m.Left, Offsets: Gaussian(random, 1, 3000).RawRowView(0), Prior: make([]float64, rank)}
+		*OneOf(random, &b.L1, &b.L2) = OneOf(random, 0.1, 30)
+		alpha, a := Must(InBudget(t.Context(), m, budget, nil)), Must(b.Solve(t.Context(), b.Prior))
+		m.Left.Apply(func(_, _ int, value float64) float64 { return value + drift*random.NormFloat64() }, m.Left)
+
+		got, want := Must(Refine(t.Context(), m, budget, alpha)), Must(InBudget(t.Context(), m, budget, nil))
+		if !scalar.EqualWithinAbsOrRel(Loss(m.Times(got)), Loss(m.Times(want)), 1e-7, 1e-7) || !scalar.EqualWithinAbsOrRel(floats.Norm(got, 1), floats.Norm(want, 1), 1e-5, 1e-5) {
+			t.Errorf("seed %d: α is %v, want %v", seed, got, want)
+		}
+		if got, want := b.Objective(Must(b.Refine(t.Context(), a))), b.Objective(Must(b.Solve(t.Context(), a))); !scalar.EqualWithinAbsOrRel(got, want, 1e-7, 1e-7) {
+			t.Errorf("seed %d: the objective is %v, want %v", seed, got, want)
+		}
+		for _, solution := range [][]float64{refineScreened(t.Context(), m, budget, alpha), b.refineScreened(t.Context(), a)} {
+			if tried++; solution != nil {
+				held++
+			}
+		}
+	}
+	if held < tried/2 || held == tried {
+		t.Errorf("%d of %d screens held, which leaves one outcome barely tested", held, tried)
 	}
 }
 

@@ -13,10 +13,11 @@ import (
 // the budget is one more such row.
 type simplex struct {
 	basis
-	m         Factored
-	budget    float64
-	budgetRow int
-	unit      float64 // the size of the matrix's entries, and of the budget row's
+	m          Factored
+	budget     float64
+	budgetRow  int
+	lastWeight float64 // of the loss of the matrix's last row
+	unit       float64 // the size of the matrix's entries, and of the budget row's
 
 	sizeCost             float64
 	slopeMet, slopeShort []float64
@@ -35,10 +36,10 @@ type simplex struct {
 	kinks                       kinks
 }
 
-func newSimplex(m Factored, budget float64) *simplex {
+func newSimplex(m Factored, budget, lastWeight float64) *simplex {
 	rows, columns := m.dims()
 	s := &simplex{
-		m: m, budget: budget, budgetRow: rows, unit: m.entrySize(),
+		m: m, budget: budget, budgetRow: rows, lastWeight: lastWeight, unit: m.entrySize(),
 		slopeMet: make([]float64, rows+1), slopeShort: slices.Repeat([]float64{1}, rows+1),
 		targets: make([]float64, rows+1), residuals: make([]float64, rows+1), prices: make([]float64, rows+1),
 		sides: slices.Repeat([]side{short}, rows+1), isActive: make([]bool, columns),
@@ -47,6 +48,7 @@ func newSimplex(m Factored, budget float64) *simplex {
 		s.targets[i] = 1 + nudge(i, 1e-8)
 	}
 	s.targets[rows], s.sides[rows], s.slopeShort[rows] = -budget*s.unit, met, math.Inf(1)
+	s.slopeShort[rows-1] = lastWeight
 	return s
 }
 
