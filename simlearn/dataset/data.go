@@ -222,9 +222,11 @@ func Align(rows mat.Matrix, features []string) (*mat.Dense, error) {
 		return nil, errors.New("the data has no rows")
 	}
 	count, columns := rows.Dims()
-	names := numberedFeatures(columns)
+	var names []string
 	if d, ok := rows.(*Data); ok && len(d.Features) == columns {
 		names, rows = d.Features, d.X
+	} else {
+		names = numberedFeatures(columns)
 	}
 	source, err := matchColumns(names, features)
 	if err != nil {
@@ -244,11 +246,20 @@ func Align(rows mat.Matrix, features []string) (*mat.Dense, error) {
 
 // matchColumns returns the position in have of each wanted feature.
 func matchColumns(have, want []string) ([]int, error) {
+	source := make([]int, len(want))
+	inOrder := func() ([]int, error) {
+		for j := range source {
+			source[j] = j
+		}
+		return source, nil
+	}
+	if slices.Equal(have, want) {
+		return inOrder()
+	}
 	position := make(map[string]int, len(have))
 	for j, name := range have {
 		position[name] = j
 	}
-	source := make([]int, len(want))
 	missing := -1
 	for j, name := range slices.Backward(want) {
 		var found bool
@@ -261,10 +272,7 @@ func matchColumns(have, want []string) ([]int, error) {
 	case missing < 0 && (!unnamed || len(have) == len(want)):
 		return source, nil
 	case len(have) == len(want) && (unnamed || slices.Equal(want, numberedFeatures(len(want)))):
-		for j := range source {
-			source[j] = j
-		}
-		return source, nil
+		return inOrder()
 	case unnamed:
 		return nil, fmt.Errorf("the rows have %d features, but %d are needed", len(have), len(want))
 	}

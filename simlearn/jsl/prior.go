@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 )
 
 // Prior names the diagonal matrix R that A starts from and is drawn to.
@@ -66,28 +65,23 @@ func (p Prior) diagonal(x *mat.Dense, y []float64) ([]float64, error) {
 	if p == Identity {
 		return weights, nil
 	}
+	feature := make([]float64, len(y))
 	for k := range weights {
-		weights[k] = p.divergence(mat.Col(nil, k, x), y)
+		weights[k] = p.divergence(mat.Col(feature, k, x), y)
 	}
 	return clipped(weights), nil
 }
 
 func (p Prior) divergence(feature, y []float64) float64 {
-	var positive, negative []float64
-	for i, value := range feature {
-		if y[i] > 0 {
-			positive = append(positive, value)
-		} else {
-			negative = append(negative, value)
-		}
-	}
 	// A class with one row, or a feature constant within it, has no variance of its own.
-	floor := 1e-3 * stat.PopVariance(feature, nil)
+	_, pooled := meanAndVariance(feature, func(int) bool { return true })
+	floor := 1e-3 * pooled
 	if slices.Min(feature) == slices.Max(feature) || floor < 1e-300 {
 		return 0
 	}
-	mean1, var1 := meanAndVariance(positive, floor)
-	mean2, var2 := meanAndVariance(negative, floor)
+	mean1, var1 := meanAndVariance(feature, func(i int) bool { return y[i] > 0 })
+	mean2, var2 := meanAndVariance(feature, func(i int) bool { return y[i] < 0 })
+	var1, var2 = max(var1, floor), max(var2, floor)
 	gap := (mean1 - mean2) * (mean1 - mean2)
 	if p == KLPrinted {
 		return (math.Log(var1/var2) + var1/var2 - var2/var1 + gap/var2) / 2
@@ -95,9 +89,18 @@ func (p Prior) divergence(feature, y []float64) float64 {
 	return (math.Log(var2/var1) + (var1+gap)/var2 - 1) / 2
 }
 
-func meanAndVariance(values []float64, floor float64) (mean, variance float64) {
-	mean, variance = stat.PopMeanVariance(values, nil)
-	return mean, max(variance, floor)
+// meanAndVariance is Welford's method over the values that are included.
+func meanAndVariance(values []float64, included func(i int) bool) (mean, variance float64) {
+	var count, squares float64
+	for i, value := range values {
+		if included(i) {
+			count++
+			before := value - mean
+			mean += before / count
+			squares += before * (value - mean)
+		}
+	}
+	return mean, squares / count
 }
 
 // clipped returns the nearest point of the box |A_kk| ≤ 1.

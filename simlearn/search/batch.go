@@ -67,7 +67,9 @@ func (b *batch) run(ctx context.Context, answer func(query int) *[]simlearn.Neig
 	// Each span stays in the cache while all the teams of a tile pass over it.
 	// Without pruning a tile need not be local, and a larger one reads the corpus fewer times.
 	mostTeams := 48
-	if b.index.balls == nil {
+	if b.index.spans() == 1 {
+		mostTeams = 4 // the whole corpus stays in the cache anyway
+	} else if b.index.balls == nil {
 		mostTeams = 192
 	}
 	tiles := parallel.Workers() * ((len(rosters)-1)/(parallel.Workers()*mostTeams) + 1)

@@ -20,13 +20,13 @@ func (s *simplex) gain(sign, correlation float64) float64 {
 }
 
 // price finds the tight rows' multipliers: those that leave every active column
-// with no gain. The second pass removes what rounding left of the first.
-func (s *simplex) price() {
+// with no gain. If careful, a second pass removes what rounding left of the first.
+func (s *simplex) price(careful bool) {
 	s.allBy = append(s.allBy[:0], s.looseBy...)
 	for _, row := range s.rows {
 		s.prices[row] = 0
 	}
-	for range 2 {
+	for pass := 0; pass == 0 || careful && pass == 1; pass++ {
 		s.shortfall = s.shortfall[:0]
 		for _, column := range s.active {
 			s.shortfall = append(s.shortfall, -s.gain(column.sign, s.m.correlation(column.index, s.allBy)))
@@ -96,13 +96,17 @@ func (s *simplex) considerColumns(best *move, refused []move, noise float64) {
 
 // renewWorkingSet prices every column and keeps the most promising.
 func (s *simplex) renewWorkingSet(size int) {
-	if s.m.Right == nil {
-		size = len(s.isActive) // a price is then a mere look-up
-	}
 	s.kinks, s.working = s.kinks[:0], s.working[:0]
+	if s.m.Right == nil || size >= len(s.isActive) { // with no factors, a price is a mere look-up
+		for j := range s.isActive {
+			s.working = append(s.working, j)
+		}
+		return
+	}
+	rank, right := s.m.rank(), s.m.Right.RawMatrix()
 	for j, active := range s.isActive {
-		if !active || size >= len(s.isActive) {
-			s.kinks = append(s.kinks, kink{step: -math.Abs(s.m.correlation(j, s.allBy)), id: j})
+		if gain := s.gain(1, math.Abs(floats.Dot(right.Data[j*right.Stride:][:rank], s.allBy))); gain > 0 && !active {
+			s.kinks = append(s.kinks, kink{step: -gain, id: j})
 		}
 	}
 	for s.kinks.arrange(); len(s.kinks) > 0 && len(s.working) < size; {

@@ -70,7 +70,7 @@ func (s *simplex) optimise(ctx context.Context) error {
 		if sinceRefresh == 0 && !s.refresh() {
 			return errStalled
 		}
-		s.price()
+		s.price(sinceRefresh == 0)
 		best, found := s.choose(refused)
 		switch {
 		case !found && sinceRefresh == 0:
