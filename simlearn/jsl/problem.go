@@ -67,10 +67,19 @@ func (p *problem) alphaStep(ctx context.Context, from state, first bool) (state,
 	if err != nil {
 		return from, err
 	}
-	if next := p.evaluate(from.a, alpha); next.objective <= from.objective {
+	return keepBetter(from, p.evaluate(from.a, alpha), 0)
+}
+
+// keepBetter takes the next state if it gains at least a share of the objective.
+// No solver should lose more than rounding, so one that does has failed.
+func keepBetter(from, next state, share float64) (state, error) {
+	switch gain := (from.objective - next.objective) / max(1, from.objective); {
+	case gain >= share:
 		return next, nil
+	case gain > -1e-6:
+		return from, nil
 	}
-	return from, nil
+	return from, hinge.ErrPrecision
 }
 
 func (p *problem) solveAlpha(ctx context.Context, from state, first bool) (weights, error) {
@@ -108,10 +117,7 @@ func (p *problem) aStep(ctx context.Context, from state) (state, error) {
 	if err != nil {
 		return from, err
 	}
-	if next := p.evaluate(a, from.alpha); next.objective < from.objective-negligible*max(1, from.objective) {
-		return next, nil
-	}
-	return from, nil
+	return keepBetter(from, p.evaluate(a, from.alpha), negligible)
 }
 
 // halfStep takes the given step from the state before it, and decides whether to stop.

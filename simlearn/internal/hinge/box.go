@@ -46,11 +46,11 @@ func (b Box) Solve(ctx context.Context, start []float64) ([]float64, error) {
 		if !w.complete() {
 			break
 		}
-		if !w.descend() && !w.loosen() {
+		if !w.descend() && !w.loosen() && !w.refresh() {
 			return w.point(), nil
 		}
 	}
-	return nil, errStalled
+	return nil, ErrPrecision
 }
 
 // boxWalk works on δ = a − Prior, so that points very near the prior keep their precision.
@@ -63,7 +63,7 @@ type boxWalk struct {
 	rowNorms  []float64
 	pull      []float64 // the loose rows' gradient
 	lean      []float64 // for each free coordinate, the sign that δ_k has or is taking
-	noise     float64   // of a gradient
+	noise     float64   // of a gradient; it grows with each row that pull gains or loses
 	settled   bool      // the face's minimum has been reached
 
 	// Scratch space.
@@ -85,20 +85,38 @@ func newBoxWalk(b Box, start []float64) *boxWalk {
 		w.residuals[i] = 1 - margin + nudge(i, 1e-9)
 		w.rowNorms = append(w.rowNorms, floats.Norm(b.G.RawRowView(i), 2))
 		if w.sides[i] = met; w.residuals[i] > 0 {
-			w.setSide(i, short)
+			w.sides[i] = short
 		}
 	}
-	w.noise = 1e-14 * (floats.Sum(w.rowNorms) + b.L1 + b.L2)
+	w.refresh()
 	return w
 }
 
 func (w *boxWalk) setSide(i int, to side) {
+	if w.sides[i] == short || to == short {
+		w.noise += gradientNoise * w.rowNorms[i]
+	}
 	if w.sides[i] == short {
 		floats.Add(w.pull, w.G.RawRowView(i))
 	}
 	if w.sides[i] = to; to == short {
 		floats.Sub(w.pull, w.G.RawRowView(i))
 	}
+}
+
+// gradientNoise is the rounding error that a row of norm 1 leaves in a gradient.
+const gradientNoise = 1e-15
+
+// refresh sums the loose rows anew, and reports whether that has made the gradient much sharper.
+func (w *boxWalk) refresh() bool {
+	before := w.noise
+	clear(w.pull)
+	w.noise = gradientNoise * (w.L1 + w.L2)
+	for i, side := range w.sides {
+		w.sides[i] = met
+		w.setSide(i, side)
+	}
+	return w.noise < before/10
 }
 
 func (w *boxWalk) point() []float64 {

@@ -66,7 +66,7 @@ func (s *simplex) startAt(alpha []float64) bool {
 			slope = s.aimAlong(position, 1)
 		}
 		stop, passed, found := s.walk(slope)
-		if !found {
+		if !found || math.IsInf(slope, 1) {
 			return false
 		}
 		s.arrive(position, stop, passed)

@@ -11,7 +11,8 @@ import (
 	"math"
 )
 
-var errStalled = errors.New("the solver lost precision; put the features on one scale, for example with scale=ball")
+// ErrPrecision is the error for a problem too ill-conditioned for float64.
+var ErrPrecision = errors.New("the solver lost precision; put the features on one scale, for example with scale=ball")
 
 // side says where a row's residual stands against its kink.
 type side int8

@@ -74,6 +74,31 @@ func TestInBudgetMeetsItsDualBound(t *testing.T) {
 	}
 }
 
+// Features in different units make a matrix ill-conditioned, and a large budget then
+// lets rounding error pass for a way down. With a budget that cannot bind, the optimum
+// is that of the same rows on one scale.
+func TestUnequalScalesChangeNoOptimum(t *testing.T) {
+	for seed := range Cases(300) {
+		random := rand.New(rand.NewPCG(seed, 6))
+		rank := OneOf(random, 3, 8, 13)
+		even := Factored{Gaussian(random, OneOf(random, 60, 300), rank), Gaussian(random, OneOf(random, 20, 300), rank)}
+		units := make([]float64, rank)
+		for k := range units {
+			units[k] = math.Pow(10, 3*random.Float64())
+		}
+		offset := OneOf(random, 0.0, 2)
+		even.Right.Apply(func(_, _ int, value float64) float64 { return value + offset }, even.Right)
+		uneven := Factored{&mat.Dense{}, &mat.Dense{}}
+		uneven.Left.Apply(func(_, k int, value float64) float64 { return value * units[k] }, even.Left)
+		uneven.Right.Apply(func(_, k int, value float64) float64 { return value * units[k] }, even.Right)
+		want := Loss(even.Times(Must(InBudget(t.Context(), even, 1e3, nil))))
+		alpha, err := InBudget(t.Context(), uneven, OneOf(random, 1e3, 1e4, 1e8), nil)
+		if err != nil || !scalar.EqualWithinAbsOrRel(Loss(uneven.Times(alpha)), want, 1e-6, 1e-6) {
+			t.Errorf("seed %d: loss %v, %v; want %v", seed, Loss(uneven.Times(alpha)), err, want)
+		}
+	}
+}
+
 // If ‖α‖₁ is the smallest among the minimisers, a budget just below it must cost something.
 func TestInBudgetSpendsNoMoreThanItMust(t *testing.T) {
 	for seed := range Cases(500) {
@@ -119,6 +144,9 @@ func randomBox(random *rand.Rand) (Box, func() []float64) {
 	rows, size := OneOf(random, 1, 3, 10, 40, 150), OneOf(random, 1, 2, 5, 13, 60)
 	b := Box{G: awkwardMatrix(random, rows, size), Offsets: make([]float64, rows), Prior: make([]float64, size)}
 	b.G.Scale(OneOf(random, 0.01, 1, 1, 1e3), b.G)
+	if random.IntN(4) == 0 { // features in different units
+		b.G.Apply(func(_, k int, value float64) float64 { return value * math.Pow10(k%7-2) }, b.G)
+	}
 	kind := random.IntN(4)
 	for k := range size {
 		b.Prior[k] = []float64{1, 0, random.Float64(), 2 * random.NormFloat64()}[kind]
@@ -151,7 +179,7 @@ func TestBoxFindsOneMinimumFromAnyStart(t *testing.T) {
 			if err != nil || largestSize(a) > 1 || floats.HasNaN(a) {
 				t.Fatalf("seed %d: %v, %v", seed, a, err)
 			}
-			if best != nil && math.Abs(b.Objective(a)-b.Objective(best)) > 1e-7*max(1, b.Objective(a)) {
+			if best != nil && math.Abs(b.Objective(a)-b.Objective(best)) > 1e-6*max(1, b.Objective(a)) {
 				t.Errorf("seed %d: minima %v and %v", seed, b.Objective(a), b.Objective(best))
 			}
 			best = a

@@ -42,7 +42,7 @@ func (s *simplex) price(careful bool) {
 }
 
 // noise is the size below which a gain could be rounding error.
-func (s *simplex) noise() float64 { return 1e-13 * s.unit * max(1, floats.Norm(s.prices, 1)) }
+func (s *simplex) noise() float64 { return rateNoise * s.unit * max(1, floats.Norm(s.prices, 1)) }
 
 // choose returns the move whose gain is steepest for the distance that α travels.
 func (s *simplex) choose(refused []move) (best move, found bool) {

@@ -8,6 +8,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
+// rateNoise is the rounding error of a row's rate, for entries of size 1 and a move of length 1.
+const rateNoise = 1e-13
+
 // simplex minimises sizeCost·‖α‖₁ + Σ_i loss_i(target_i − (Mα)_i), where each loss
 // is linear on either side of 0. An infinite slope makes a row a constraint, and
 // the budget is one more such row.
@@ -68,7 +71,7 @@ func (s *simplex) optimise(ctx context.Context) error {
 			return err
 		}
 		if sinceRefresh == 0 && !s.refresh() {
-			return errStalled
+			return ErrPrecision
 		}
 		s.price(sinceRefresh == 0)
 		best, found := s.choose(refused)
@@ -83,10 +86,11 @@ func (s *simplex) optimise(ctx context.Context) error {
 			sinceRefresh, refused = (sinceRefresh+1)%(100+2*len(s.rows)), nil
 		}
 	}
-	return errStalled
+	return ErrPrecision
 }
 
-// refresh recomputes all that is otherwise updated from move to move.
+// refresh recomputes all that is otherwise updated from move to move, and reports
+// whether the vertex is still where the moves said it was.
 func (s *simplex) refresh() bool {
 	if !s.invert() {
 		return false
@@ -97,7 +101,12 @@ func (s *simplex) refresh() bool {
 		floats.AddScaled(s.residuals, -s.sizes[k], column.entries)
 	}
 	s.sumLooseRows()
-	return true
+	var astray, loss float64
+	for i, residual := range s.residuals[:s.budgetRow] {
+		astray, loss = astray+max(0, -float64(s.sides[i])*residual), loss+max(0, residual)
+	}
+	spent := floats.Norm(s.sizes, 1)
+	return astray <= 1e-6*max(1, loss) && spent-floats.Sum(s.sizes) <= 1e-6*spent && spent <= (1+1e-6)*s.budget
 }
 
 func (s *simplex) sumLooseRows() {
@@ -134,13 +143,13 @@ func (s *simplex) take(m move) bool {
 	case m.position < 0:
 		entering = s.newColumn(m.column, m.sign)
 		s.direction = append(s.solve(s.direction, func(row int) float64 { return -entering.entries[row] }), 1)
-		slope = s.aim(entering.entries)
+		slope = s.aim(entering.entries, -1)
 	case m.sign > 0:
 		slope = s.aimAlong(m.position, -1) + s.slopeShort[s.rows[m.position]]
 	default:
 		slope = s.aimAlong(m.position, 1) - s.slopeMet[s.rows[m.position]]
 	}
-	if slope > -0.01*s.noise()*floats.Norm(s.direction, 1) {
+	if slope > -s.noise()*floats.Norm(s.direction, 1) {
 		return false
 	}
 	stop, passed, found := s.walk(slope)
@@ -189,16 +198,39 @@ func (s *simplex) newColumn(j int, sign float64) activeColumn {
 // aimAlong aims along the edge at a position, forward or back.
 func (s *simplex) aimAlong(position int, sign float64) (slope float64) {
 	s.direction = floats.ScaleTo(resized(s.direction, len(s.active)), sign, s.edges[position])
-	return s.aim(nil)
+	return s.aim(nil, position)
 }
 
-// aim sets how fast the rows' values change along the direction, with the entries
-// of a column that enters, if one does. It returns the slope of all but the tight rows' losses.
-func (s *simplex) aim(entering []float64) (slope float64) {
-	s.rates = resized(s.rates, len(s.sides))
-	copy(s.rates, entering)
-	for k, column := range s.active {
-		floats.AddScaled(s.rates, s.direction[k], column.entries)
+// aim sets how fast the rows' values change along the direction, with the entries of
+// a column that enters or the position that is let go. It returns the slope of all
+// but the tight rows' losses, or +Inf if rounding leaves the direction in doubt.
+//
+// The other tight rows should not change at all, so what they do is the direction's
+// error. An ill-conditioned basis makes that large, and then it is solved away.
+func (s *simplex) aim(entering []float64, released int) (slope float64) {
+	for pass := 0; ; pass++ {
+		s.rates = resized(s.rates, len(s.sides))
+		copy(s.rates, entering)
+		for k, column := range s.active {
+			floats.AddScaled(s.rates, s.direction[k], column.entries)
+		}
+		var drift float64
+		for t, row := range s.rows {
+			if t != released && row != placeholder {
+				drift = max(drift, math.Abs(s.rates[row]))
+			}
+		}
+		if drift <= 0.1*rateNoise*s.unit*floats.Norm(s.direction, 1) {
+			break
+		}
+		if pass == 3 {
+			return math.Inf(1)
+		}
+		for t, row := range s.rows {
+			if t != released && row != placeholder {
+				floats.AddScaled(s.direction[:len(s.active)], -s.rates[row], s.edges[t])
+			}
+		}
 	}
 	slope = s.sizeCost * floats.Sum(s.direction)
 	for i, rate := range s.rates {
@@ -212,7 +244,7 @@ func (s *simplex) aim(entering []float64) (slope float64) {
 // walk returns the kink at which the slope stops being negative, and the rows
 // passed on the way. Active column k, which may not pass 0, has the id rows + k.
 func (s *simplex) walk(slope float64) (stop kink, passed []int, found bool) {
-	floor := 1e-12 * floats.Norm(s.direction, 1)
+	floor := 100 * rateNoise * floats.Norm(s.direction, 1)
 	stop.step = math.Inf(1)
 	for k, size := range s.sizes {
 		if next, ahead := rowKink(len(s.sides)+k, short, size, -s.direction[k], floor, math.Inf(1)); ahead && next.step < stop.step {
