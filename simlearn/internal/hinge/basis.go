@@ -18,6 +18,7 @@ type basis struct {
 	// edges[t] is the change in sizes that raises tight row t by 1 and holds the
 	// others: a column of the basis matrix's inverse.
 	edges [][]float64
+	fresh bool // the edges have not changed since they were computed from scratch
 }
 
 type activeColumn struct {
@@ -71,6 +72,7 @@ func (b *basis) admit(column activeColumn, edge []float64) (position int) {
 // exchange swaps the constraint at a position for one whose rate along an edge is given by along.
 func (b *basis) exchange(position int, along func(edge []float64) float64) {
 	pivot := b.edges[position]
+	b.fresh = false
 	floats.Scale(1/along(pivot), pivot)
 	for t, edge := range b.edges {
 		if t != position {
@@ -102,7 +104,7 @@ func (b *basis) invert() bool {
 	slices.Sort(b.rows)
 	slices.SortFunc(b.active, func(x, y activeColumn) int { return x.index - y.index })
 	size := len(b.rows)
-	if size == 0 {
+	if size == 0 || b.fresh {
 		return true
 	}
 	transposed := mat.NewDense(size, size, nil)
@@ -118,5 +120,6 @@ func (b *basis) invert() bool {
 	for t := range b.edges {
 		b.edges[t] = append(b.edges[t][:0], inverse.RawRowView(t)...)
 	}
+	b.fresh = true
 	return true
 }

@@ -20,7 +20,7 @@ func InBudget(ctx context.Context, m Factored, budget float64, start []float64) 
 // minimise is InBudget with the last row's loss counted lastWeight times.
 func minimise(ctx context.Context, m Factored, budget float64, start []float64, lastWeight float64) ([]float64, error) {
 	s := newSimplex(m, budget, lastWeight)
-	if !s.startAt(start) || s.optimise(ctx) != nil {
+	if !s.approach(ctx, start) || s.optimise(ctx) != nil {
 		s = newSimplex(m, budget, lastWeight)
 		if err := s.optimise(ctx); err != nil {
 			return nil, err
@@ -38,6 +38,17 @@ func minimise(ctx context.Context, m Factored, budget float64, start []float64, 
 		return smaller, nil
 	}
 	return alpha, nil
+}
+
+// approach moves to a good vertex to start from, and reports whether it could. With
+// no α to go by, a small price on ‖α‖₁ avoids vertices that would later have to be undone.
+func (s *simplex) approach(ctx context.Context, start []float64) bool {
+	if largestSize(start) > 0 {
+		return s.startAt(start)
+	}
+	s.sizeCost = 1e-3 * s.unit
+	defer func() { s.sizeCost = 0 }()
+	return s.optimise(ctx) == nil
 }
 
 // startAt goes from any α to a vertex that is no worse, and reports whether it got there.

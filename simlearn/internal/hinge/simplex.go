@@ -70,7 +70,7 @@ func (s *simplex) optimise(ctx context.Context) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if sinceRefresh == 0 && !s.refresh() {
+		if sinceRefresh == 0 && refused == nil && !s.refresh() {
 			return ErrPrecision
 		}
 		s.price(sinceRefresh == 0)
@@ -79,11 +79,13 @@ func (s *simplex) optimise(ctx context.Context) error {
 		case !found && sinceRefresh == 0:
 			return nil
 		case !found:
-			sinceRefresh, refused = 0, nil // optimality counts only on fresh numbers
-		case !s.take(best):
-			refused = append(refused, best)
-		default:
+			sinceRefresh = 0 // optimality counts only on fresh numbers
+		case s.take(best):
 			sinceRefresh, refused = (sinceRefresh+1)%(100+2*len(s.rows)), nil
+		case sinceRefresh > 0:
+			sinceRefresh = 0 // stale numbers are the likely cause
+		default:
+			refused = append(refused, best)
 		}
 	}
 	return ErrPrecision

@@ -11,6 +11,10 @@ import (
 // Workers is the number of tasks that run at once.
 func Workers() int { return runtime.GOMAXPROCS(0) }
 
+// extraWorkers counts the cores in use beyond the callers' own. Loops inside loops then
+// run in place while all cores are busy, since waking a thread costs more than a small task.
+var extraWorkers atomic.Int64
+
 // For runs task(0) to task(count−1), and starts no more once one fails or ctx
 // ends. Of several errors it returns the lowest task's, whatever the timing.
 func For(ctx context.Context, count int, task func(i int) error) error {
@@ -38,10 +42,19 @@ func For(ctx context.Context, count int, task func(i int) error) error {
 	}
 	var helpers sync.WaitGroup
 	for range min(count, Workers()) - 1 {
-		helpers.Go(work)
+		if extraWorkers.Add(1) >= int64(Workers()) {
+			extraWorkers.Add(-1)
+			break
+		}
+		helpers.Go(func() {
+			defer extraWorkers.Add(-1)
+			work()
+		})
 	}
 	work()
+	extraWorkers.Add(-1) // a waiting caller's core is free for others
 	helpers.Wait()
+	extraWorkers.Add(1)
 	return failure
 }
 
