@@ -99,6 +99,16 @@ func TestHalfStepsAlternateAndSnapshotsAreCopies(t *testing.T) {
 	}
 }
 
+func TestScoresOfRawRowsAreTheMarginsWithTheirSigns(t *testing.T) {
+	split := fewLabels("ionosphere", 20, 1)
+	at := Must(Must(Default().Start(split)).At(t.Context(), 2))
+	scores := Must(at.Model.Scores(split.Train))
+	for i, row := range at.Labeled {
+		sign := float64(2*split.Train.Y[row] - 1) // the second class is +1
+		wantClose(t, "a score", scores.At(row, 0), sign*at.Margins.At(0, i), 1e-12)
+	}
+}
+
 func TestARunSaysWhyItStopped(t *testing.T) {
 	for want, s := range map[simlearn.Stop]Settings{
 		simlearn.Converged: Paper15(),

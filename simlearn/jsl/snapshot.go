@@ -17,7 +17,6 @@ type Snapshot struct {
 
 	Objective float64 // Loss plus λ‖A − R‖, summed over the problems
 	Loss      float64 // Σ max(0, 1 − y f(x))
-	Budget    float64 // 1/γ, the most that ‖α‖₁ may be
 
 	A, Prior simlearn.NamedMatrix // the diagonals, with a column for each feature
 	Alpha    simlearn.NamedMatrix // a column for each landmark
@@ -63,7 +62,7 @@ func rowNames(rows []int) []string {
 
 // measure fills in a snapshot's numbers and model.
 func (r *Run) measure(ctx context.Context, step int) (s Snapshot, err error) {
-	s = Snapshot{Step: step, Stop: r.stop(step), Budget: 1 / r.settings.Gamma, Model: r.model(step)}
+	s = Snapshot{Step: step, Stop: r.stop(step), Model: r.model(step)}
 	s.Objective = s.Model.Objective()
 	for _, state := range r.states[step] {
 		s.Loss += state.loss
