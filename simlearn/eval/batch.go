@@ -135,6 +135,7 @@ func placesOf(ctx context.Context, jobs []job) []*place {
 
 // runJobs runs jobs on all cores, or finds them in the cache, and hands over each outcome.
 func runJobs(ctx context.Context, jobs []job, keep func(i int, o outcome) error) error {
+	defer parallel.Headroom()()
 	cache, places, tally := cacheOf(ctx), placesOf(ctx, jobs), newTally(ctx, "trials", len(jobs))
 	return parallel.For(ctx, len(jobs), func(i int) error {
 		j, at := jobs[i], places[i]

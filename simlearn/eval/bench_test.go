@@ -29,3 +29,10 @@ func BenchmarkSiLAOnLetter(b *testing.B) {
 		Must(sila.Default().Fit(b.Context(), split.Train))
 	}
 }
+
+func BenchmarkTunedPaperCurve(b *testing.B) {
+	data := Must(dataset.Load("ionosphere"))
+	for b.Loop() {
+		Must(Curve(b.Context(), data, Labels(5, 10, 20), Tuned(jsl.Paper15())))
+	}
+}

@@ -129,6 +129,7 @@ func (t tuned) choose(ctx context.Context, train, validation *dataset.Data, bala
 	if err = cmp.Or(err, train.Check()); err != nil {
 		return best, nil, err
 	}
+	defer parallel.Headroom()()
 	var learners []simlearn.Learner
 	for _, c := range candidates {
 		learners = append(learners, c.learner)
