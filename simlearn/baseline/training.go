@@ -35,7 +35,7 @@ type training struct {
 }
 
 type trainingKey struct {
-	data  string
+	data  grid.Identity
 	scale dataset.Scale
 }
 
@@ -50,10 +50,8 @@ func prepare(ctx context.Context, s settings, train *dataset.Data, scale dataset
 	if err := s.Check(); err != nil {
 		return nil, nil, err
 	}
-	g, key := grid.Of(ctx), trainingKey{scale: scale}
-	if g != nil && train != nil {
-		key.data = train.Fingerprint()
-	}
+	g := grid.Of(ctx)
+	key := trainingKey{g.Identify(train), scale}
 	t, err := grid.Once(g, key, func() (training, error) { return newTraining(train, scale) })
 	if err != nil {
 		return nil, nil, err

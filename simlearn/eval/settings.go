@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/goodsim/goodsim/simlearn"
 )
@@ -22,7 +23,7 @@ func Settings(learner simlearn.Learner) []Setting {
 	var settings []Setting
 	learner, _ = untuned(learner)
 	for _, field := range settingFields(learner) {
-		settings = append(settings, Setting{settingName(field), reflect.ValueOf(learner).FieldByIndex(field.Index).Interface()})
+		settings = append(settings, Setting{field.name, reflect.ValueOf(learner).FieldByIndex(field.Index).Interface()})
 	}
 	return settings
 }
@@ -44,14 +45,29 @@ func settingsText(settings []Setting) string {
 	return strings.Join(texts, " ")
 }
 
-func settingFields(learner simlearn.Learner) (fields []reflect.StructField) {
-	if t := reflect.TypeOf(learner); t != nil && t.Kind() == reflect.Struct {
-		for field := range t.Fields() {
-			if field.IsExported() && settingName(field) != "-" {
-				fields = append(fields, field)
-			}
+type settingField struct {
+	name string
+	reflect.StructField
+}
+
+// knownFields holds the fields of each type of learner, since a grid asks for them thousands of times.
+var knownFields sync.Map
+
+// settingFields returns a list that must not be changed.
+func settingFields(learner simlearn.Learner) (fields []settingField) {
+	t := reflect.TypeOf(learner)
+	if t == nil || t.Kind() != reflect.Struct {
+		return nil
+	}
+	if known, isKnown := knownFields.Load(t); isKnown {
+		return known.([]settingField)
+	}
+	for field := range t.Fields() {
+		if field.IsExported() && settingName(field) != "-" {
+			fields = append(fields, settingField{settingName(field), field})
 		}
 	}
+	knownFields.Store(t, fields)
 	return fields
 }
 
@@ -72,9 +88,8 @@ func Set(learner simlearn.Learner, setting string, value any) (simlearn.Learner,
 		base, err := Set(t.base, setting, value)
 		return tunedOver(base, slices.DeleteFunc(slices.Clone(t.axes), func(a simlearn.Axis) bool { return strings.EqualFold(a.Setting, setting) })), err
 	}
-	var names []string
 	for _, field := range settingFields(learner) {
-		if names = append(names, settingName(field)); !strings.EqualFold(settingName(field), setting) {
+		if !strings.EqualFold(field.name, setting) {
 			continue
 		}
 		if _, isSimilarity := value.(simlearn.Similarity); isSimilarity && field.Type.Kind() == reflect.String {
@@ -87,15 +102,20 @@ func Set(learner simlearn.Learner, setting string, value any) (simlearn.Learner,
 		}
 		return changed.Interface().(simlearn.Learner), nil
 	}
+	var names []string
+	for _, field := range settingFields(learner) {
+		names = append(names, field.name)
+	}
 	return nil, fmt.Errorf("%s has no setting %q; its settings are %s", learner.Name(), setting, strings.Join(names, ", "))
 }
 
 // assign stores a value in a field. If it does not fit, assign says what would.
 func assign(field reflect.Value, value any) (wanted string) {
-	text := strings.TrimSpace(fmt.Sprint(value))
-	switch {
-	case value != nil && reflect.TypeOf(value).AssignableTo(field.Type()):
+	if value != nil && reflect.TypeOf(value).AssignableTo(field.Type()) {
 		field.Set(reflect.ValueOf(value))
+		return ""
+	}
+	switch text := strings.TrimSpace(fmt.Sprint(value)); {
 	case field.Kind() == reflect.String && field.Type().PkgPath() != "":
 		field.SetString(strings.ToLower(text)) // a named choice, such as a norm
 	case field.Kind() == reflect.String:

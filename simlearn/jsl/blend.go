@@ -83,12 +83,15 @@ func (m *Model) seesRowsAs(other *Model) bool {
 		(m.anchors == other.anchors || m.anchors != nil && other.anchors != nil && mat.Equal(m.anchors, other.anchors))
 }
 
-// blendedScores is the weighted mean of the members' scores on scaled rows.
-func (m *Model) blendedScores(ctx context.Context, x *mat.Dense) (*mat.Dense, error) {
+// blendedScores is the weighted mean of the members' scores.
+func (m *Model) blendedScores(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
+	x, err := m.meta.Input(rows)
+	if err != nil {
+		return nil, err
+	}
 	sum, shaped := mat.NewDense(x.RawMatrix().Rows, len(m.a), nil), map[Shape]*mat.Dense{}
 	for _, member := range m.members {
 		var scores *mat.Dense
-		var err error
 		shape := member.Settings.Shape
 		if shaped[shape] == nil {
 			shaped[shape], err = member.Model.shaper.apply(ctx, x)

@@ -143,14 +143,10 @@ func (m *Model) Scores(rows mat.Matrix) (simlearn.NamedMatrix, error) {
 }
 
 func (m *Model) scores(ctx context.Context, rows mat.Matrix) (scores *mat.Dense, err error) {
-	x, err := m.meta.Input(rows)
-	if err != nil {
-		return nil, err
-	}
 	if m.members != nil {
-		scores, err = m.blendedScores(ctx, x)
-	} else if x, err = m.shapedOnce(ctx, rows, x); err == nil {
-		scores, err = m.shapedScores(ctx, x)
+		scores, err = m.blendedScores(ctx, rows)
+	} else {
+		scores, err = m.scoresOnce(ctx, rows)
 	}
 	if err != nil {
 		return nil, err

@@ -90,7 +90,10 @@ func TestARecipesFitInTheGridEqualsTheSameFitAlone(t *testing.T) {
 		learners[i] = Must(eval.Set(learners[i], "label", "jsl"))
 	}
 	inGrid := grid.With(t.Context(), learners)
-	for i := 0; i < len(learners); i += 7 {
+	for i := range learners {
+		if i%7 > 1 { // neighbours differ in their tilt alone, and share scores
+			continue
+		}
 		shared, alone := Must(learners[i].Fit(inGrid, split.Train)).(*jsl.Model), Must(learners[i].Fit(t.Context(), split.Train)).(*jsl.Model)
 		if !mat.EqualApprox(Must(shared.Scores(split.Test)), Must(alone.Scores(split.Test)), 1e-6) {
 			t.Errorf("%+v: the scores differ", learners[i])

@@ -17,20 +17,18 @@ import (
 // sharing is a fit's part in a tuning grid. Its zero value shares nothing.
 type sharing struct {
 	grid *grid.Grid
-	data string // the training data's fingerprint
+	data grid.Identity // of the training data
 }
 
 func sharingOf(ctx context.Context, train *dataset.Data) sharing {
-	if g := grid.Of(ctx); g != nil {
-		return sharing{g, train.Fingerprint()}
-	}
-	return sharing{}
+	g := grid.Of(ctx)
+	return sharing{g, g.Identify(train)}
 }
 
 // fit returns a finished model. Those that differ only in their tilt are one fit.
 func (h sharing) fit(ctx context.Context, s Settings, train *dataset.Data) (simlearn.Model, error) {
 	type key struct {
-		data     string
+		data     grid.Identity
 		settings Settings
 	}
 	type fitted struct {
@@ -69,7 +67,7 @@ func (h sharing) isTilted(s Settings) bool {
 // prepare returns the scaled and shaped training data. Only the matrices are shared.
 func (h sharing) prepare(ctx context.Context, s Settings, train *dataset.Data) (*training, error) {
 	type scaledKey struct {
-		data  string
+		data  grid.Identity
 		scale dataset.Scale
 	}
 	type shapedKey struct {
@@ -89,17 +87,48 @@ func (h sharing) prepare(ctx context.Context, s Settings, train *dataset.Data) (
 	return &own, nil
 }
 
-// shapedOnce returns x, the scaled rows, in the model's shape. A grid scores all its fits on the same rows.
-func (m *Model) shapedOnce(ctx context.Context, rows mat.Matrix, x *mat.Dense) (*mat.Dense, error) {
-	type key struct {
-		shaper *deformation
-		rows   string
+// scoresOnce returns a single fit's scores before its offsets, in a matrix that the caller may change.
+// A grid scores all its fits on the same rows, so they share the shaped rows, and tilts share the scores.
+func (m *Model) scoresOnce(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
+	type scoresKey struct {
+		fit  *weights
+		rows grid.Identity
 	}
-	data, isData := rows.(*dataset.Data)
-	if !isData || m.shaper == nil || grid.Of(ctx) == nil {
+	type shapedKey struct {
+		anchors *mat.Dense // one for each scaling of each training set
+		shape   Shape
+		rows    grid.Identity
+	}
+	var h sharing
+	if data, isData := rows.(*dataset.Data); isData && m.anchors != nil {
+		h = sharingOf(ctx, data)
+	}
+	shape := func() (*mat.Dense, error) {
+		x, err := m.meta.Input(rows)
+		if err != nil {
+			return nil, err
+		}
 		return m.shaper.apply(ctx, x)
 	}
-	return grid.Once(grid.Of(ctx), key{&m.shaper[0], data.Fingerprint()}, func() (*mat.Dense, error) { return m.shaper.apply(ctx, x) })
+	score := func() (*mat.Dense, error) {
+		x, err := grid.Once(h.grid, shapedKey{m.anchors, m.meta.Settings.Shape, h.data}, shape)
+		if err != nil {
+			return nil, err
+		}
+		return m.shapedScores(ctx, x)
+	}
+	const mostKept = 1 << 18 // for each fit, until the grid ends
+	if !h.isTilted(Settings{}) {
+		return score()
+	}
+	if count, _ := rows.Dims(); count*len(m.a) > mostKept {
+		return score()
+	}
+	scores, err := grid.Once(h.grid, scoresKey{&m.alpha[0], h.data}, score)
+	if err != nil {
+		return nil, err
+	}
+	return mat.DenseCopyOf(scores), nil
 }
 
 func (h sharing) landmarks(ctx context.Context, s Settings, t *frame.Training) (landmarkSet, error) {
@@ -119,7 +148,7 @@ func (h sharing) landmarks(ctx context.Context, s Settings, t *frame.Training) (
 
 // landmarksKey is all that the landmarks depend on, but for a limit on their number.
 type landmarksKey struct {
-	data      string
+	data      grid.Identity
 	landmarks Landmarks
 	scale     dataset.Scale
 	shape     Shape

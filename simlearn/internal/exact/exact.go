@@ -23,6 +23,14 @@ const (
 
 // OutOfRange returns the column that puts a row outside the limits, or −1.
 func OutOfRange(row []float64) int {
+	// Sizes are ordered as their bits are, with NaN last, and whole numbers need no branch.
+	var bits uint64
+	for _, value := range row {
+		bits = max(bits, math.Float64bits(value)<<1)
+	}
+	if size := math.Float64frombits(bits >> 1); Smallest <= size && size <= Largest {
+		return -1
+	}
 	column, largest := -1, 0.0
 	for j, value := range row {
 		if size := math.Abs(value); !(size <= largest) {

@@ -3,6 +3,7 @@ package grid
 
 import (
 	"context"
+	"hash/maphash"
 	"sync"
 
 	"github.com/goodsim/goodsim/simlearn"
@@ -11,6 +12,7 @@ import (
 // Grid is the learners being tried together, and what they have worked out so far.
 type Grid struct {
 	Learners []simlearn.Learner
+	seed     maphash.Seed
 
 	// A sync.Map is generic inside, and would be compiled again in every cell that holds a run.
 	turn    sync.Mutex
@@ -21,7 +23,7 @@ type contextKey struct{}
 
 // With returns a context whose fits belong to one grid.
 func With(ctx context.Context, learners []simlearn.Learner) context.Context {
-	return context.WithValue(ctx, contextKey{}, &Grid{Learners: learners, results: map[any]any{}})
+	return context.WithValue(ctx, contextKey{}, &Grid{Learners: learners, seed: maphash.MakeSeed(), results: map[any]any{}})
 }
 
 // Of returns the grid that a fit belongs to, or nil.

@@ -1,0 +1,27 @@
+package exact
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestOutOfRangeMatchesItsDefinition(t *testing.T) {
+	edges := []float64{0, 1, Largest, math.Nextafter(Largest, math.Inf(1)), Smallest, math.Nextafter(Smallest, 0), 5e-324, math.Inf(1), math.NaN()}
+	rapid.Check(t, func(r *rapid.T) {
+		sizes := rapid.SliceOfN(rapid.SampledFrom(edges), 1, 4).Draw(r, "sizes")
+		row := slices.Clone(sizes)
+		for j := range row {
+			row[j] = math.Copysign(row[j], rapid.SampledFrom([]float64{-1, 1}).Draw(r, "sign"))
+		}
+		want := slices.IndexFunc(sizes, func(size float64) bool { return math.IsNaN(size) || size > Largest })
+		if largest := slices.Max(sizes); 0 < largest && largest < Smallest {
+			want = slices.Index(sizes, largest)
+		}
+		if got := OutOfRange(row); got != want {
+			r.Fatalf("OutOfRange(%v) is %d, want %d", row, got, want)
+		}
+	})
+}
