@@ -161,12 +161,28 @@ func (q *Query) Set(x []float64, a Matrix) {
 	}
 	q.buffer = append(q.buffer[:0], make([]float64, len(x))...)
 	q.Projected = q.buffer
-	for m, value := range x {
-		if a.Diagonal {
+	if a.Diagonal {
+		for m, value := range x {
 			q.Projected[m] = value * a.Values[m]
-		} else {
-			AddScaled(q.Projected, value, a.Values[m*a.Size:(m+1)*a.Size])
 		}
+		return
+	}
+	addCombination(q.Projected, x, a.Values)
+}
+
+// addCombination adds the rows of a matrix, each times its factor. It gives the bits
+// of one AddScaled after another, and loads and stores the sum a quarter as often.
+func addCombination(dst, factors, rows []float64) {
+	size := len(dst)
+	for ; len(factors) >= 4; factors, rows = factors[4:], rows[4*size:] {
+		f0, f1, f2, f3 := factors[0], factors[1], factors[2], factors[3]
+		r0, r1, r2, r3 := rows[:size], rows[size:][:size], rows[2*size:][:size], rows[3*size:][:size]
+		for j, sum := range dst {
+			dst[j] = sum + float64(f0*r0[j]) + float64(f1*r1[j]) + float64(f2*r2[j]) + float64(f3*r3[j])
+		}
+	}
+	for m, factor := range factors {
+		AddScaled(dst, factor, rows[m*size:][:size])
 	}
 }
 

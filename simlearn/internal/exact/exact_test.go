@@ -2,10 +2,13 @@ package exact
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
 func TestOutOfRangeMatchesItsDefinition(t *testing.T) {
@@ -24,4 +27,21 @@ func TestOutOfRangeMatchesItsDefinition(t *testing.T) {
 			r.Fatalf("OutOfRange(%v) is %d, want %d", row, got, want)
 		}
 	})
+}
+
+func TestAProjectionSumsInTheOrderOfTheFeatures(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for size := 1; size < 20; size++ {
+		x, a := testkit.Gaussian(random, 1, size).RawRowView(0), testkit.Gaussian(random, size, size)
+		want := make([]float64, size)
+		for j := range want {
+			for m, value := range x {
+				want[j] += float64(value * a.At(m, j))
+			}
+		}
+		var q Query
+		if q.Set(x, MatrixOf(a)); !slices.Equal(q.Projected, want) {
+			t.Errorf("got %v, want %v", q.Projected, want)
+		}
+	}
 }
