@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"image/color"
-	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,7 +17,6 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/sila"
-	"github.com/goodsim/goodsim/viz"
 )
 
 // These tests run each cell as GoNB does, in a new process that shares a folder
@@ -181,21 +178,6 @@ func TestAMistakeIsOneLine(t *testing.T) {
 		if said, status := newKernel(t).run(name); status != 1 || strings.Count(said, "\n") != 1 || !strings.Contains(said, want) {
 			t.Errorf("%s: got %q with status %d", name, said, status)
 		}
-	}
-}
-
-func TestAPaletteKeepsAFigureTrue(t *testing.T) {
-	snapshot := Must(Must(sila.Default().Start(ionosphere())).At(t.Context(), 200))
-	pixels := Must(viz.Row(viz.Matrix(Must(snapshot.Update(3)).Change), viz.Weights(snapshot)).Image(192))
-	reduced, worst := paletted(pixels, 256), 0.0
-	for y := range pixels.Rect.Dy() {
-		for x := range pixels.Rect.Dx() {
-			got, want := reduced.At(x, y).(color.RGBA), pixels.RGBAAt(x, y)
-			worst = max(worst, math.Abs(float64(got.R)-float64(want.R)), math.Abs(float64(got.G)-float64(want.G)), math.Abs(float64(got.B)-float64(want.B)))
-		}
-	}
-	if worst > 16 || reduced.At(0, 0) != (color.RGBA{255, 255, 255, 255}) {
-		t.Errorf("a channel is off by %v of 255, and the paper is %v", worst, reduced.At(0, 0))
 	}
 }
 

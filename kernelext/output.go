@@ -65,7 +65,8 @@ func compactPNG(f *viz.Figure, dpi, colors int) ([]byte, error) {
 		return nil, err
 	}
 	var image bytes.Buffer
-	err = png.Encode(&image, paletted(pixels, colors))
+	encoder := png.Encoder{CompressionLevel: png.BestSpeed} // a third of the time, for a tenth more bytes
+	err = encoder.Encode(&image, paletted(pixels, colors))
 	return image.Bytes(), err
 }
 

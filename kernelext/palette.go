@@ -1,10 +1,12 @@
 package kernelext
 
 import (
+	"bytes"
 	"encoding/binary"
 	"image"
 	"image/color"
 	"math"
+	"slices"
 )
 
 // shade is a colour of an image, and the palette's nearest to it so far.
@@ -18,32 +20,69 @@ type shade struct {
 // paletted reduces an opaque figure to at most 256 of its own colours. As a PNG it then
 // takes under half the time and space, which every cell and saved notebook gains by.
 func paletted(source *image.RGBA, colors int) *image.Paletted {
-	type run struct{ shade, length int }
-	var runs []run
-	var shades []shade
-	numbers := map[uint32]int{}
-	for rest := source.Pix; len(rest) > 0; {
-		pixel, length := binary.LittleEndian.Uint32(rest), 1
-		for 4*length < len(rest) && binary.LittleEndian.Uint32(rest[4*length:]) == pixel {
-			length++
-		}
-		number, known := numbers[pixel]
-		if !known {
-			number, numbers[pixel] = len(shades), len(shades)
-			shades = append(shades, shade{color: color.RGBA{rest[0], rest[1], rest[2], rest[3]}, miss: math.MaxFloat32})
-		}
-		shades[number].pixels += length
-		runs, rest = append(runs, run{number, length}), rest[4*length:]
-	}
-
+	shades, runs := runsOf(source)
 	result := image.NewPaletted(source.Rect, choosePalette(shades, colors))
-	at := 0
-	for _, r := range runs {
-		for end := at + r.length; at < end; at++ {
-			result.Pix[at] = shades[r.shade].nearest
+	width := result.Stride
+	for at := 0; at < len(result.Pix); runs = runs[1:] {
+		part := result.Pix[at:][:runs[0].length]
+		if runs[0].shade == asAbove {
+			copy(part, result.Pix[at-width:])
+		} else if index := shades[runs[0].shade].nearest; index != 0 { // 0 is there already, and is mostly the paper
+			for i := range part {
+				part[i] = index
+			}
 		}
+		at += len(part)
 	}
 	return result
+}
+
+// run is a stretch of one shade within a row, or else a whole row that is as the one above.
+type run struct{ shade, length int32 }
+
+const asAbove = -1
+
+// runsOf lists an image's colours in the order of their first pixels, and the image as runs of them.
+func runsOf(source *image.RGBA) (shades []shade, runs []run) {
+	numbers := map[uint32]int32{}
+	var above []byte
+	lastRow := 0 // where its runs start
+	for row := range slices.Chunk(source.Pix, source.Stride) {
+		if bytes.Equal(row, above) {
+			for _, r := range runs[lastRow:] {
+				if r.shade == asAbove {
+					break
+				}
+				shades[r.shade].pixels += int(r.length)
+			}
+			runs = append(runs, run{asAbove, int32(len(row) / 4)})
+			continue
+		}
+		for above, lastRow = row, len(runs); len(row) > 0; {
+			pixel, length := binary.LittleEndian.Uint32(row), runLength(row)
+			number, known := numbers[pixel]
+			if !known {
+				number, numbers[pixel] = int32(len(shades)), int32(len(shades))
+				shades = append(shades, shade{color: color.RGBA{row[0], row[1], row[2], row[3]}, miss: math.MaxFloat32})
+			}
+			shades[number].pixels += length
+			runs, row = append(runs, run{number, int32(length)}), row[4*length:]
+		}
+	}
+	return shades, runs
+}
+
+// runLength counts the leading pixels that equal the first.
+func runLength(row []byte) int {
+	const stride = 64 // bytes
+	end := 4
+	for end+4 <= len(row) && [4]byte(row[end:]) == [4]byte(row) {
+		end += 4
+		for end+stride <= len(row) && end%stride == 0 && [stride]byte(row[end:]) == [stride]byte(row[end-stride:]) {
+			end += stride
+		}
+	}
+	return end / 4
 }
 
 // choosePalette keeps adding the colour that is worst served, counting large areas for more.

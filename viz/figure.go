@@ -27,7 +27,6 @@ import (
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgpdf"
 	"gonum.org/v1/plot/vg/vgsvg"
 )
@@ -179,11 +178,11 @@ func (f *Figure) Image(dpi int) (*image.RGBA, error) {
 	if width, height := f.Size(); dpi < 10 || width*height*float64(dpi)*float64(dpi) > 2e8 {
 		return nil, fmt.Errorf("%d dots an inch is too few or too many for this figure", dpi)
 	}
-	canvas := vgimg.NewWith(vgimg.UseWH(f.width, f.height), vgimg.UseDPI(dpi))
-	if err := f.render(pixelCanvas{canvas}); err != nil {
+	canvas := newPixelCanvas(f.width, f.height, dpi)
+	if err := f.render(canvas); err != nil {
 		return nil, err
 	}
-	return canvas.Image().(*image.RGBA), nil
+	return canvas.pixels, nil
 }
 
 // WritePNG writes the figure as a PNG image with the given dots an inch.

@@ -3,8 +3,6 @@ package viz
 import (
 	"image/color"
 
-	"golang.org/x/image/font/sfnt"
-	"golang.org/x/image/math/fixed"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/vgpdf"
@@ -30,33 +28,11 @@ func (c pdfCanvas) SetColor(shade color.Color) {
 
 // FillString draws the outlines of the glyphs.
 func (c pdfCanvas) FillString(face font.Face, origin vg.Point, text string) {
-	const em = 1024
-	var buffer sfnt.Buffer
-	var path vg.Path
-	for at, letter := range text {
-		glyph, err := face.Face.GlyphIndex(&buffer, letter)
-		if err != nil {
-			continue
-		}
-		segments, _ := face.Face.LoadGlyph(&buffer, glyph, fixed.I(em), nil)
-		left := origin.X + face.Width(text[:at]+string(letter)) - face.Width(string(letter))
-		place := func(p fixed.Point26_6) vg.Point {
-			scale := face.Font.Size / em / 64
-			return vg.Point{X: left + vg.Length(p.X)*scale, Y: origin.Y - vg.Length(p.Y)*scale}
-		}
-		for _, segment := range segments {
-			a, b, end := place(segment.Args[0]), place(segment.Args[1]), place(segment.Args[2])
-			switch segment.Op {
-			case sfnt.SegmentOpMoveTo:
-				path.Move(a)
-			case sfnt.SegmentOpLineTo:
-				path.Line(a)
-			case sfnt.SegmentOpQuadTo: // PDF has only cubic curves
-				start := path[len(path)-1].Pos
-				path.CubeTo(start.Add(a.Sub(start).Scale(2.0/3)), b.Add(a.Sub(b).Scale(2.0/3)), b)
-			case sfnt.SegmentOpCubeTo:
-				path.CubeTo(a, b, end)
-			}
+	path := lettering(face, origin, text)
+	for i, part := range path {
+		if len(part.Control) == 1 { // PDF has only cubic curves
+			start, pull, end := path[i-1].Pos, part.Control[0], part.Pos
+			path[i].Control = []vg.Point{start.Add(pull.Sub(start).Scale(2.0 / 3)), end.Add(pull.Sub(end).Scale(2.0 / 3))}
 		}
 	}
 	if len(path) > 0 {
