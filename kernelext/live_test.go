@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/goodsim/goodsim/internal/property"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/sila"
 )
@@ -117,7 +118,7 @@ func TestSlidersStopAtRoundValues(t *testing.T) {
 }
 
 func TestASlidersStopsRiseFromEndToEnd(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		low := math.Pow(10, rapid.Float64Range(-150, 150).Draw(t, "exponent"))
 		high := low * (1 + math.Pow(10, rapid.Float64Range(-9, 20).Draw(t, "span")))
 		c := rapid.SampledFrom([]Control{Slider("", low, high), Slider("", -high, low), LogSlider("", low, high)}).Draw(t, "control")
@@ -145,7 +146,7 @@ func slowDrawing(takes time.Duration, finished, cancelled *[]int) func(context.C
 }
 
 func TestTheLastPositionWinsInAnyOrderOfArrival(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		positions := rapid.SliceOfN(rapid.IntRange(0, 3), 1, 12).Draw(t, "positions")
 		var reports []move
 		for i, at := range positions {

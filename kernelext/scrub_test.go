@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/goodsim/goodsim/internal/property"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/sila"
@@ -84,7 +85,7 @@ func TestAScrubberThatCannotWorkEndsTheCell(t *testing.T) {
 }
 
 func TestASpreadRisesFromTheFirstStepToTheLast(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		last, perEpoch := rapid.IntRange(0, 1e8).Draw(t, "last"), rapid.IntRange(1, 1e5).Draw(t, "epoch")
 		steps := spreadSteps(last, perEpoch)
 		if steps[0] != min(1, last) || steps[len(steps)-1] != last || len(steps) > usualFrames ||

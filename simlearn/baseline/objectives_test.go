@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/goodsim/goodsim/internal/property"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
@@ -137,7 +138,7 @@ func TestNCAReportsTheExpectedErrorsOverAllPairs(t *testing.T) {
 }
 
 func TestDrawnPairsAreDistinctAndOfTheirKind(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		y := append(rapid.SliceOfN(rapid.IntRange(0, 3), 0, 20).Draw(r, "y"), 0, 1)
 		data := prepared(t, Must(dataset.New(mat.NewDense(len(y), 1, nil), y)))
 		count, random := rapid.IntRange(1, 200).Draw(r, "count"), rand.New(rand.NewPCG(rapid.Uint64().Draw(r, "seed"), 1))

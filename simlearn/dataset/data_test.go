@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"pgregory.net/rapid"
 
+	"github.com/goodsim/goodsim/internal/property"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
@@ -59,7 +60,7 @@ func TestFingerprintSeesEveryChange(t *testing.T) {
 }
 
 func TestSplitsAreStratifiedDisjointAndNested(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var labels, renamed []string
 		sizes := rapid.SliceOfN(rapid.IntRange(6, 60), 2, 5).Draw(t, "sizes")
 		for class, size := range sizes { // sorted by label

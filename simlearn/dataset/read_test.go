@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/goodsim/goodsim/internal/property"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
@@ -181,7 +182,7 @@ func TestBadFilesAreRefusedByName(t *testing.T) {
 }
 
 func TestWhatEncodingCSVWritesIsReadBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		rows, features := rapid.IntRange(1, 20).Draw(t, "rows"), rapid.IntRange(1, 5).Draw(t, "features")
 		values := rapid.SliceOfN(rapid.Float64(), rows*features, rows*features).Draw(t, "values")
 		labels := rapid.SliceOfN(rapid.SampledFrom([]string{"", "a", "b c", `"d"`, "e,f;g", "猫", "-1"}), rows, rows).Draw(t, "labels")

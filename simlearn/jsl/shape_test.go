@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/goodsim/goodsim/internal/property"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	kit "github.com/goodsim/goodsim/simlearn/internal/testkit"
@@ -80,7 +81,7 @@ func TestSmoothAndIsolationGoByTheNearestAnchors(t *testing.T) {
 }
 
 func TestAShapeTreatsEachRowAloneAndKeepsTheVariance(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		rows, d := rapid.IntRange(1, 30).Draw(r, "rows"), rapid.IntRange(1, 6).Draw(r, "features")
 		x := mat.NewDense(rows, d, nil) // of few values, for ties, duplicates and constant columns
 		x.Apply(func(int, int, float64) float64 { return float64(rapid.IntRange(0, 2).Draw(r, "value")) / 10 }, x)

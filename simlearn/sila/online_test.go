@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/goodsim/goodsim/internal/property"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
@@ -71,7 +72,7 @@ func randomOfRapid(t *rapid.T) *rand.Rand {
 
 // P is the projection of A on the cone exactly if P and P − A are PSD and orthogonal.
 func TestClipMeetsTheConditionsOfAProjection(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		size := rapid.IntRange(1, 9).Draw(t, "size")
 		g := Gaussian(randomOfRapid(t), size, size)
 		var a, gap mat.Dense
@@ -174,7 +175,7 @@ func TestGCosLAProjectsOnTheHalfSpaceAndThenOnTheCone(t *testing.T) {
 
 // The objective is convex, so a point that no neighbour improves on is its minimum.
 func TestOASISStepMinimisesItsObjective(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		random, size := randomOfRapid(t), rapid.IntRange(1, 5).Draw(t, "size")
 		c := rapid.SampledFrom([]float64{0.001, 0.1, 100}).Draw(t, "c")
 		before, rows := Gaussian(random, size, size), Gaussian(random, 3, size)

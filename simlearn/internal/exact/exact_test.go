@@ -8,12 +8,13 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/goodsim/goodsim/internal/property"
 	"github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
 func TestOutOfRangeMatchesItsDefinition(t *testing.T) {
 	edges := []float64{0, 1, Largest, math.Nextafter(Largest, math.Inf(1)), Smallest, math.Nextafter(Smallest, 0), 5e-324, math.Inf(1), math.NaN()}
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		sizes := rapid.SliceOfN(rapid.SampledFrom(edges), 1, 4).Draw(r, "sizes")
 		row := slices.Clone(sizes)
 		for j := range row {

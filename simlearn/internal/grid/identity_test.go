@@ -8,13 +8,14 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/goodsim/goodsim/internal/property"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
 func TestAnIdentityFollowsTheContentAlone(t *testing.T) {
 	g := Of(With(t.Context(), nil))
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		rows, columns := rapid.IntRange(2, 40).Draw(r, "rows"), rapid.IntRange(2, 40).Draw(r, "columns")
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(r, "seed"), 1))
 		wide, labels := Gaussian(random, rows, columns+3), make([]int, rows)

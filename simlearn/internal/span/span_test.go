@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/goodsim/goodsim/internal/property"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
@@ -18,7 +19,7 @@ func product(factors ...mat.Matrix) *mat.Dense {
 }
 
 func TestCoordinatesStandForTheRowsUnderAnyMap(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		size, random := rapid.IntRange(1, 9), rand.New(rand.NewPCG(rapid.Uint64().Draw(r, "seed"), 1))
 		rows, rank, columns := size.Draw(r, "rows"), size.Draw(r, "rank"), size.Draw(r, "columns")
 		x := product(Gaussian(random, rows, rank), Gaussian(random, rank, columns))
