@@ -71,7 +71,7 @@ func libraryAPI(t *testing.T) (lines []string) {
 	compiled := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
 	for _, p := range packages {
 		folder, isOurs := strings.CutPrefix(p.ImportPath, module)
-		if !isOurs || p.Name == "main" || strings.Contains(folder, "/internal/") {
+		if !isOurs || p.Name == "main" || strings.Contains("/"+folder, "/internal/") {
 			continue
 		}
 		pkg, err := compiled.Import(p.ImportPath)

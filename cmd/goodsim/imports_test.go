@@ -37,6 +37,7 @@ func mayImport() map[string]string {
 	return map[string]string{
 		"cmd":                         library + "viz cudaops kernelext kernelext/launch notebooks",
 		"kernelext/launch":            "notebooks cudaops",
+		"internal/property":           "",
 		"notebooks":                   "",
 		"kernelext":                   library + "viz cudaops",
 		"viz":                         library,

@@ -1,14 +1,17 @@
 package search
 
 import (
+	"math"
 	"math/rand/v2"
 	"reflect"
+	"runtime"
 	"sync"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
@@ -58,4 +61,31 @@ func TestMostGroupsAreNeverOpened(t *testing.T) {
 
 func rowsBetween(x *mat.Dense, from, to int) *mat.Dense {
 	return x.Slice(from, to, 0, x.RawMatrix().Cols).(*mat.Dense)
+}
+
+func TestALoneQueryIsSharedOnlyWhileItReadsMuch(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	for varying, wantAlone := range map[int]bool{2: true, 140: false} {
+		rows := Gaussian(rand.New(rand.NewPCG(2, 9)), 9000, 140)
+		for row := range 9000 {
+			clear(rows.RawRowView(row)[varying:])
+		}
+		corpus := simlearn.Corpus{Rows: rows, Measure: simlearn.Euclidean}
+		x := Must(tuned{kernels: bestKernels(), alwaysPrune: true}.Index(t.Context(), corpus)).(*index)
+		want := Must(Must(Reference().Index(t.Context(), corpus)).Search(t.Context(), simlearn.Query{Rows: rowsBetween(rows, 0, 5), K: 3}))
+		lone := x.newTeam()
+		for row := range want {
+			lone.muster(1, simlearn.AllRows, 0)
+			l := &lone.lanes[0]
+			l.query.Set(rows.RawRowView(row), exact.Matrix{})
+			l.self, l.shunned = none, none
+			lone.aim(0, 3, math.Inf(-1))
+			if err := lone.sweepAll(t.Context()); err != nil || !reflect.DeepEqual(l.best.ranked(nil), want[row]) {
+				t.Errorf("%d columns vary: row %d has other neighbours, or the error %v", varying, row, err)
+			}
+		}
+		if len(lone.helpers) == 0 || lone.prunesToLittle() != wantAlone {
+			t.Errorf("%d columns vary: %d helpers swept %d leaves in %d searches", varying, len(lone.helpers), lone.leavesSwept, lone.searches)
+		}
+	}
 }

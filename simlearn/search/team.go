@@ -1,13 +1,11 @@
 package search
 
 import (
-	"context"
 	"math"
 	"math/bits"
 	"slices"
 
 	"github.com/goodsim/goodsim/simlearn"
-	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
 
 // interval is the numbers from one up to, but not including, another.
@@ -29,7 +27,10 @@ type team struct {
 	skipped interval
 	homes   []int // leaves scanned ahead of their turn
 	point   []float64
+	near    []nearGroups
 	helpers []*team // copies that share the work between threads
+
+	searches, leavesSwept int // over the team's life
 }
 
 func (x *index) newTeam() *team {
@@ -130,6 +131,7 @@ func (t *team) sweep(span int) {
 		balls := x.balls[(base+first*blockRows)*x.ballFeatures():]
 		pending &= t.kernel.mark(&t.filter, balls, x.ballFeatures(), last-first+1) << (first * blockRows)
 	}
+	t.leavesSwept += bits.OnesCount64(pending)
 	t.scan(base, pending)
 }
 
@@ -169,55 +171,5 @@ func (t *team) score(i int, rows []int, passed uint32) {
 func (t *team) offer(i int, n simlearn.Neighbor) {
 	if l := &t.lanes[i]; n.Score >= l.threshold && l.best.offer(n) && l.best.full() {
 		t.raise(i, l.best.heap[0].Score)
-	}
-}
-
-// sharesOneQuery reports whether a single team has work enough to repay waking other threads.
-func (x *index) sharesOneQuery() bool {
-	return x.alwaysShare || len(x.points) >= 1<<20 && parallel.Workers() > 1
-}
-
-// sweepAll finishes the team's search, on all cores if the corpus is large.
-func (t *team) sweepAll(ctx context.Context) error {
-	x := t.index
-	if !x.sharesOneQuery() {
-		for span := range x.spans() {
-			t.sweep(span)
-		}
-		return nil
-	}
-	parts := max(2, min(parallel.Workers(), len(x.points)>>19))
-	for len(t.helpers) < parts {
-		t.helpers = append(t.helpers, x.newTeam())
-	}
-	err := parallel.For(ctx, parts, func(part int) error {
-		helper := t.helpers[part]
-		helper.follow(t)
-		for span := part; span < x.spans(); span += parts {
-			helper.sweep(span)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	for _, helper := range t.helpers[:parts] {
-		for i := range helper.lanes {
-			for _, n := range helper.lanes[i].best.heap {
-				t.offer(i, n)
-			}
-		}
-	}
-	return nil
-}
-
-// follow gives t the leader's queries and thresholds, but none of its finds.
-func (t *team) follow(leader *team) {
-	t.kernel, t.cuts, t.wanted, t.skipped, t.homes = leader.kernel, leader.cuts, leader.wanted, leader.skipped, leader.homes
-	copy(t.weights, leader.weights)
-	t.lanes = t.lanes[:len(leader.lanes)]
-	for i, l := range leader.lanes {
-		l.best.heap = t.lanes[i].best.heap[:0]
-		t.lanes[i] = l
 	}
 }
