@@ -17,7 +17,7 @@ import (
 
 // The rows fill several regions. They vary in three columns, and the others only set the length of a span.
 func TestSkippingGroupsLosesNoNeighbor(t *testing.T) {
-	for i, c := range []struct{ features, rows, classes int }{{3, 20000, 1}, {3, 20000, 7}, {70, 14000, 2}, {130, 5000, 3}}[:1+Cases(3)] {
+	for i, c := range []struct{ features, rows, classes int }{{3, 34000, 7}, {3, 20000, 1}, {70, 14000, 2}, {130, 5000, 3}}[:1+Cases(3)] {
 		random := rand.New(rand.NewPCG(uint64(i), 9))
 		const queries = 36
 		x, classes := Gaussian(random, c.rows+queries, c.features), make([]int, c.rows+queries)
@@ -32,9 +32,11 @@ func TestSkippingGroupsLosesNoNeighbor(t *testing.T) {
 				t.Fatalf("%+v has %d regions, and %d values for groups", c, fast.regions(), len(fast.groups))
 			}
 			for scope := range simlearn.EachClass + 1 {
-				query := simlearn.Query{Rows: rowsBetween(x, c.rows, c.rows+queries), Classes: classes[c.rows:], K: OneOf(random, 3, 40), Scope: scope}
-				if !reflect.DeepEqual(Must(fast.Search(t.Context(), query)), Must(reference.Search(t.Context(), query))) {
-					t.Errorf("%+v, %s, scope %d: the neighbours differ", c, measure, scope)
+				for _, end := range []int{c.rows + 1, c.rows + queries} {
+					query := simlearn.Query{Rows: rowsBetween(x, c.rows, end), Classes: classes[c.rows:end], K: OneOf(random, 3, 40), Scope: scope}
+					if !reflect.DeepEqual(Must(fast.Search(t.Context(), query)), Must(reference.Search(t.Context(), query))) {
+						t.Errorf("%+v, %s, scope %d: the neighbours of %d queries differ", c, measure, scope, end-c.rows)
+					}
 				}
 			}
 		}

@@ -55,7 +55,11 @@ func (t *team) sweepAll(ctx context.Context) error {
 func (t *team) sweepShare(first, every int) {
 	t.near = append(t.near[:0], make([]nearGroups, t.index.regions())...)
 	for span, spans := first, t.index.spans(); span < spans; span += every {
-		t.sweepNear(span, t.near)
+		if len(t.near) > 2 {
+			t.sweepNear(span, t.near)
+		} else { // so few groups rule out less than they cost
+			t.sweep(span)
+		}
 	}
 }
 
