@@ -751,7 +751,7 @@ done:
 	RET
 
 // func scanPairsAVX512(f *byte, blocks []float32, features int, pending uint64) uint64
-// Requires: AVX, AVX512F, BMI, CMOV
+// Requires: AVX, AVX512F, BMI, CMOV, MMX+
 TEXT ·scanPairsAVX512(SB), NOSPLIT, $0-56
 	MOVQ  f+0(FP), AX
 	MOVQ  blocks_base+8(FP), CX
@@ -790,6 +790,8 @@ blocks:
 	JMP     more
 
 pair:
+	PREFETCHT0   512(DI)
+	PREFETCHT0   512(DI)(R8*1)
 	VMOVUPS      (DI), Z12
 	VMOVUPS      (DI)(R8*1), Z13
 	VBROADCASTSS (R9), Z14
@@ -810,6 +812,8 @@ pair:
 	VBROADCASTSS 20(R9), Z14
 	VFMADD231PS  Z12, Z14, Z5
 	VFMADD231PS  Z13, Z14, Z11
+	PREFETCHT0   576(DI)
+	PREFETCHT0   576(DI)(R8*1)
 	VMOVUPS      64(DI), Z12
 	VMOVUPS      64(DI)(R8*1), Z13
 	VBROADCASTSS 24(R9), Z14
@@ -837,6 +841,8 @@ more:
 	CMPQ         DI, R10
 	JB           pair
 	JA           summed
+	PREFETCHT0   512(DI)
+	PREFETCHT0   512(DI)(R8*1)
 	VMOVUPS      (DI), Z12
 	VMOVUPS      (DI)(R8*1), Z13
 	VBROADCASTSS (R9), Z14

@@ -86,6 +86,8 @@ func (k kernel) scanPairs() {
 	}
 	k.eachFeature(cursor, func(offset int, weight reg.Register) {
 		first, second := build.ZMM(), build.ZMM()
+		build.PREFETCHT0(at(cursor, (offset+8)*featureBytes))
+		build.PREFETCHT0(operand.Mem{Base: cursor, Index: gap, Scale: 1, Disp: (offset + 8) * featureBytes})
 		build.VMOVUPS(at(cursor, offset*featureBytes), first)
 		build.VMOVUPS(operand.Mem{Base: cursor, Index: gap, Scale: 1, Disp: offset * featureBytes}, second)
 		for lane := range wideLanes {
