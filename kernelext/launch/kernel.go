@@ -59,6 +59,7 @@ func shellAssignments(environment []string) string {
 //
 // GoNB also runs go get before each build, and that asks the network for news of every
 // module. A wrapper tries it offline first, so that only a new import needs the network.
+// goimports would ask too, for dates that it does not use, so it always runs offline.
 func (s *setup) writeKernel() error {
 	folder := s.kernelFolder()
 	required, err := requirements(s.library)
@@ -89,7 +90,7 @@ exec %[1]s "$@"
 if [ . -ef "${GONB_TMP_DIR:-}" ] && ! grep -qF '%s =>' go.mod; then
 	cat %s >>go.mod && cat %s >>go.sum || exit
 fi
-exec %s "$@"
+GOPROXY=off exec %s "$@"
 `, libraryModule, shellQuote(filepath.Join(folder, "requirements")), shellQuote(filepath.Join(s.library, "go.sum")), shellQuote(s.tool(goimportsPackage))),
 	} {
 		file := filepath.Join(folder, name)
