@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html"
+	"image/png"
 	"strings"
 
 	"github.com/goodsim/goodsim/simlearn"
@@ -98,7 +99,7 @@ func (f *frame) html(q quality) string {
 	}
 	var page strings.Builder
 	for _, figure := range f.figures {
-		image, err := compactPNG(figure, q.dpi, q.colors)
+		image, err := compactPNG(figure, q.dpi, q.colors, png.DefaultCompression) // frames are most of a notebook's size
 		if err != nil {
 			return problemHTML("Error: " + err.Error())
 		}

@@ -59,20 +59,20 @@ const (
 )
 
 // compactPNG draws a figure with at most the given number of colours.
-func compactPNG(f *viz.Figure, dpi, colors int) ([]byte, error) {
+func compactPNG(f *viz.Figure, dpi, colors int, level png.CompressionLevel) ([]byte, error) {
 	pixels, err := f.Image(dpi)
 	if err != nil {
 		return nil, err
 	}
 	var image bytes.Buffer
-	encoder := png.Encoder{CompressionLevel: png.BestSpeed} // a third of the time, for a tenth more bytes
+	encoder := png.Encoder{CompressionLevel: level}
 	err = encoder.Encode(&image, paletted(pixels, colors))
 	return image.Bytes(), err
 }
 
 // figure sends a PNG, the one format that also shows in an untrusted notebook.
 func (notebook) figure(f *viz.Figure) error {
-	image, err := compactPNG(f, sharpDPI, 256)
+	image, err := compactPNG(f, sharpDPI, 256, png.BestSpeed) // a third of the time, for a tenth more bytes
 	if err != nil {
 		return err
 	}
