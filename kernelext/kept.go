@@ -28,7 +28,7 @@ type kept struct {
 	at      func(context.Context, anyRun, int) (snapshot any, err error)
 
 	run       anyRun
-	data      string // the split's fingerprint when run was started; empty before
+	data      uint64 // the split's checksum when run was started; 0 before
 	place     int
 	path      string // of the checkpoint; empty outside a notebook, unless a file was named
 	placePath string // empty outside a notebook
@@ -86,7 +86,7 @@ func (k *kept) move(step int) any {
 
 // open starts the run and loads its checkpoint. It does so again if the data has changed since.
 func (k *kept) open() *kept {
-	data := k.split.Fingerprint()
+	data := checksum(k.split)
 	if data == k.data {
 		return k
 	}

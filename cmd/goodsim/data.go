@@ -27,6 +27,7 @@ type reader struct {
 func declareReader(flags *pflag.FlagSet) *reader {
 	r := &reader{}
 	flags.StringVar(&r.options.Label, "label", "", "the label `column`, by name or number from 1 (default: class, label or target, else the last)")
+	flags.StringVar(&r.options.LabelFile, "label-file", "", "the `file` of labels for IDX or .npy rows (default: for IDX, the one beside it)")
 	flags.BoolVar(&r.options.NoLabel, "no-label", false, "the file has no label column")
 	flags.StringVar(&r.options.Unlabeled, "unlabeled", "", "a `label` that marks an unlabeled row, as an empty one does")
 	flags.StringToStringVar(&r.options.Relabel, "relabel", nil, "`old=new` names for labels; an empty new one makes the rows unlabeled")

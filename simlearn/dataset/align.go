@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 )
@@ -12,7 +11,7 @@ import (
 // Align returns a copy of rows with exactly the given features as its columns.
 // The columns of a [Data] are matched by name, and extra ones are ignored.
 // Those of any other matrix are matched by position, as they are when either
-// side has only the automatic names x1, x2, ….
+// side has only the automatic names x1, x2, …, or both are images of one shape.
 func Align(rows mat.Matrix, features []string) (*mat.Dense, error) {
 	if isEmpty(rows) {
 		return nil, errors.New("the data has no rows")
@@ -30,31 +29,36 @@ func Align(rows mat.Matrix, features []string) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	dense, isDense := rows.(*mat.Dense)
-	if !isDense {
-		dense = mat.DenseCopyOf(rows)
-	}
-	aligned := mat.NewDense(count, len(features), nil)
+	dense, aligned := denseOf(rows), mat.NewDense(count, len(features), nil)
+	inOrder := countsUp(source)
 	for i := range count {
 		row, given := aligned.RawRowView(i), dense.RawRowView(i)
-		for j, from := range source {
-			if row[j] = given[from]; !isFinite(row[j]) {
-				return nil, fmt.Errorf("row %d, column %q: %v is not a finite number; fix or remove the row", i, features[j], row[j])
+		if inOrder {
+			copy(row, given)
+		} else {
+			for j, from := range source {
+				row[j] = given[from]
 			}
+		}
+		if j := firstNotFinite(row); j >= 0 {
+			return nil, fmt.Errorf("row %d, column %q: %v is not a finite number; fix or remove the row", i, features[j], row[j])
 		}
 	}
 	return aligned, nil
 }
 
-// countsFrom reports whether the names are x followed by first, first+1, ….
-func countsFrom(first int, names []string) bool {
-	for j, name := range names {
-		if name != "x"+strconv.Itoa(first+j) {
+// countsUp reports whether the places are 0, 1, 2, ….
+func countsUp(places []int) bool {
+	for j, place := range places {
+		if place != j {
 			return false
 		}
 	}
 	return true
 }
+
+// countsFrom reports whether the names are x followed by first, first+1, ….
+func countsFrom(first int, names []string) bool { return isNumbered(names, "x", first) }
 
 func countShared(have, want []string) int {
 	isHad := setOf(have)
@@ -77,6 +81,10 @@ func matchColumns(have []string, isNamed bool, want []string) ([]int, error) {
 		if countsFrom(0, have) || countsFrom(0, want) || countShared(have, want) == 0 {
 			return source, nil
 		}
+	}
+	same, err := matchImages(have, want)
+	if same || err != nil {
+		return source, err
 	}
 	position := make(map[string]int, len(have))
 	for j, name := range have {

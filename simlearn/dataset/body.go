@@ -194,12 +194,15 @@ func (p *part) addRow(r *record) (err error) {
 			return &cellError{r.line, place, fmt.Errorf("%s %d, column %q: %w", p.table.unit, r.line, p.columns.names[j], err)}
 		}
 	}
-	label := ""
-	if p.columns.label != noColumn {
-		label = r.text(p.columns.label)
-	}
-	p.closeRow(label)
+	p.closeRow(p.labelOf(r))
 	return nil
+}
+
+func (p *part) labelOf(r *record) string {
+	if p.columns.label == noColumn {
+		return ""
+	}
+	return r.text(p.columns.label)
 }
 
 // cellError is a fault in a cell.

@@ -2,7 +2,7 @@
 // in which some or all rows carry a class label.
 //
 // [Load] gives a built-in set or a file, and [New] wraps a gonum matrix. [ReadFile] reads delimited
-// text, ARFF, LIBSVM, .npy and .npz, with [Options] for what a file leaves open; package xlsx adds
+// text, ARFF, LIBSVM, IDX, .npy and .npz, with [Options] for what a file leaves open; package xlsx adds
 // workbooks. [Blobs], [Moons], [Circles], [XOR] and [NoisyFeatures] draw toy data.
 //
 // [Data.Split] makes seeded, stratified splits that can hide most labels. Learners scale rows
@@ -18,7 +18,9 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"unsafe"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -131,16 +133,23 @@ func (d *Data) Check() error {
 		if class < Unlabeled || class >= len(d.Classes) {
 			return fmt.Errorf("%s row %d has class number %d, but there are %d classes", d.Name, i, class, len(d.Classes))
 		}
-		for j, value := range d.X.RawRowView(i) {
-			if !isFinite(value) {
-				return fmt.Errorf("%s row %d, column %q: %v is not a finite number; fix or remove the row", d.Name, i, d.Features[j], value)
-			}
+		if j := firstNotFinite(d.X.RawRowView(i)); j >= 0 {
+			return fmt.Errorf("%s row %d, column %q: %v is not a finite number; fix or remove the row", d.Name, i, d.Features[j], d.At(i, j))
 		}
 	}
 	return nil
 }
 
 func isFinite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }
+
+// firstNotFinite returns the place of the first NaN or infinity, or −1. A finite sum, which is
+// vectorised, shows that there is none.
+func firstNotFinite(values []float64) int {
+	if isFinite(floats.Sum(values)) {
+		return -1
+	}
+	return slices.IndexFunc(values, func(value float64) bool { return !isFinite(value) })
+}
 
 func firstRepeat(names []string) (string, bool) {
 	seen := make(map[string]bool, len(names))
@@ -194,10 +203,12 @@ func (d *Data) subset(rows []int) *Data {
 		return nil
 	}
 	part := d.withRows(mat.NewDense(len(rows), len(d.Features), nil), make([]int, len(rows)))
-	for i, row := range rows {
-		part.X.SetRow(i, d.X.RawRowView(row))
-		part.Y[i] = d.Y[row]
-	}
+	inRanges(len(rows), len(d.Features), func(from, to int) {
+		for i := from; i < to; i++ {
+			part.X.SetRow(i, d.X.RawRowView(rows[i]))
+			part.Y[i] = d.Y[rows[i]]
+		}
+	})
 	return part
 }
 
@@ -235,15 +246,22 @@ func (d *Data) Fingerprint() string {
 		buffer = binary.AppendVarint(buffer, int64(class))
 	}
 	for i := range rows {
-		for _, value := range d.X.RawRowView(i) {
-			buffer = binary.LittleEndian.AppendUint64(buffer, math.Float64bits(value))
-		}
+		buffer = appendBits(buffer, d.X.RawRowView(i))
 		if len(buffer) >= 8<<10 || i == rows-1 {
 			hash.Write(buffer)
 			buffer = buffer[:0]
 		}
 	}
 	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// appendBits appends the values' little-endian bytes, which on nearly all machines is one copy.
+func appendBits(buffer []byte, values []float64) []byte {
+	if binary.NativeEndian.Uint16([]byte{1, 0}) == 1 {
+		return append(buffer, unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), 8*len(values))...)
+	}
+	buffer, _ = binary.Append(buffer, binary.LittleEndian, values) // it fails only on other types
+	return buffer
 }
 
 // quoteList quotes names for a message, and cuts a long list short.

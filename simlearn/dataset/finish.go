@@ -66,7 +66,7 @@ func (b *body) fillMeans(d *Data) error {
 			if len(present) == 0 {
 				return fmt.Errorf("column %q has no value to take the mean of; drop it", d.Features[j])
 			}
-			means[j] = momentsOf(present).mean
+			means[j] = columnMoments(mat.NewDense(len(present), 1, present))[0].mean
 		}
 		x.Data[at] = means[j]
 	}

@@ -82,3 +82,7 @@ func TestNumbersBetweenTwoFloatsAreRoundedAsStrconvDoes(t *testing.T) {
 		}
 	}
 }
+
+func FuzzIDX(f *testing.F) {
+	fuzzReader(f, "", idxOf(0x08, []uint32{2, 1, 2}, []uint8{1, 2, 3, 4}), gzipped(idxOf(0x0d, []uint32{1, 2}, []float32{1, 2})))
+}

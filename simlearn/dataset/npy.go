@@ -41,8 +41,24 @@ func openArray(content *io.SectionReader, limits Limits) (*array, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newArray(h, content)
+}
+
+// end returns the size of a file with this header. It cannot overflow once the shape is checked.
+func (h *npyHeader) end() int64 {
+	return h.start + int64(h.shape[0])*int64(h.items())*int64(h.itemSize)
+}
+
+func (h *npyHeader) flatteningNote() []string {
+	if len(h.shape) <= 2 {
+		return nil
+	}
+	return []string{fmt.Sprintf("flattened each example of shape %v into a row", h.shape[1:])}
+}
+
+func newArray(h *npyHeader, content *io.SectionReader) (*array, error) {
 	a := &array{npyHeader: h, content: content, rows: h.shape[0], columns: h.items() * len(h.fields), rowSize: h.items() * h.itemSize}
-	switch have, want := content.Size()-h.start, int64(a.rows)*int64(a.rowSize); {
+	switch have, want := content.Size()-h.start, h.end()-h.start; {
 	case have < want:
 		return nil, fmt.Errorf("it is cut short: the shape %v takes %d bytes, but %d follow the header; copy it again", h.shape, want, have)
 	case have > want:
@@ -100,14 +116,14 @@ func (a *array) fill(r *record, first int, row []byte, label int) {
 	}
 }
 
-func openNPY(content *io.SectionReader, limits Limits) (*table, error) {
-	a, err := openArray(content, limits)
+func openNPY(content *io.SectionReader, options Options) (*table, error) {
+	a, err := openArray(content, options.Limits)
 	if err != nil {
 		return nil, err
 	}
-	t, err := arrayTable(a)
+	t, err := withLabelFile(a, options)
 	if err == nil {
-		t.notes = slices.Insert(t.notes, 0, "format: NumPy .npy")
+		t.notes = slices.Concat([]string{"format: NumPy .npy"}, a.flatteningNote())
 	}
 	return t, err
 }
@@ -127,9 +143,6 @@ func arrayTable(arrays ...*array) (*table, error) {
 	}
 	for j := 0; x.isStructured() && j < len(x.fields); j++ {
 		t.names = append(t.names, x.fields[j].name)
-	}
-	if len(x.shape) > 2 {
-		t.notes = append(t.notes, fmt.Sprintf("flattened each example of shape %v into a row", x.shape[1:]))
 	}
 	arrayOf := func(column int) int { return min(column/x.columns, len(arrays)-1) }
 	t.sample = func(column int) (cells []string) {
@@ -161,14 +174,43 @@ func addArrayRows(p *part, arrays []*array, from, count int) (err error) {
 		}
 	}
 	r := &record{cells: make([]string, p.table.width), numbers: make([]float64, p.table.width)}
+	x, isPlain := arrays[0], p.takesAsItIs(arrays[0])
 	for i := 0; i < count && err == nil; i++ {
+		isDecoded := isPlain && x.fields[0].decode(p.nextRow(), contents[0][i*x.rowSize:])
 		first := 0
 		for k, a := range arrays {
-			a.fill(r, first, contents[k][i*a.rowSize:], p.columns.label)
+			if k > 0 || !isDecoded {
+				a.fill(r, first, contents[k][i*a.rowSize:], p.columns.label)
+			}
 			first += a.columns
 		}
 		r.line = from + i + 1
-		err = p.addRow(r)
+		if isDecoded {
+			p.closeRow(p.labelOf(r))
+		} else {
+			err = p.addRow(r)
+		}
 	}
 	return err
+}
+
+// takesAsItIs reports whether the features are just the columns of x, so that its rows can be decoded in place.
+func (p *part) takesAsItIs(x *array) bool {
+	c := p.columns
+	return !x.isStructured() && len(p.marks) == 0 && !slices.Contains(c.oneHot, true) &&
+		len(c.features) == x.columns && countsUp(c.features)
+}
+
+// decode fills values from consecutive items, and reports whether all are finite numbers.
+func (f *npyField) decode(values []float64, items []byte) bool {
+	if f.kind == 'u' && f.size == 1 { // as pixels are
+		for j, item := range items[:len(values)] {
+			values[j] = float64(item)
+		}
+		return true
+	}
+	for j := range values {
+		values[j] = f.number(items[j*f.size:])
+	}
+	return firstNotFinite(values) < 0
 }

@@ -56,7 +56,7 @@ func openNPZ(files []*zip.File, options *Options) (*table, error) {
 	if t.endsWithLabel = label != ""; t.endsWithLabel {
 		t.labelName = label
 	}
-	t.notes = slices.Insert(t.notes, 0, fmt.Sprintf("format: NumPy .npz, with the features in %q", name))
+	t.notes = append([]string{fmt.Sprintf("format: NumPy .npz, with the features in %q", name)}, x.flatteningNote()...)
 	if rest := slices.DeleteFunc(z.names, func(name string) bool { return slices.Contains(used, name) }); len(rest) > 0 {
 		t.notes = append(t.notes, "ignored the arrays "+quoteList(rest))
 	}

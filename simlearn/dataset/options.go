@@ -46,6 +46,9 @@ type Options struct {
 	// called class, label or target in any letter case, or else the last.
 	Label   string
 	NoLabel bool // every row is unlabeled
+	// LabelFile is the path of the labels of an IDX or .npy file, itself in either format. For IDX
+	// the default is the file beside it that has "labels" in its name in place of "images".
+	LabelFile string
 	// Unlabeled is a label that, like an empty one, marks an unlabeled row.
 	Unlabeled string
 	// Relabel gives labels other names, so that misspelt classes merge, as in {"Oak": "oak"}.
@@ -88,6 +91,8 @@ func (o Options) check() error {
 		return fmt.Errorf("%q cannot be a separator", o.Separator)
 	case o.NoLabel && o.Label != "":
 		return errors.New("a label column was named, but also said to be absent")
+	case o.LabelFile != "" && (o.NoLabel || o.Label != ""):
+		return errors.New("the label-file option gives the labels, so the label and no-label options do not apply")
 	case o.Means != nil && (len(o.Means) != len(o.Features) || slices.ContainsFunc(o.Means, func(mean float64) bool { return !isFinite(mean) })):
 		return fmt.Errorf("the means option must have a finite number for each of the %d names in the features option", len(o.Features))
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset/internal/workbook"
 )
 
-// ReadFile reads a file of any format, as [Read] does.
+// ReadFile reads a file of any format, as [Read] does. It also finds the labels beside an IDX file of images.
 func ReadFile(path string, options Options) (*Data, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -28,18 +28,23 @@ func ReadFile(path string, options Options) (*Data, error) {
 	case info.IsDir():
 		return nil, fmt.Errorf("%s is a folder; name a file", path)
 	case info.Mode().IsRegular() && info.Size() > 0:
-		return Read(inPlace{io.NewSectionReader(file, 0, info.Size())}, filepath.Base(path), options)
+		return readNamed(inPlace{io.NewSectionReader(file, 0, info.Size())}, filepath.Base(path), path, options)
 	}
-	return Read(file, filepath.Base(path), options)
+	return readNamed(file, filepath.Base(path), path, options)
 }
 
-// Read reads delimited text, ARFF, LIBSVM, or NumPy's .npy or .npz into a data set called
+// Read reads delimited text, ARFF, LIBSVM, IDX, or NumPy's .npy or .npz into a data set called
 // name. The content decides the format, and may be compressed with gzip, bzip2 or zip.
 // [Data.Notes] says how it was read. What is ambiguous is an error, not a guess.
 //
 // Package xlsx has the same two calls, and also reads Excel workbooks.
 func Read(r io.Reader, name string, options Options) (*Data, error) {
-	d, err := read(r, options)
+	return readNamed(r, name, "", options)
+}
+
+// readNamed takes the path of r's file, if it has one.
+func readNamed(r io.Reader, name, path string, options Options) (*Data, error) {
+	d, err := read(r, path, options)
 	if err != nil {
 		if strings.HasPrefix(err.Error(), "line ") || strings.HasPrefix(err.Error(), "row ") {
 			return nil, fmt.Errorf("%s %w", name, err)
@@ -50,7 +55,7 @@ func Read(r io.Reader, name string, options Options) (*Data, error) {
 	return d, nil
 }
 
-func read(r io.Reader, options Options) (*Data, error) {
+func read(r io.Reader, path string, options Options) (*Data, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
@@ -64,7 +69,7 @@ func read(r io.Reader, options Options) (*Data, error) {
 		notes = sheet.Notes
 		t, err = openSheet(content, options)
 	} else {
-		t, err = openTable(content, &options)
+		t, err = openTable(content, path, &options)
 	}
 	if err != nil {
 		return nil, err
@@ -74,7 +79,7 @@ func read(r io.Reader, options Options) (*Data, error) {
 }
 
 // openTable tells the format from the content.
-func openTable(content *io.SectionReader, options *Options) (*table, error) {
+func openTable(content *io.SectionReader, path string, options *Options) (*table, error) {
 	var files []*zip.File
 	first := opening(content)
 	if strings.HasPrefix(first, zipMagic) {
@@ -83,6 +88,8 @@ func openTable(content *io.SectionReader, options *Options) (*table, error) {
 	switch {
 	case options.Array != "" && !isNPZ(files):
 		return nil, errors.New("it is no .npz file, so the array option does not apply")
+	case options.LabelFile != "" && !isIDX(first) && !strings.HasPrefix(first, npyMagic):
+		return nil, errors.New("it is no IDX or .npy file, so the label-file option does not apply")
 	case isWorkbook(files):
 		whole, err := io.ReadAll(fromStart(content))
 		return nil, cmp.Or[error](err, &workbook.Found{Content: whole})
@@ -91,7 +98,9 @@ func openTable(content *io.SectionReader, options *Options) (*table, error) {
 	case isNPZ(files):
 		return openNPZ(files, options)
 	case strings.HasPrefix(first, npyMagic):
-		return openNPY(content, options.Limits)
+		return openNPY(content, *options)
+	case isIDX(first):
+		return openIDX(content, path, *options)
 	}
 	for magic, advice := range map[string]string{
 		"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password; save it as .xlsx with no password, or as CSV",

@@ -1,12 +1,14 @@
 package dataset
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
 
 // Scale names a way to put features on a common scale.
@@ -33,7 +35,7 @@ func FitScaler(scale Scale, train *Data) (*Scaler, error) {
 	if err := train.Check(); err != nil {
 		return nil, err
 	}
-	rows, columns := train.Dims()
+	_, columns := train.Dims()
 	s := &Scaler{Scale: scale, Center: make([]float64, columns), Spread: make([]float64, columns)}
 	switch scale {
 	case ScaleNone:
@@ -50,12 +52,7 @@ func FitScaler(scale Scale, train *Data) (*Scaler, error) {
 		}
 	}
 	if scale == ScaleBall {
-		radius, z := 0.0, make([]float64, columns)
-		for i := range rows {
-			s.scaleRow(z, train.X.RawRowView(i))
-			radius = max(radius, floats.Norm(z, 2))
-		}
-		floats.Scale(radius, s.Spread)
+		floats.Scale(s.largestNorm(train.X), s.Spread)
 	}
 	for j, spread := range s.Spread {
 		if !isFinite(spread) {
@@ -63,6 +60,20 @@ func FitScaler(scale Scale, train *Data) (*Scaler, error) {
 		}
 	}
 	return s, nil
+}
+
+// largestNorm returns that of the scaled rows. gonum's norm is slow, so it is left out for a row whose plain
+// sum of squares is clearly smaller. Squares of z-scores cannot overflow, and their sum is off by under 1e-6.
+func (s *Scaler) largestNorm(x *mat.Dense) (largest float64) {
+	rows, columns := x.Dims()
+	z := make([]float64, columns)
+	for i := range rows {
+		s.scaleRow(z, x.RawRowView(i))
+		if !(floats.Dot(z, z) < 0.999*largest*largest) {
+			largest = max(largest, floats.Norm(z, 2))
+		}
+	}
+	return largest
 }
 
 // Apply returns a scaled copy of rows.
@@ -74,20 +85,46 @@ func (s *Scaler) Apply(rows mat.Matrix) (*mat.Dense, error) {
 	if columns != len(s.Center) || columns != len(s.Spread) {
 		return nil, fmt.Errorf("the rows have %d features, but the scaling was fitted on %d", columns, len(s.Center))
 	}
-	scaled := mat.DenseCopyOf(rows)
-	if s.Scale != ScaleNone {
-		for i := range count {
-			s.scaleRow(scaled.RawRowView(i), scaled.RawRowView(i))
-		}
+	if s.Scale == ScaleNone {
+		return mat.DenseCopyOf(rows), nil
 	}
+	raw, scaled := denseOf(rows), mat.NewDense(count, columns, nil)
+	inRanges(count, columns, func(from, to int) {
+		for i := from; i < to; i++ {
+			s.scaleRow(scaled.RawRowView(i), raw.RawRowView(i))
+		}
+	})
 	return scaled, nil
 }
 
+// denseOf copies rows only if they are not dense already.
+func denseOf(rows mat.Matrix) *mat.Dense {
+	switch rows := rows.(type) {
+	case *mat.Dense:
+		return rows
+	case *Data:
+		return rows.X
+	}
+	return mat.DenseCopyOf(rows)
+}
+
+// inRanges shares count lines of a length among the cores, in ranges that are large enough to be worth it.
+func inRanges(count, length int, work func(from, to int)) {
+	size := max(64, 1<<19/max(1, length), count/parallel.Workers()/2)
+	_ = parallel.Ranges(context.Background(), count, size, func(from, to int) error { // nothing here fails
+		work(from, to)
+		return nil
+	})
+}
+
 func (s *Scaler) scaleRow(dst, row []float64) {
+	center, spread := s.Center[:len(row)], s.Spread[:len(row)]
+	dst = dst[:len(row)]
 	for j, value := range row {
-		dst[j] = 0
-		if s.Spread[j] != 0 {
-			dst[j] = (value - s.Center[j]) / s.Spread[j]
+		if spread[j] != 0 {
+			dst[j] = (value - center[j]) / spread[j]
+		} else {
+			dst[j] = 0
 		}
 	}
 	if s.Scale != ScaleRow {
@@ -98,50 +135,4 @@ func (s *Scaler) scaleRow(dst, row []float64) {
 			dst[j] /= norm
 		}
 	}
-}
-
-type moments struct{ mean, deviation float64 }
-
-// columnMoments returns each column's mean and population standard deviation.
-func columnMoments(x *mat.Dense) []moments {
-	rows, columns := x.Dims()
-	result := make([]moments, columns)
-	column := make([]float64, rows)
-	for j := range result {
-		result[j] = momentsOf(mat.Col(column, j, x))
-	}
-	return result
-}
-
-// momentsOf overwrites column. It works on offsets from the first value, in a power-of-two
-// unit near the column's magnitude, so that neither 1e±300 nor an offset of 1e9 costs accuracy.
-func momentsOf(column []float64) (m moments) {
-	_, exponent := math.Frexp(largestSize(column))
-	unit, rows := math.Ldexp(1, exponent-1), float64(len(column))
-	origin := column[0] / unit
-	var sum, squares float64
-	for i, value := range column {
-		column[i] = value/unit - origin
-		sum += column[i]
-	}
-	mean := sum / rows
-	for _, offset := range column {
-		squares += (offset - mean) * (offset - mean)
-	}
-	m.mean = (origin + mean) * unit
-	// Values a few last bits apart, like 0.3 and 0.1+0.2, are one constant.
-	if largestSize(column) > 0x1p-50 {
-		m.deviation = math.Sqrt(squares/rows) * unit
-	}
-	return m
-}
-
-// largestSize is the maximum norm, several times as fast as floats.Norm finds it.
-func largestSize(values []float64) (largest float64) {
-	for _, value := range values {
-		if size := math.Abs(value); size > largest {
-			largest = size
-		}
-	}
-	return largest
 }

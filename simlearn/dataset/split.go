@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"sync"
 )
 
 // Plan says how to split a data set.
@@ -189,5 +190,10 @@ func (s *Split) Fingerprint() string {
 	if s == nil {
 		return "empty"
 	}
-	return s.Train.Fingerprint() + "-" + s.Validation.Fingerprint() + "-" + s.Test.Fingerprint()
+	var validation, test string
+	var held sync.WaitGroup
+	held.Go(func() { validation, test = s.Validation.Fingerprint(), s.Test.Fingerprint() })
+	train := s.Train.Fingerprint()
+	held.Wait()
+	return train + "-" + validation + "-" + test
 }

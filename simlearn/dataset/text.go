@@ -59,7 +59,7 @@ func surveyText(content *io.SectionReader, limits Limits) (t *textFile, err erro
 			return nil, err
 		}
 		if bytes.IndexByte(raw, 0) >= 0 {
-			return nil, errors.New("not a text file, nor .npy, .npz or .xlsx; save the table as CSV")
+			return nil, errors.New("not a text file, nor .npy, .npz or .xlsx, nor IDX; save the table as CSV")
 		}
 		next.size, next.isASCII = int64(len(raw)), isASCII(raw)
 		t.isWindows1252 = t.isWindows1252 || !next.isASCII && !utf8.Valid(raw)

@@ -126,7 +126,14 @@ func inflate(open opener, packed int64, limits Limits) (*io.SectionReader, error
 		return content, damaged(err)
 	}
 	first := opening(content)
-	isText := !strings.HasPrefix(first, npyMagic) && !strings.HasPrefix(first, zipMagic)
+	isText := !strings.HasPrefix(first, npyMagic) && !strings.HasPrefix(first, zipMagic) && !isIDX(first)
+	var idx *npyHeader
+	if isIDX(first) {
+		idx, err = readIDXHeader(content, limits)
+		if err != nil {
+			return nil, err
+		}
+	}
 	size, lines, lineSize, buffer := content.Size(), 0, 0, make([]byte, pageSize)
 	for err == nil {
 		var n int
@@ -137,6 +144,9 @@ func inflate(open opener, packed int64, limits Limits) (*io.SectionReader, error
 		}
 		if err := limits.checkBytes(size); err != nil {
 			return nil, err
+		}
+		if idx != nil && size > idx.end() {
+			return nil, errOverlongIDX(idx)
 		}
 		if lines += bytes.Count(buffer[:n], []byte{'\n'}); isText && (lines-limits.Features)/2 > limits.Rows { // with room for blank lines and ARFF's header
 			return nil, overLimit(fmt.Sprintf("it has at least %d lines", lines), "rows", limits.Rows)
