@@ -10,6 +10,9 @@ import (
 type Progress struct {
 	Task        string
 	Done, Total int
+	// Advice, if not empty, says that the call may take minutes, and what would shorten it.
+	// A call gives it once, in the first report that is made after that is known.
+	Advice string
 }
 
 type progressKey struct{}

@@ -4,7 +4,7 @@ package search
 
 import "golang.org/x/sys/cpu"
 
-//go:generate go run -C avogen . -out ../vector_amd64.s
+//go:generate go run -C ../internal/avogen ./search -out ../../search/vector_amd64.s -pkg search
 
 // vectorKernels returns those that the processor can run, the best last.
 func vectorKernels() []*kernels {

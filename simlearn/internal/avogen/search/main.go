@@ -1,4 +1,4 @@
-// Command avogen writes the x86 kernels of package search, whose kernels.go and panels.go give their contract.
+// Command search writes the x86 kernels of package search, whose kernels.go and panels.go give their contract.
 package main
 
 import (

@@ -1,4 +1,4 @@
-module github.com/goodsim/goodsim/simlearn/search/avogen
+module github.com/goodsim/goodsim/simlearn/internal/avogen
 
 go 1.26.0
 

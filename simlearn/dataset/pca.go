@@ -1,0 +1,162 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+)
+
+// PCA is a projection on principal components: a row x becomes Axes·(x − Center).
+type PCA struct {
+	Features []string
+	Center   []float64  // the training rows' mean
+	Axes     *mat.Dense // an orthonormal row for each component, the one with the most variance first
+	Shares   []float64  // of the training rows' variance, along each axis
+	Notes    []string   // what the user should know about the fit
+}
+
+// FitPCA finds the first count principal components of every row of train, labeled or not, or as many
+// as there are. It centres the features and does not scale them, so they should share a unit.
+func FitPCA(ctx context.Context, train *Data, count int) (*PCA, error) {
+	if count < 1 {
+		return nil, fmt.Errorf("a PCA to %d components was asked for; ask for at least 1", count)
+	}
+	if err := train.Check(); err != nil {
+		return nil, err
+	}
+	rows, features := train.Dims()
+	p := &PCA{Features: slices.Clone(train.Features)}
+	var deviations []float64
+	for _, column := range columnMoments(train.X) {
+		p.Center, deviations = append(p.Center, column.mean), append(deviations, column.deviation)
+	}
+	var err error
+	p.Axes, err = linalg.Components(ctx, train.X, p.Center, min(count, rows, features))
+	if err != nil {
+		return nil, err
+	}
+	if err := p.measure(ctx, train, floats.Norm(deviations, 2)); err != nil {
+		return nil, err
+	}
+	if len(p.Shares) < count {
+		p.note("a PCA to %d components was asked for, but the %d rows of %d features have only %d", count, rows, features, len(p.Shares))
+	}
+	widest := floats.MaxIdx(deviations)
+	if share := math.Pow(deviations[widest]/floats.Norm(deviations, 2), 2); share > 0.9 && len(p.Shares) < features {
+		p.note("column %q has %.1f%% of the variance, and a PCA does not scale; put the columns in one unit first", p.Features[widest], 100*share)
+	}
+	return p, nil
+}
+
+func (p *PCA) note(format string, values ...any) {
+	p.Notes = append(p.Notes, fmt.Sprintf(format, values...))
+}
+
+// measure finds each axis's share of the variance, and drops those that hold only rounding,
+// which a learner's scaling would blow up into features.
+func (p *PCA) measure(ctx context.Context, train *Data, totalDeviation float64) error {
+	projected, err := p.project(ctx, train.X)
+	if err != nil {
+		return fmt.Errorf("%s %w", train.Name, err)
+	}
+	for _, column := range columnMoments(projected) {
+		share := math.Pow(column.deviation/totalDeviation, 2)
+		if !(1e-15 < share && share < 2) {
+			break
+		}
+		p.Shares = append(p.Shares, share)
+	}
+	if p.Shares == nil {
+		return fmt.Errorf("the rows of %s are all the same, so they have no principal component", train.Name)
+	}
+	p.Axes = mat.DenseCopyOf(p.Axes.Slice(0, len(p.Shares), 0, len(p.Features)))
+	return nil
+}
+
+// project works through the rows in chunks, so that it holds no centred copy of them.
+func (p *PCA) project(ctx context.Context, x *mat.Dense) (*mat.Dense, error) {
+	rows, features := x.Dims()
+	count, _ := p.Axes.Dims()
+	chunk := min(rows, max(96, 1<<19/features))
+	projected, centred := mat.NewDense(rows, count, nil), mat.NewDense(chunk, features, nil)
+	for from := 0; from < rows; from += chunk {
+		to := min(rows, from+chunk)
+		for i := from; i < to; i++ {
+			floats.SubTo(centred.RawRowView(i-from), x.RawRowView(i), p.Center)
+		}
+		err := linalg.Mul(ctx, projected.Slice(from, to, 0, count).(*mat.Dense), centred.Slice(0, to-from, 0, features), p.Axes.T())
+		if err != nil {
+			return nil, err
+		}
+	}
+	if at := slices.IndexFunc(projected.RawMatrix().Data, func(value float64) bool { return !isFinite(value) }); at >= 0 {
+		return nil, fmt.Errorf("row %d is too large to project; divide the features by a constant", at/count)
+	}
+	return projected, nil
+}
+
+// Apply returns rows on the components, as the features pc1, pc2, …. Their columns are matched as in
+// [Align]. A [Data] keeps its name and labels, and any other matrix becomes unlabeled rows.
+func (p *PCA) Apply(ctx context.Context, rows mat.Matrix) (*Data, error) {
+	if p == nil || isEmpty(p.Axes) || p.Axes.RawMatrix().Cols != len(p.Features) || len(p.Center) != len(p.Features) {
+		return nil, errors.New("the PCA is empty, or its parts disagree; get one from FitPCA")
+	}
+	x, err := p.aligned(rows)
+	if err != nil {
+		return nil, err
+	}
+	projected, err := p.project(ctx, x)
+	if err != nil {
+		return nil, err
+	}
+	count, components := projected.Dims()
+	result := &Data{Name: "data", X: projected, Y: slices.Repeat([]int{Unlabeled}, count)}
+	if d, isData := rows.(*Data); isData {
+		result = d.withRows(projected, slices.Clone(d.Y))
+	}
+	result.Features = make([]string, components)
+	for k := range result.Features {
+		result.Features[k] = "pc" + strconv.Itoa(k+1)
+	}
+	return result, nil
+}
+
+// aligned is [Align], but makes no copy of rows that need no change.
+func (p *PCA) aligned(rows mat.Matrix) (*mat.Dense, error) {
+	if d, isData := rows.(*Data); isData && d.Check() == nil && slices.Equal(d.Features, p.Features) {
+		return d.X, nil
+	}
+	return Align(rows, p.Features)
+}
+
+// PCA returns the split on the first count principal components of its training rows. It is for runs
+// that step; package eval's PCA gives a model that takes raw rows.
+func (s *Split) PCA(ctx context.Context, count int) (*Split, error) {
+	if s == nil {
+		return nil, errors.New("there is no split to project")
+	}
+	p, err := FitPCA(ctx, s.Train, count)
+	if err != nil {
+		return nil, err
+	}
+	projected := *s
+	for _, part := range []**Data{&projected.Train, &projected.Validation, &projected.Test} {
+		if *part == nil {
+			continue
+		}
+		*part, err = p.Apply(ctx, *part)
+		if err != nil {
+			return nil, err
+		}
+		(*part).Notes = append((*part).Notes, p.Notes...)
+	}
+	return &projected, nil
+}

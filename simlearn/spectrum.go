@@ -1,0 +1,40 @@
+package simlearn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn/internal/check"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+)
+
+// Spectrum returns the count eigenvalues of largest size of a square matrix, in that order, and their
+// vectors as rows. It gives as many as there are, and needs no full decomposition. Of an asymmetric
+// matrix it takes the symmetric part, (A + Aᵀ)/2, which is all that xᵀAx depends on.
+func Spectrum(ctx context.Context, a mat.Matrix, count int) (values []float64, vectors *mat.Dense, err error) {
+	if named, isNamed := a.(NamedMatrix); isNamed {
+		a = named.Matrix
+	}
+	if check.IsEmpty(a) {
+		return nil, nil, errors.New("the matrix is empty")
+	}
+	size, columns := a.Dims()
+	if size != columns {
+		return nil, nil, fmt.Errorf("the matrix is %d x %d; only a square one has eigenvalues", size, columns)
+	}
+	if count < 1 {
+		return nil, nil, fmt.Errorf("%d eigenvalues were asked for; ask for at least 1", count)
+	}
+	symmetric := mat.DenseCopyOf(a)
+	entries := symmetric.RawMatrix().Data
+	for i := range size {
+		for j := i + 1; j < size; j++ {
+			entries[i*size+j] = entries[i*size+j]/2 + entries[j*size+i]/2
+		}
+	}
+	linalg.Mirror(symmetric)
+	return linalg.TopEigen(ctx, symmetric, min(count, size))
+}
