@@ -22,17 +22,30 @@ type Report struct {
 // Describe returns the usual presentation of any goodsim result: data, splits,
 // settings, snapshots, updates, histories, models, comparisons, goodness, bounds,
 // matrices, tables and figures. Anything else becomes its text.
+//
+// From 64 features on, and for images, the figures are those of wide data: rows as images or on
+// their principal components, and of a matrix its change from the start, spectrum and strongest pairs.
 func Describe(ctx context.Context, result any) (Report, error) {
 	r, err := describe(ctx, result)
+	if err == nil && r.Figure == nil {
+		r.Figure = wideFigure(ctx, result)
+	}
 	if err == nil && r.Figure != nil {
 		err = r.Figure.Err()
 	}
 	return r, err
 }
 
+// Tables returns the tables of [Describe], and spares the work that the figure of wide data takes.
+func Tables(ctx context.Context, result any) ([]Table, error) {
+	r, err := describe(ctx, result)
+	return r.Tables, err
+}
+
 // errOtherKind is a reporter's answer to a result that is not its own.
 var errOtherKind = errors.New("another kind of result")
 
+// describe leaves out the figure of wide data.
 func describe(ctx context.Context, result any) (Report, error) {
 	for _, report := range []func(context.Context, any) (Report, error){
 		reportData,
@@ -65,6 +78,9 @@ func describe(ctx context.Context, result any) (Report, error) {
 	case simlearn.Learner:
 		return tables(settingsTable(v))
 	case mat.Matrix:
+		if named, isNamed := v.(simlearn.NamedMatrix); isNamed && isWideMatrix(named) {
+			return Report{}, nil
+		}
 		return Report{Figure: Matrix(v)}, nil
 	case []string:
 		result = listText(v)

@@ -180,7 +180,7 @@ func embed(name string, alike *mat.Dense, rows *dataset.Data, like *mat.Dense) (
 		}
 		view.Features = append(view.Features, fmt.Sprintf("component %d (%.0f%%)", side+1, 100*share))
 	}
-	p, err := newPlane(&view)
+	p, err := newPlane(context.Background(), &view)
 	if err != nil {
 		return failed("%w", err), nil
 	}

@@ -2,7 +2,8 @@
 // the usual ones for any result. To choose your own:
 //
 //   - data and any model: [Scatter], [Matrix], [Regions], [BeforeAfter] and [Trace]
-//   - JSL: [Alpha], [Margins] and [LandmarkSpace]
+//   - a large matrix: [LessIdentity], [Spectrum], [Eigenvectors], [Diagonal] and [Pairs]; rows of pixels: [Images]
+//   - JSL: [Alpha], [Margins], [Landmarks] and [LandmarkSpace]
 //   - SiLA: [Update], [Neighbors] and [Weights]
 //   - theory: [Vote], [Shortfall], [Tradeoff] and [Bound]
 //   - comparisons: [Curve], [Bars], [Search] and [Confusion], and the tables [Summary], [Scores], [Trials] and [Cells]
@@ -209,7 +210,11 @@ func (f *Figure) WriteSVG(w io.Writer) error {
 		return err
 	}
 	// Arial and Helvetica have the same widths as Liberation Sans, which few machines have.
-	_, err := io.WriteString(w, strings.ReplaceAll(content.String(), "font-family:Liberation Sans", "font-family:Liberation Sans,Arial,Helvetica,sans-serif"))
+	mend := strings.NewReplacer(
+		"font-family:Liberation Sans", "font-family:Liberation Sans,Arial,Helvetica,sans-serif",
+		`href="data:image/jpg`, `href="data:image/png`, // vgsvg misnames its images
+	)
+	_, err := mend.WriteString(w, content.String())
 	return err
 }
 

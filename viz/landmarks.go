@@ -46,7 +46,7 @@ func LandmarkSpace(ctx context.Context, s jsl.Snapshot, train *dataset.Data) *Fi
 		label := func(side int, name string) string {
 			return fmt.Sprintf("Σ |α| K to %s for %s", counted(counts[side], "landmark"), fitted(textStyle(labelSize, regular), name, 50))
 		}
-		p := plane{newChart(label(0, class), label(1, rival)), train}
+		p := plane{chart: newChart(label(0, class), label(1, rival)), data: train}
 		p.addDiagonalZones(train.ClassIndex(class), train.ClassIndex(rival), problems == 1)
 		p.addRowsAt(func(row int) spot { return spot{sums.At(row, 0), sums.At(row, 1)} }, false)
 		panels = append(panels, p.figure(title))

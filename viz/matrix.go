@@ -2,6 +2,7 @@ package viz
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"image/color"
 	"math"
@@ -36,19 +37,11 @@ type heatMap struct {
 // [simlearn.NamedMatrix] brings its title and names. With more than 200 rows or
 // columns, each cell shows the entry of largest size in its block.
 func Matrix(m mat.Matrix) *Figure {
-	named, isNamed := m.(simlearn.NamedMatrix)
-	if data, isData := m.(*dataset.Data); isData && data != nil {
-		named = simlearn.NamedMatrix{Matrix: data, Title: data.Name, ColumnNames: data.Features}
-	} else if !isNamed {
-		named.Matrix = m
+	named, err := namedOf(m)
+	if err != nil {
+		return &Figure{err: err}
 	}
-	rows, columns := dimsOf(named.Matrix)
-	switch {
-	case rows == 0 || columns == 0:
-		return failed("the matrix is empty")
-	case named.RowNames != nil && len(named.RowNames) != rows, named.ColumnNames != nil && len(named.ColumnNames) != columns:
-		return failed("the matrix is %d x %d, but has %d row names and %d column names", rows, columns, len(named.RowNames), len(named.ColumnNames))
-	}
+	rows, columns := named.Dims()
 	h := newHeatMap(named, rows, columns)
 	rows, columns = h.cells.Dims()
 	cell := vg.Point{X: max(2.5, min(30, 440/vg.Length(columns))), Y: max(1.5, min(22, 250/vg.Length(rows)))}
@@ -67,6 +60,25 @@ func Matrix(m mat.Matrix) *Figure {
 	return newFigure(named.Title, max(width, min(2*panelWidth, textStyle(titleSize, bold).Width(drawable(named.Title))+3*margin)), height, h.paint)
 }
 
+// namedOf checks a matrix, and returns it with the title and names that it has.
+func namedOf(m mat.Matrix) (simlearn.NamedMatrix, error) {
+	named, isNamed := m.(simlearn.NamedMatrix)
+	if data, isData := m.(*dataset.Data); isData && data != nil {
+		named = simlearn.NamedMatrix{Matrix: data, Title: data.Name, ColumnNames: data.Features}
+	} else if !isNamed {
+		named.Matrix = m
+	}
+	rows, columns := dimsOf(named.Matrix)
+	switch {
+	case rows == 0 || columns == 0:
+		return named, errors.New("the matrix is empty")
+	case named.RowNames != nil && len(named.RowNames) != rows, named.ColumnNames != nil && len(named.ColumnNames) != columns:
+		return named, fmt.Errorf("the matrix is %d x %d, but has %d row names and %d column names",
+			rows, columns, len(named.RowNames), len(named.ColumnNames))
+	}
+	return named, nil
+}
+
 func dimsOf(m mat.Matrix) (rows, columns int) {
 	if dense, isDense := m.(*mat.Dense); m == nil || isDense && dense == nil {
 		return 0, 0
@@ -79,21 +91,24 @@ func newHeatMap(m simlearn.NamedMatrix, rows, columns int) heatMap {
 	h := heatMap{rowNames: blockNames(m.RowNames, rows, down), columnNames: blockNames(m.ColumnNames, columns, across), square: rows == columns}
 	h.cells = mat.NewDense(len(h.rowNames), len(h.columnNames), nil)
 	_, diagonal := m.Matrix.(mat.Diagonal)
-	notFinite := 0
+	notFinite, row := 0, make([]float64, columns)
 	for i := range rows {
-		first, last := 0, columns-1
+		first, values := 0, row
 		if diagonal {
-			first, last = i, i
+			first, values = i, append(row[:0], m.At(i, i))
+		} else {
+			mat.Row(row, i, m.Matrix)
 		}
-		for j := first; j <= last; j++ {
-			value := m.At(i, j)
-			if math.IsNaN(value) || math.Abs(value) > math.Abs(h.cells.At(i/down, j/across)) {
-				h.cells.Set(i/down, j/across, value)
+		cells := h.cells.RawRowView(i / down)
+		for j, value := range values {
+			cell, size := &cells[uint32(first+j)/uint32(across)], math.Abs(value)
+			if math.IsNaN(value) || size > math.Abs(*cell) {
+				*cell = value
 			}
-			if isFinite(value) {
-				h.limit = max(h.limit, math.Abs(value))
-			} else {
+			if !isFinite(value) {
 				notFinite++
+			} else if size > h.limit {
+				h.limit = size
 			}
 		}
 	}
@@ -153,13 +168,7 @@ func (h heatMap) paint(c draw.Canvas) {
 	center := func(i, j int) vg.Point {
 		return vg.Point{X: c.Min.X + (vg.Length(j)+0.5)*cell.X, Y: c.Max.Y - (vg.Length(i)+0.5)*cell.Y}
 	}
-	for i := range rows {
-		for j, value := range h.cells.RawRowView(i) {
-			// Each cell reaches under the next ones, or antialiasing would leave pale seams.
-			corner := center(i, j).Add(vg.Point{X: -cell.X / 2, Y: cell.Y / 2})
-			fillRectangle(c, diverging(value/h.limit), corner.X, max(c.Min.Y, corner.Y-cell.Y-1), min(c.Max.X, corner.X+cell.X+1), corner.Y)
-		}
-	}
+	h.paintCells(c, cell)
 	for i := range rows {
 		for j, value := range h.cells.RawRowView(i) {
 			h.writeValue(c, center(i, j), value, cell)
@@ -179,6 +188,24 @@ func (h heatMap) paint(c draw.Canvas) {
 		c.FillText(foot, vg.Point{X: center(0, j).X, Y: c.Min.Y - 3}, h.columnNames[j])
 	}
 	h.paintColorBar(c)
+}
+
+// paintCells fills c with a rectangle for each cell, or if they are many with one raster.
+func (h heatMap) paintCells(c draw.Canvas, cell vg.Point) {
+	const mostRectangles = 64 * 64
+	rows, columns := h.cells.Dims()
+	shade := func(i, j int) color.NRGBA { return diverging(h.cells.At(i, j) / h.limit) }
+	if rows*columns > mostRectangles {
+		c.DrawImage(c.Rectangle, newRaster(columns, rows, shade))
+		return
+	}
+	for i := range rows {
+		for j := range columns {
+			// Each cell reaches under the next ones, or antialiasing would leave pale seams.
+			left, top := c.Min.X+vg.Length(j)*cell.X, c.Max.Y-vg.Length(i)*cell.Y
+			fillRectangle(c, shade(i, j), left, max(c.Min.Y, top-cell.Y-1), min(c.Max.X, left+cell.X+1), top)
+		}
+	}
 }
 
 // writeValue prints a cell's number where there is room, and rings one that is not finite, however small its cell.

@@ -1,6 +1,7 @@
 package viz
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -12,21 +13,29 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 )
 
-// plane is a chart of the first two features of some rows.
+// plane is a chart of some rows, by the first two features of data.
 type plane struct {
 	*chart
 	data *dataset.Data
+	projection
 }
 
-func newPlane(data *dataset.Data) (plane, error) {
+func newPlane(ctx context.Context, data *dataset.Data) (plane, error) {
 	if err := data.Check(); err != nil {
 		return plane{}, err
 	}
 	if len(data.Features) < 2 {
 		return plane{}, errors.New(data.Name + " has one feature, and a picture of the plane needs two")
 	}
+	onto, err := newProjection(ctx, data)
+	if err == nil && onto.pca != nil {
+		data, err = onto.view(ctx, data)
+	}
+	if err != nil {
+		return plane{}, err
+	}
 	style := textStyle(labelSize, regular)
-	p := plane{newChart(fitted(style, data.Features[0], longestLabel), fitted(style, data.Features[1], longestLabel)), data}
+	p := plane{newChart(fitted(style, data.Features[0], longestLabel), fitted(style, data.Features[1], longestLabel)), data, onto}
 	for j, side := range []*axis{&p.x, &p.y} {
 		side.cover(mat.Col(nil, j, data.X)...)
 		room := 0.03 * (side.high - side.low)
@@ -97,6 +106,9 @@ func (p plane) addRowsAt(place func(row int) spot, faint bool) {
 		seen[class+1]++
 	}
 	dot := draw.GlyphStyle{Color: rgb(0x8c8c8c), Shape: draw.CircleGlyph{}, Radius: 1.1}
+	if p.pca != nil { // wide data has rows enough to bury the labeled ones
+		dot.Color, dot.Radius = rgb(0xc4c4c4), 0.8
+	}
 	p.addSpots(byClass[0], func(int) draw.GlyphStyle { return dot })
 	present := 0
 	for class, count := range counts {

@@ -19,9 +19,12 @@ import (
 	"github.com/goodsim/goodsim/simlearn/theory"
 )
 
-// Scatter draws the rows of data by their first two features.
-func Scatter(data *dataset.Data) *Figure {
-	p, err := newPlane(data)
+// Scatter draws the rows of data by their first two features, or if
+// they are wide by their first two principal components.
+func Scatter(data *dataset.Data) *Figure { return scatter(context.Background(), data) }
+
+func scatter(ctx context.Context, data *dataset.Data) *Figure {
+	p, err := newPlane(ctx, data)
 	if err != nil {
 		return &Figure{err: err}
 	}
@@ -30,14 +33,15 @@ func Scatter(data *dataset.Data) *Figure {
 }
 
 // Regions draws the class that a model predicts across the plane of the first two
-// features, with any others at their means, and the rows of data on top.
+// features, with any others at their means, and the rows of data on top. For wide
+// data the plane is that of two principal components, through the mean.
 //
 // The model is any [simlearn.Model], or a snapshot of JSL or SiLA. JSL's regions are
 // pale inside the margin. Its snapshot, given with the rows that it was trained on,
 // also rings each landmark in use, with an area in proportion to |α|. The regions of a
 // [theory.Goodness] are pale where the vote is won by less than γ, and its reasonable rows are ringed.
 func Regions(ctx context.Context, model any, data *dataset.Data) *Figure {
-	p, err := newPlane(data)
+	p, err := newPlane(ctx, data)
 	if err != nil {
 		return &Figure{err: err}
 	}
@@ -53,12 +57,14 @@ func Regions(ctx context.Context, model any, data *dataset.Data) *Figure {
 	case jsl.Snapshot:
 		err = p.addLandmarks(m)
 	case *theory.Goodness:
-		err = p.addReasonable(m)
+		err = p.addReasonable(ctx, m)
 	}
 	if err != nil {
 		return &Figure{err: err}
 	}
-	if len(data.Features) > 2 {
+	if p.pca != nil {
+		title += ", on a plane through the mean"
+	} else if len(data.Features) > 2 {
 		title += ", other features at their means"
 	}
 	return p.figure(title)
@@ -135,11 +141,11 @@ func decideWithMargin(ctx context.Context, model simlearn.Model, grid *dataset.D
 }
 
 // addReasonable rings the reasonable rows, with areas in proportion to their weights. If all rows are alike in that, it rings none.
-func (p plane) addReasonable(g *theory.Goodness) error {
+func (p plane) addReasonable(ctx context.Context, g *theory.Goodness) error {
 	if allVote(g) {
 		return nil
 	}
-	voters, err := dataset.Align(g.Voters, p.data.Features)
+	voters, err := p.view(ctx, g.Voters)
 	if err != nil {
 		return err
 	}

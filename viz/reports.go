@@ -57,16 +57,18 @@ type describedModel interface {
 	Info() simlearn.Info
 }
 
+type matrixModel interface{ A() simlearn.NamedMatrix }
+
 // describeModel presents any model, with more rows for what its kind has to tell.
 func describeModel(model describedModel, stop simlearn.Stop, more ...[]string) (Report, error) {
 	info := model.Info()
 	if len(info.Features) == 0 {
 		return Report{}, errors.New("the model is empty")
 	}
-	t := Table{Title: info.Method + " model", Rows: [][]string{{"features", listed(info.Features)}, {"classes", listed(info.Classes)}}}
+	t := Table{Title: info.Method + " model", Rows: [][]string{{"features", featuresText(info.Features)}, {"classes", listed(info.Classes)}}}
 	t.Rows, t.Notes = append(t.Rows, more...), footnotes(stop, info)
 	r := Report{Tables: []Table{t}}
-	if m, hasMatrix := model.(interface{ A() simlearn.NamedMatrix }); hasMatrix {
+	if m, hasMatrix := model.(matrixModel); hasMatrix && !isWide(info.Features) {
 		r.Figure = Matrix(m.A())
 	}
 	return r, nil

@@ -17,7 +17,7 @@ func reportBaseline(_ context.Context, result any) (Report, error) {
 		return describeBaseline(v)
 	case *baseline.SLLCModel:
 		r, err := describeBaseline(v)
-		if info := v.Info(); len(info.Classes) > 2 {
+		if info := v.Info(); len(info.Classes) > 2 && !isWide(info.Features) {
 			r.Figure = fullMatrices(v.A(), info.Classes, len(info.Features))
 		}
 		return r, err

@@ -36,7 +36,7 @@ func describeData(d *dataset.Data) (Report, error) {
 	classes, unlabeled := classCounts(d)
 	t := Table{
 		Title: fmt.Sprintf("%s: %d rows, %d features, %d classes", d.Name, len(d.Y), len(d.Features), len(d.Classes)),
-		Rows:  [][]string{{"features", listed(d.Features)}, {"classes", classes}, {"unlabeled", strconv.Itoa(unlabeled)}},
+		Rows:  [][]string{{"features", featuresText(d.Features)}, {"classes", classes}, {"unlabeled", strconv.Itoa(unlabeled)}},
 		Notes: d.Notes,
 	}
 	if d.Credit != "" {

@@ -23,7 +23,7 @@ func reportJSL(_ context.Context, result any) (Report, error) {
 func describeJSLModel(m *jsl.Model) (Report, error) {
 	r, err := describeModel(m, m.Stop(), []string{"objective", fmt.Sprintf("%.6f", m.Objective())})
 	a, problems := m.A(), m.Info().Classes
-	if rows, features := a.Dims(); rows == 0 {
+	if rows, features := a.Dims(); rows == 0 || isWide(m.Info().Features) {
 		r.Figure = nil
 	} else if rows > len(problems) && rows > features {
 		r.Figure = fullMatrices(a, problems, features)
@@ -71,5 +71,9 @@ func describeJSL(s jsl.Snapshot) (Report, error) {
 	t.addColumn("labeled accuracy", "%.3f", s.TrainAccuracy)
 	t.addColumn("validation accuracy", "%.3f", s.ValidationAccuracy)
 	t.addColumn("test accuracy", "%.3f", s.TestAccuracy)
-	return Report{Tables: []Table{t}, Figure: jslOverview(s)}, nil
+	r := Report{Tables: []Table{t}}
+	if !isWide(s.Prior.ColumnNames) {
+		r.Figure = jslOverview(s)
+	}
+	return r, nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/sila"
 )
 
@@ -56,7 +57,7 @@ func describeBatch(ctx context.Context, s sila.AdaptiveSnapshot) (Report, error)
 		t.Notes = slices.Insert(t.Notes, 0, "Stopped: every batch is done.")
 	}
 	t.addColumn("epochs", "%.4g", math.Round(s.Epochs*1e4)/1e4)
-	figure := Matrix(s.A)
+	matrices := []simlearn.NamedMatrix{s.A}
 	if s.Step > 0 {
 		violators := 0
 		for _, visit := range s.Batch {
@@ -66,11 +67,11 @@ func describeBatch(ctx context.Context, s sila.AdaptiveSnapshot) (Report, error)
 		}
 		t.addColumn("rows in the batch", "%d", len(s.Batch))
 		t.addColumn("rows that violate the margin", "%d", violators)
-		figure = Row(Matrix(s.A), Matrix(s.Mean))
+		matrices = append(matrices, s.Mean)
 	}
 	t.addColumn("validation accuracy", "%.4f", validation)
 	t.addColumn("test accuracy", "%.4f", test)
-	return Report{Tables: []Table{t}, Figure: figure}, nil
+	return Report{Tables: []Table{t}, Figure: narrowMatrices(matrices...)}, nil
 }
 
 func describeSiLA(ctx context.Context, s sila.Snapshot) (Report, error) {
@@ -85,12 +86,25 @@ func describeSiLA(ctx context.Context, s sila.Snapshot) (Report, error) {
 	t.addColumn("weight of the current A", "%d", s.Weight)
 	t.addColumn("validation accuracy", "%.4f", validation)
 	t.addColumn("test accuracy", "%.4f", test)
-	r := Report{Tables: []Table{t}, Figure: Row(Matrix(s.A), Matrix(s.Sum))}
-	// At the end of an epoch, which row came last is of no interest.
-	if s.Visit != nil && s.Epochs != math.Trunc(s.Epochs) {
+	r := Report{Tables: []Table{t}, Figure: narrowMatrices(s.A, s.Sum)}
+	if showsVisit(s) {
 		r.Tables = append(r.Tables, visitTable(s.Visit, nil))
 	}
 	return r, nil
+}
+
+// showsVisit is false at the end of an epoch, where which row came last is of no interest.
+func showsVisit(s sila.Snapshot) bool { return s.Visit != nil && s.Epochs != math.Trunc(s.Epochs) }
+
+// narrowMatrices sets heat maps side by side, or returns nil if they are wide.
+func narrowMatrices(matrices ...simlearn.NamedMatrix) *Figure {
+	switch {
+	case isWide(matrices[0].ColumnNames):
+		return nil
+	case len(matrices) == 1:
+		return Matrix(matrices[0])
+	}
+	return Row(Matrix(matrices[0]), Matrix(matrices[1]))
 }
 
 // visitTable lists a row's targets and impostors, with their similarities after the update if after is not nil.
@@ -129,9 +143,9 @@ func visitTable(v, after *sila.Visit) Table {
 func describeUpdate(u sila.Update) Report {
 	weight := fmt.Sprintf("The new matrix has weight %d: the number of rows for which it stood.", u.Weight)
 	if u.Visit == nil {
-		return Report{Tables: []Table{{Notes: []string{fmt.Sprintf("The first matrix has weight %d.", u.Weight)}}}, Figure: Matrix(u.A)}
+		return Report{Tables: []Table{{Notes: []string{fmt.Sprintf("The first matrix has weight %d.", u.Weight)}}}, Figure: narrowMatrices(u.A)}
 	}
 	t := visitTable(u.Visit, u.After)
 	t.Title, t.Notes = fmt.Sprintf("update %d: %s", u.T, t.Title), append(t.Notes, weight)
-	return Report{Tables: []Table{t}, Figure: Row(Matrix(u.Change), Matrix(u.A))}
+	return Report{Tables: []Table{t}, Figure: narrowMatrices(u.Change, u.A)}
 }

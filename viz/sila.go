@@ -35,7 +35,10 @@ func Weights(s sila.Snapshot) *Figure {
 }
 
 // Neighbors draws how an update moved the row's similarity to each target and impostor.
-func Neighbors(u sila.Update) *Figure {
+func Neighbors(u sila.Update) *Figure { return neighborsIn(u, [2]int{0, 1}) }
+
+// neighborsIn takes the numbers of the series that stand for targets and for impostors.
+func neighborsIn(u sila.Update, series [2]int) *Figure {
 	if u.Visit == nil || u.After == nil {
 		return failed("update %d has no row behind it; the first real update is 1", u.T)
 	}
@@ -44,9 +47,9 @@ func Neighbors(u sila.Update) *Figure {
 	ch.x.cover(-0.2, 1.2)
 	for kind, lists := range [][2][]sila.Neighbor{{u.Visit.Targets, u.After.Targets}, {u.Visit.Impostors, u.After.Impostors}} {
 		for i := range min(len(lists[0]), len(lists[1])) {
-			ch.addSeries(kind, "", []float64{0, 1}, []float64{lists[0][i].Similarity, lists[1][i].Similarity})
+			ch.addSeries(series[kind], "", []float64{0, 1}, []float64{lists[0][i].Similarity, lists[1][i].Similarity})
 		}
 	}
-	ch.legend = []legendEntry{{"targets", seriesGlyph(0)}, {"impostors", seriesGlyph(1)}}
+	ch.legend = []legendEntry{{"targets", seriesGlyph(series[0])}, {"impostors", seriesGlyph(series[1])}}
 	return ch.figure(fmt.Sprintf("row %d, class %s", u.Visit.Row, u.Visit.Class)).Sized(2.5, 2.75)
 }

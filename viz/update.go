@@ -1,6 +1,7 @@
 package viz
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -20,11 +21,13 @@ import (
 //
 // Under the cosine, a row x finds most similar the rows in the direction Aᵀx from the origin.
 // With two unscaled features, arrows show that direction before and after.
+//
+// Wide rows are drawn by two principal components, and as images if they are. Of the change they show the strongest pairs.
 func Update(u sila.Update, train *dataset.Data) *Figure {
 	if err := Neighbors(u).Err(); err != nil {
 		return &Figure{err: err}
 	}
-	p, err := newPlane(train)
+	p, err := newPlane(context.Background(), train)
 	if err != nil {
 		return &Figure{err: err}
 	}
@@ -42,6 +45,9 @@ func Update(u sila.Update, train *dataset.Data) *Figure {
 	p.addSpots([]spot{p.spot(v.Row)}, func(int) draw.GlyphStyle { return seriesGlyph(train.Y[v.Row]) })
 	p.addGazes(u)
 	title := fmt.Sprintf("update %d, at step %d", u.T, v.Step)
+	if isWide(train.Features) {
+		return stack(visitImages(u.Visit, u.After, u.Rows), Row(p.figure(title), roleSimilarities(u, train).Sized(2, 3.4), mostChanged(u)))
+	}
 	rows, change := Row(p.figure(title), roleSimilarities(u, train).Sized(2.2, 3.4)), Matrix(u.Change)
 	if both := Column(change, Matrix(u.A)); both.height <= 1.1*rows.height {
 		return Row(rows, both)
@@ -84,7 +90,7 @@ func roleSimilarities(u sila.Update, train *dataset.Data) *Figure {
 
 // addGazes draws the direction of Aᵀx before and after, if the update's similarities are cosines of the rows as drawn.
 func (p plane) addGazes(u sila.Update) {
-	if size, _ := u.A.Dims(); size != 2 || len(p.data.Features) != 2 {
+	if size, _ := u.A.Dims(); size != 2 || len(p.source.Features) != 2 {
 		return
 	}
 	var before, after, change mat.VecDense

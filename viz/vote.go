@@ -33,11 +33,11 @@ func Vote(ctx context.Context, g *theory.Goodness, row int) *Figure {
 	if len(g.Voters.Features) < 2 {
 		return bars
 	}
-	p, err := newPlane(g.Voters)
+	p, err := newPlane(ctx, g.Voters)
 	if err != nil {
 		return &Figure{err: err}
 	}
-	aligned, err := dataset.Align(g.Rows, g.Voters.Features)
+	aligned, err := p.view(ctx, g.Rows)
 	if err != nil {
 		return &Figure{err: err}
 	}

@@ -17,29 +17,32 @@ type zone struct {
 	unsure bool // the point is inside the margin
 }
 
-// zoneCells is the number of cells along each side of a painted plane.
-const zoneCells = 220
+// zoneCells is the number of cells along each side of a painted plane. Wide rows get fewer, as each costs a prediction.
+const zoneCells, wideZoneCells = 220, 64
 
-// paintZones tints the plane by what decide says of rows on a grid, in which any further features are at their means.
+// paintZones tints the plane by what decide says of rows on a grid over it.
 func (p plane) paintZones(ctx context.Context, decide func(grid *dataset.Data) ([]zone, error)) error {
-	// The grid reaches past the axes' own room, and is cut off at their ends.
-	edge := func(side axis) func(cell float64) float64 {
-		return func(cell float64) float64 { return side.low + (side.high-side.low)*(1.1*cell/zoneCells-0.05) }
+	side := zoneCells
+	if isWide(p.source.Features) {
+		side = wideZoneCells
 	}
-	x, y, means := edge(p.x), edge(p.y), p.data.Means()
+	// The grid reaches past the axes' own room, and is cut off at their ends.
+	edge := func(a axis) func(cell float64) float64 {
+		return func(cell float64) float64 { return a.low + (a.high-a.low)*(1.1*cell/float64(side)-0.05) }
+	}
+	x, y, lift, features := edge(p.x), edge(p.y), p.lift(), p.source.Features
 	var zones []zone
-	linesAtOnce := max(1, min(zoneCells, 1<<20/zoneCells/len(means)))
-	for line := 0; line < zoneCells; line += linesAtOnce {
-		points := mat.NewDense(min(linesAtOnce, zoneCells-line)*zoneCells, len(means), nil)
+	linesAtOnce := max(1, min(side, 1<<20/side/len(features)))
+	for line := 0; line < side; line += linesAtOnce {
+		points := mat.NewDense(min(linesAtOnce, side-line)*side, len(features), nil)
 		for i := range points.RawMatrix().Rows {
-			means[0], means[1] = x(float64(i%zoneCells)+0.5), y(float64(line+i/zoneCells)+0.5)
-			points.SetRow(i, means)
+			lift(points.RawRowView(i), spot{x(float64(i%side) + 0.5), y(float64(line+i/side) + 0.5)})
 		}
 		grid, err := dataset.New[string](points, nil)
 		if err != nil {
 			return err
 		}
-		grid.Features = p.data.Features
+		grid.Features = features
 		decided, err := decide(grid)
 		if err != nil {
 			return err
@@ -54,18 +57,18 @@ func (p plane) paintZones(ctx context.Context, decide func(grid *dataset.Data) (
 			point := at(x(float64(column)), y(float64(line)))
 			return vg.Point{X: max(c.Min.X, min(c.Max.X, point.X)), Y: max(c.Min.Y, min(c.Max.Y, point.Y))}
 		}
-		fillZones(c, zones, corner)
-		strokeBorders(c, zones, corner)
+		fillZones(c, zones, side, corner)
+		strokeBorders(c, zones, side, corner)
 	})
 	return nil
 }
 
 // fillZones draws each run of like cells as one rectangle, which reaches under the next ones so as to leave no seam.
-func fillZones(c draw.Canvas, zones []zone, corner func(column, line int) vg.Point) {
-	for line := range zoneCells {
-		cells := zones[line*zoneCells:][:zoneCells]
-		for from, to := 0, 0; from < zoneCells; from = to {
-			for to < zoneCells && cells[to] == cells[from] {
+func fillZones(c draw.Canvas, zones []zone, side int, corner func(column, line int) vg.Point) {
+	for line := range side {
+		cells := zones[line*side:][:side]
+		for from, to := 0, 0; from < side; from = to {
+			for to < side && cells[to] == cells[from] {
 				to++
 			}
 			low, high := corner(from, line), corner(to+3, line+4)
@@ -89,15 +92,15 @@ func paled(shade color.NRGBA, share float64) color.NRGBA {
 
 // strokeBorders draws a line between cells of different classes: within each square of
 // four cells' centres, from the middle of every side that changes class.
-func strokeBorders(c draw.Canvas, zones []zone, corner func(column, line int) vg.Point) {
+func strokeBorders(c draw.Canvas, zones []zone, side int, corner func(column, line int) vg.Point) {
 	var path vg.Path
-	for line := 1; line < zoneCells; line++ {
-		for column := 1; column < zoneCells; column++ {
-			at := line*zoneCells + column
-			around := [...]int{at - zoneCells - 1, at - zoneCells, at, at - 1}
+	for line := 1; line < side; line++ {
+		for column := 1; column < side; column++ {
+			at := line*side + column
+			around := [...]int{at - side - 1, at - side, at, at - 1}
 			var ends []vg.Point
-			for side, step := range [...][2]int{{0, -1}, {1, 0}, {0, 1}, {-1, 0}} {
-				if zones[around[side]].class != zones[around[(side+1)%4]].class {
+			for edge, step := range [...][2]int{{0, -1}, {1, 0}, {0, 1}, {-1, 0}} {
+				if zones[around[edge]].class != zones[around[(edge+1)%4]].class {
 					ends = append(ends, corner(column, line).Add(corner(column+step[0], line+step[1])).Scale(0.5))
 				}
 			}

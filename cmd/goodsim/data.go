@@ -111,9 +111,9 @@ func (r *reader) read(source string, features []string) (*dataset.Data, error) {
 
 // printReport prints the tables that present a result.
 func printReport(ctx context.Context, out console, result any) error {
-	report, err := viz.Describe(ctx, result)
-	for i := 0; i < len(report.Tables) && err == nil; i++ {
-		err = out.print(report.Tables[i])
+	tables, err := viz.Tables(ctx, result)
+	for i := 0; i < len(tables) && err == nil; i++ {
+		err = out.print(tables[i])
 	}
 	return err
 }
@@ -138,6 +138,9 @@ func declareDescribe(flags *pflag.FlagSet) action {
 		}
 		if err := printReport(ctx, out, data); err != nil {
 			return err
+		}
+		if _, isImage := dataset.ImageOf(data.Features); isImage {
+			return nil // a mean for each pixel would bury the rest; --json has them
 		}
 		means := viz.Table{Title: "means"}
 		for j, mean := range data.Means() {

@@ -29,6 +29,8 @@ type Snapshot struct {
 	TrainAccuracy, ValidationAccuracy, TestAccuracy float64
 
 	Model *Model
+
+	start []state
 }
 
 // At returns the state after the given half-step, advancing if need be.
@@ -42,6 +44,7 @@ func (r *Run) At(ctx context.Context, step int) (Snapshot, error) {
 		return Snapshot{}, err
 	}
 	s.Landmarks, s.Labeled = slices.Clone(r.landmarkRows), slices.Clone(r.train.Rows)
+	s.start = r.states[0]
 	states, when := r.states[s.Step], " after half-step "+strconv.Itoa(s.Step)
 	s.A = s.Model.A()
 	s.A.Title += when

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
@@ -26,7 +27,8 @@ type AdaptiveSnapshot struct {
 	Batch []Visit
 	Model *PSDModel
 
-	held frame.HeldOut
+	held  frame.HeldOut
+	start func() mat.Matrix // makes the A of step 0
 }
 
 // At returns the state after the given number of batches, advancing if need be.
@@ -48,6 +50,7 @@ func (r *AdaptiveRun) At(ctx context.Context, step int) (s AdaptiveSnapshot, err
 		return AdaptiveSnapshot{}, err
 	}
 	s.Step, s.Epochs, s.Mean, s.held = step, float64(step)/float64(r.StepsPerEpoch()), s.Model.A(), r.held
+	s.start = func() mat.Matrix { return r.origin().a.Gonum() }
 	change := after.a.Clone()
 	floats.Sub(change.Values, before.a.Values)
 	s.A, s.Change = named(after.a.Clone(), fmt.Sprintf("A after batch %d", step), r.features()), named(change, fmt.Sprintf("change at batch %d", step), r.features())

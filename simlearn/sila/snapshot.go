@@ -60,6 +60,7 @@ type Update struct {
 	Change simlearn.NamedMatrix // A_t − A_{t−1}; zero for t = 0
 	Visit  *Visit               // what caused it; nil for t = 0
 	After  *Visit               // the same row and neighbours, scored under A_t
+	Rows   simlearn.NamedMatrix // that row, its targets and its impostors, in the data's own units; zero for t = 0
 }
 
 // At returns the state after the given number of rows, advancing if need be.
@@ -168,6 +169,7 @@ func (s Snapshot) Update(t int) (Update, error) {
 	u := Update{T: t, Weight: s.journal.weight(t, s.Step), A: named(after.a, matrixTitle(t), s.train.Features)}
 	if t > 0 {
 		u.Visit, u.After = s.visit(s.journal.entries[t-1], before.a, true), s.visit(s.journal.entries[t-1], after.a, true)
+		u.Rows = visitedRows(s.train, u.Visit)
 	}
 	floats.SubTo(before.a.Values, after.a.Values, before.a.Values)
 	u.Change = named(before.a, fmt.Sprintf("change at update %d", t), s.train.Features)

@@ -1,0 +1,177 @@
+package viz
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/jsl"
+	"github.com/goodsim/goodsim/simlearn/sila"
+)
+
+// wideFigure returns the figure of a sound result that has many features, or nil for any other.
+func wideFigure(ctx context.Context, result any) *Figure {
+	switch v := result.(type) {
+	case *dataset.Data:
+		if isWide(v.Features) {
+			return wideData(ctx, v)
+		}
+	case jsl.Snapshot:
+		if isWide(v.Prior.ColumnNames) {
+			return wideJSL(ctx, v)
+		}
+	case sila.Snapshot:
+		if isWide(v.A.ColumnNames) {
+			return wideSiLA(ctx, v)
+		}
+	case sila.AdaptiveSnapshot:
+		if isWide(v.A.ColumnNames) {
+			return overview(ctx, v.SinceStart())
+		}
+	case sila.Update:
+		if isWide(v.A.ColumnNames) {
+			return wideUpdate(ctx, v)
+		}
+	case describedModel:
+		if isWide(v.Info().Features) {
+			return wideModel(ctx, v)
+		}
+	case simlearn.NamedMatrix:
+		if isWideMatrix(v) {
+			return wideMatrix(ctx, v)
+		}
+	}
+	return nil
+}
+
+func wideData(ctx context.Context, data *dataset.Data) *Figure {
+	if _, isImage := imageOf(data.Features); isImage {
+		return Images(data)
+	}
+	return scatter(ctx, data)
+}
+
+// isWideMatrix reports whether m is rows of pixels, or a finite matrix of many features by the same features.
+func isWideMatrix(m simlearn.NamedMatrix) bool {
+	_, err := namedOf(m)
+	if err != nil || !isWide(m.ColumnNames) || !isFinite(mat.Sum(m.Matrix)) {
+		return false
+	}
+	_, isImage := imageOf(m.ColumnNames)
+	return isImage || slices.Equal(m.RowNames, m.ColumnNames)
+}
+
+// wideMatrix draws a square matrix, several of them one below another, or rows of a number for each feature.
+func wideMatrix(ctx context.Context, m simlearn.NamedMatrix) *Figure {
+	rows, features := m.Dims()
+	switch {
+	case slices.Equal(m.RowNames, m.ColumnNames):
+		return overview(ctx, LessIdentity(m))
+	case rows > features && rows%features == 0 && m.RowNames != nil:
+		return stackedOverview(ctx, m)
+	}
+	return byFeature(m)
+}
+
+// overview draws all that there is to see of a large square matrix.
+func overview(ctx context.Context, a simlearn.NamedMatrix) *Figure {
+	m, err := squareOf(a)
+	if err != nil {
+		return &Figure{err: err}
+	}
+	if mat.Norm(m.Matrix, math.Inf(1)) == 0 {
+		return remark(m.Title + ": every entry is 0")
+	}
+	if _, isDiagonal := m.Matrix.(mat.Diagonal); isDiagonal {
+		return byFeature(diagonalRow(m, m.Title+": the diagonal"))
+	}
+	s, err := spectrumOf(ctx, m)
+	if err != nil {
+		return &Figure{err: err}
+	}
+	diagonal, vectors := Diagonal(m), s.vectorsFigure()
+	if _, isImage := imageOf(m.ColumnNames); isImage {
+		diagonal, vectors = diagonal.Sized(1.7, 1.45), vectors.Sized(3*thirdWidth-1.7, 1.45)
+	}
+	top := Row(wholeMatrix(m), s.valuesFigure(), Pairs(m))
+	return Column(heading(m.Title), top, Row(diagonal, vectors))
+}
+
+// heading is a title over several panels, with a rule to set it apart from theirs.
+func heading(title string) *Figure {
+	return remark(title).changed(func(f *Figure) {
+		f.paint = func(c draw.Canvas) {
+			c.StrokeLine2(draw.LineStyle{Color: faintInk, Width: 0.7}, c.Min.X+margin, c.Min.Y+1, c.Max.X-margin, c.Min.Y+1)
+		}
+	})
+}
+
+// wholeMatrix is a small heat map, whose colours leave out the largest hundredth of its cells.
+func wholeMatrix(m simlearn.NamedMatrix) *Figure {
+	size, _ := m.Dims()
+	h := newHeatMap(m, size, size)
+	side, _ := h.cells.Dims()
+	g := gallery{shape: dataset.Image{Height: side, Width: side, Channels: 1}, across: 1, side: 140, signed: true}
+	caption := fmt.Sprintf("%s to %s", nameAt(m.ColumnNames, 0), nameAt(m.ColumnNames, size-1))
+	g.tiles = []tile{{values: h.cells.RawMatrix().Data, caption: []string{caption}}}
+	return g.figure(fmt.Sprintf("all %d × %[1]d entries", size)).Sized(thirdWidth, thirdHeight)
+}
+
+// stackedOverview draws the diagonal of each class's matrix, and the first class's matrix in full.
+func stackedOverview(ctx context.Context, stacked simlearn.NamedMatrix) *Figure {
+	rows, features := stacked.Dims()
+	all, isDense := stacked.Matrix.(*mat.Dense)
+	if !isDense {
+		all = mat.DenseCopyOf(stacked.Matrix)
+	}
+	matrixOf := func(class int) mat.Matrix { return all.Slice(class*features, (class+1)*features, 0, features) }
+	names, values := []string{}, mat.NewDense(rows/features, features, nil)
+	for class := range rows / features {
+		name := stacked.RowNames[class*features] // as in "class: feature"
+		names = append(names, name[:max(0, len(name)-len(": "+stacked.ColumnNames[0]))])
+		values.SetRow(class, diagonalOf(matrixOf(class)))
+	}
+	diagonals := simlearn.NamedMatrix{Matrix: values, Title: "diagonal of A", RowNames: names, ColumnNames: stacked.ColumnNames}
+	first := simlearn.NamedMatrix{
+		Matrix: matrixOf(0), Title: "A of class " + names[0], RowNames: stacked.ColumnNames, ColumnNames: stacked.ColumnNames,
+	}
+	return Column(byFeature(lessMedians(diagonals)), overview(ctx, LessIdentity(first)))
+}
+
+// lessMedians takes from each row its median, which is the row's start wherever most entries have stayed.
+func lessMedians(m simlearn.NamedMatrix) simlearn.NamedMatrix {
+	rest := mat.DenseCopyOf(m.Matrix)
+	for i := range rest.RawMatrix().Rows {
+		row := rest.RawRowView(i)
+		floats.AddConst(-slices.Sorted(slices.Values(row))[len(row)/2], row)
+	}
+	m.Matrix, m.Title = rest, m.Title+", less its median"
+	return m
+}
+
+// wideModel returns nil for a model with no matrix.
+func wideModel(ctx context.Context, model describedModel) *Figure {
+	if m, isJSL := model.(*jsl.Model); isJSL {
+		return wideJSLModel(ctx, m)
+	}
+	if m, hasMatrix := model.(matrixModel); hasMatrix {
+		return wideMatrix(ctx, m.A())
+	}
+	return nil
+}
+
+// stack is [Column] that passes over nil, and gives nil if nothing is left.
+func stack(figures ...*Figure) *Figure {
+	figures = slices.DeleteFunc(figures, func(f *Figure) bool { return f == nil })
+	if len(figures) == 0 {
+		return nil
+	}
+	return Column(figures...)
+}

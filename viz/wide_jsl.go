@@ -1,0 +1,121 @@
+package viz
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/jsl"
+)
+
+// Landmarks draws, as images, the two landmarks that speak most strongly for each class of a JSL model,
+// and under them the one that speaks most strongly against it. Of many classes it draws the first ten.
+func Landmarks(model *jsl.Model) *Figure {
+	if model == nil || len(model.Info().Features) == 0 {
+		return failed("the model is empty")
+	}
+	rows, alpha := model.Landmarks()
+	shape, isImage := imageOf(rows.ColumnNames)
+	if !isImage {
+		return failed(notImages, "the model")
+	}
+	problems, _ := alpha.Dims()
+	tileOf := func(problem int, e entry) tile {
+		t := tile{values: mat.Row(nil, e.j, rows.Matrix)[:len(ownFeatures(rows.ColumnNames))], frame: signShade(e.value).Color}
+		name := alpha.RowNames[problem]
+		if problems == 1 { // a landmark against one class is for the other
+			name = model.Info().Classes[(cmp.Compare(e.value, 0)+1)/2]
+		} else if e.value < 0 {
+			name = "not " + name
+		}
+		t.caption = []string{name + " " + short(e.value, 2)}
+		return t
+	}
+	g := gallery{shape: shape, across: min(problems, tilesAcross), side: 53}
+	if problems == 1 {
+		for _, e := range slices.Concat(heaviest(alpha, 0, 1, tilesAcross/2), heaviest(alpha, 0, -1, tilesAcross/2)) {
+			g.tiles, g.across = append(g.tiles, tileOf(0, e)), tilesAcross
+		}
+	} else {
+		g.tiles = make([]tile, 3*g.across)
+		for problem := range g.across {
+			for line, e := range heaviest(alpha, problem, 1, 2) {
+				g.tiles[line*g.across+problem] = tileOf(problem, e)
+			}
+			for _, e := range heaviest(alpha, problem, -1, 1) {
+				g.tiles[2*g.across+problem] = tileOf(problem, e)
+			}
+		}
+	}
+	if !slices.ContainsFunc(g.tiles, func(t tile) bool { return t.values != nil }) {
+		return remark("no landmark has a weight yet")
+	}
+	return g.figure("the heaviest landmarks, with their α" + firstOf(tilesAcross, problems))
+}
+
+// heaviest returns the largest weights of one sign in a problem.
+func heaviest(alpha mat.Matrix, problem int, sign float64, count int) []entry {
+	best := leaders{most: count}
+	for j, weight := range mat.Row(nil, problem, alpha) {
+		if weight*sign > 0 {
+			best.offer(entry{problem, j, weight})
+		}
+	}
+	return best.entries
+}
+
+// landmarksIfImages returns nil unless the features are pixels.
+func landmarksIfImages(model *jsl.Model) *Figure {
+	if _, isImage := imageOf(model.Info().Features); !isImage {
+		return nil
+	}
+	return Landmarks(model)
+}
+
+// isFull tells JSL's full matrices from its diagonals, which have a row for each problem.
+func isFull(model *jsl.Model, a simlearn.NamedMatrix) bool {
+	rows, _ := a.Dims()
+	return rows > len(model.Info().Classes)
+}
+
+func wideJSLModel(ctx context.Context, model *jsl.Model) *Figure {
+	a := model.A()
+	switch rows, _ := a.Dims(); {
+	case rows == 0: // a similarity of the user's own
+		return landmarksIfImages(model)
+	case isFull(model, a):
+		return stack(wideMatrix(ctx, a), landmarksIfImages(model))
+	}
+	return stack(byFeature(lessMedians(a)), landmarksIfImages(model))
+}
+
+// wideJSL sets the change in A above the landmarks, or α where those are no images, and the margins.
+func wideJSL(ctx context.Context, s jsl.Snapshot) *Figure {
+	var change *Figure
+	switch rows, _ := s.A.Dims(); {
+	case rows == 0:
+	case isFull(s.Model, s.A):
+		change = wideMatrix(ctx, s.A)
+	default:
+		change = changeOfDiagonals(s)
+	}
+	if landmarks := landmarksIfImages(s.Model); landmarks != nil {
+		return stack(change, landmarks, Margins(s).Sized(6, 1.9))
+	}
+	if problems, _ := s.Alpha.Dims(); problems > 4 {
+		return stack(change, Alpha(s), Margins(s).Sized(6, 1.9))
+	}
+	return stack(change, Row(Alpha(s), Margins(s)))
+}
+
+func changeOfDiagonals(s jsl.Snapshot) *Figure {
+	change := s.SinceStart()
+	if mat.Norm(change.Matrix, 1) == 0 {
+		return remark(fmt.Sprintf("A is still at its start, after half-step %d", s.Step))
+	}
+	return byFeature(change)
+}
