@@ -99,6 +99,8 @@ func overview(ctx context.Context, a simlearn.NamedMatrix) *Figure {
 	diagonal, vectors := Diagonal(m), s.vectorsFigure()
 	if _, isImage := imageOf(m.ColumnNames); isImage {
 		diagonal, vectors = diagonal.Sized(1.7, 1.45), vectors.Sized(3*thirdWidth-1.7, 1.45)
+	} else {
+		vectors = vectors.Sized(2*thirdWidth, thirdHeight)
 	}
 	top := Row(wholeMatrix(m), s.valuesFigure(), Pairs(m))
 	return Column(heading(m.Title), top, Row(diagonal, vectors))

@@ -12,8 +12,8 @@ import (
 	"github.com/goodsim/goodsim/simlearn/jsl"
 )
 
-// Landmarks draws, as images, the two landmarks that speak most strongly for each class of a JSL model,
-// and under them the one that speaks most strongly against it. Of many classes it draws the first ten.
+// Landmarks draws, as images, the landmark that speaks most strongly for each class of a JSL model,
+// and under it the one against. Of many classes it draws the first ten, and of two it draws five for each.
 func Landmarks(model *jsl.Model) *Figure {
 	if model == nil || len(model.Info().Features) == 0 {
 		return failed("the model is empty")
@@ -26,13 +26,13 @@ func Landmarks(model *jsl.Model) *Figure {
 	problems, _ := alpha.Dims()
 	tileOf := func(problem int, e entry) tile {
 		t := tile{values: mat.Row(nil, e.j, rows.Matrix)[:len(ownFeatures(rows.ColumnNames))], frame: signShade(e.value).Color}
-		name := alpha.RowNames[problem]
+		name := "for " + alpha.RowNames[problem]
 		if problems == 1 { // a landmark against one class is for the other
-			name = model.Info().Classes[(cmp.Compare(e.value, 0)+1)/2]
+			name = "for " + model.Info().Classes[(cmp.Compare(e.value, 0)+1)/2]
 		} else if e.value < 0 {
-			name = "not " + name
+			name = "against " + alpha.RowNames[problem]
 		}
-		t.caption = []string{name + " " + short(e.value, 2)}
+		t.caption = []string{name, "α = " + short(e.value, 2)}
 		return t
 	}
 	g := gallery{shape: shape, across: min(problems, tilesAcross), side: 53}
@@ -41,20 +41,19 @@ func Landmarks(model *jsl.Model) *Figure {
 			g.tiles, g.across = append(g.tiles, tileOf(0, e)), tilesAcross
 		}
 	} else {
-		g.tiles = make([]tile, 3*g.across)
+		g.tiles = make([]tile, 2*g.across)
 		for problem := range g.across {
-			for line, e := range heaviest(alpha, problem, 1, 2) {
-				g.tiles[line*g.across+problem] = tileOf(problem, e)
-			}
-			for _, e := range heaviest(alpha, problem, -1, 1) {
-				g.tiles[2*g.across+problem] = tileOf(problem, e)
+			for line, sign := range []float64{1, -1} {
+				for _, e := range heaviest(alpha, problem, sign, 1) {
+					g.tiles[line*g.across+problem] = tileOf(problem, e)
+				}
 			}
 		}
 	}
 	if !slices.ContainsFunc(g.tiles, func(t tile) bool { return t.values != nil }) {
 		return remark("no landmark has a weight yet")
 	}
-	return g.figure("the heaviest landmarks, with their α" + firstOf(tilesAcross, problems))
+	return g.figure("the heaviest landmarks" + firstOf(tilesAcross, problems))
 }
 
 // heaviest returns the largest weights of one sign in a problem.
@@ -104,10 +103,10 @@ func wideJSL(ctx context.Context, s jsl.Snapshot) *Figure {
 		change = changeOfDiagonals(s)
 	}
 	if landmarks := landmarksIfImages(s.Model); landmarks != nil {
-		return stack(change, landmarks, Margins(s).Sized(6, 1.9))
+		return stack(change, landmarks, Margins(s).Sized(6, 2.3))
 	}
 	if problems, _ := s.Alpha.Dims(); problems > 4 {
-		return stack(change, Alpha(s), Margins(s).Sized(6, 1.9))
+		return stack(change, Alpha(s), Margins(s).Sized(6, 2.3))
 	}
 	return stack(change, Row(Alpha(s), Margins(s)))
 }

@@ -17,6 +17,7 @@ type cellKind struct{ name, commands, declarations, body string }
 
 func cellKinds() []cellKind {
 	const nb = "import nb \"github.com/goodsim/goodsim/kernelext\"\n"
+	const fashion = "import (\"github.com/goodsim/goodsim/simlearn/dataset\"; \"github.com/goodsim/goodsim/simlearn/dataset/fashion\")\n"
 	const bareImports = `import ("bytes"; "github.com/janpfeifer/gonb/gonbui"; "gonum.org/v1/plot"; "gonum.org/v1/plot/plotter"; "gonum.org/v1/plot/vg")`
 	const barePlot = `p := plot.New()
 line, _ := plotter.NewLine(plotter.XYs{{0, 1}, {1, 3}, {2, 2}})
@@ -35,6 +36,10 @@ gonbui.Sync()`
 var run = nb.Keep("run", jsl.Default(), nb.Must(nb.Must(dataset.Load("ionosphere")).Split(dataset.FewLabels(60))))`, "nb.Show(run.Step())"},
 		{"a SiLA row on Letter, shown with its accuracy on 4000 rows", tuned, nb + `import ("github.com/goodsim/goodsim/simlearn/dataset"; "github.com/goodsim/goodsim/simlearn/sila")
 var run = nb.Keep("run", sila.Default(), nb.Must(nb.Must(dataset.Load("letter")).Split(dataset.FirstRows(0.8))))`, "nb.Show(run.Step())"},
+		{"a JSL half-step on Fashion-5k with 60 labels a class, shown as images", tuned, nb + fashion + `import "github.com/goodsim/goodsim/simlearn/jsl"
+var run = nb.Keep("run", jsl.Default(), nb.Must(nb.Must(fashion.Train()).Split(dataset.FewLabels(60))))`, "nb.Show(run.Step())"},
+		{"a SiLA row on Fashion-5k, shown with its spectrum and its accuracy on 1000 rows", tuned, nb + fashion + `import "github.com/goodsim/goodsim/simlearn/sila"
+var run = nb.Keep("run", sila.Default(), nb.Must(nb.Must(fashion.Train()).Split(dataset.FirstRows(0.8))))`, "nb.Show(run.Step())"},
 	}
 }
 
