@@ -1,15 +1,17 @@
 package viz
 
 import (
+	"image"
 	"image/color"
+	"image/draw"
 
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/vgpdf"
 )
 
-// pdfCanvas mends two things in vgpdf, which garbles text outside Windows-1252,
-// such as α, and darkens translucent colours.
+// pdfCanvas mends three things in vgpdf, which garbles text outside Windows-1252,
+// such as α, darkens translucent colours, and draws images upside down.
 type pdfCanvas struct{ *vgpdf.Canvas }
 
 // straightColor gives its channels without multiplying them by alpha, as PDF wants them.
@@ -38,4 +40,15 @@ func (c pdfCanvas) FillString(face font.Face, origin vg.Point, text string) {
 	if len(path) > 0 {
 		c.Fill(path)
 	}
+}
+
+// DrawImage turns the image over first, as vgpdf draws on a page that it has turned over.
+func (c pdfCanvas) DrawImage(box vg.Rectangle, picture image.Image) {
+	bounds := picture.Bounds()
+	turned := image.NewNRGBA(bounds)
+	for y := bounds.Min.Y; y < bounds.Max.Y; y++ {
+		line := image.Rect(bounds.Min.X, y, bounds.Max.X, y+1)
+		draw.Draw(turned, line, picture, image.Pt(bounds.Min.X, bounds.Min.Y+bounds.Max.Y-1-y), draw.Src)
+	}
+	c.Canvas.DrawImage(box, turned)
 }

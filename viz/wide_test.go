@@ -2,9 +2,11 @@ package viz
 
 import (
 	"bytes"
+	"compress/zlib"
 	"encoding/base64"
 	"image/color"
 	"image/png"
+	"io"
 	"math"
 	"math/rand/v2"
 	"regexp"
@@ -87,7 +89,12 @@ func TestAnImageIsUprightAndSharpInEveryFormat(t *testing.T) {
 		t.Errorf("the SVG's image of %v is not sharp", inner.Bounds())
 	}
 	must(0, f.WritePDF(&pdf))
-	wantAll(t, pdf.String(), "/Subtype /Image")
+	// The page's y axis is turned over, so the bottom line is stored first, after a byte for its filter.
+	_, object, _ := strings.Cut(pdf.String(), "/Subtype /Image")
+	_, stream, _ := strings.Cut(object, "stream\n")
+	if stored := must(io.ReadAll(must(zlib.NewReader(strings.NewReader(stream))))); !bytes.Equal(stored[1:4], []byte{0, 0, 255}) {
+		t.Errorf("the PDF's image starts with %v", stored[1:4])
+	}
 }
 
 // A = 5 I + 3 uuᵀ − 2 vvᵀ, with u on x3 and x9, and v on x20 and x40.
