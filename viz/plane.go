@@ -35,7 +35,8 @@ func newPlane(ctx context.Context, data *dataset.Data) (plane, error) {
 		return plane{}, err
 	}
 	style := textStyle(labelSize, regular)
-	p := plane{newChart(fitted(style, data.Features[0], longestLabel), fitted(style, data.Features[1], longestLabel)), data, onto}
+	ch := newChart(fitted(style, data.Features[0], longestLabel), fitted(style, data.Features[1], longestLabel))
+	p := plane{ch, data, onto}
 	for j, side := range []*axis{&p.x, &p.y} {
 		side.cover(mat.Col(nil, j, data.X)...)
 		room := 0.03 * (side.high - side.low)

@@ -46,7 +46,8 @@ func Update(u sila.Update, train *dataset.Data) *Figure {
 	p.addGazes(u)
 	title := fmt.Sprintf("update %d, at step %d", u.T, v.Step)
 	if isWide(train.Features) {
-		return stack(visitImages(u.Visit, u.After, u.Rows), Row(p.figure(title), roleSimilarities(u, train).Sized(2, 3.4), mostChanged(u)))
+		panels := Row(p.figure(title), roleSimilarities(u, train).Sized(2.2, 3.4), mostChanged(u))
+		return stack(visitImages(u.Visit, u.After, u.Rows), panels)
 	}
 	rows, change := Row(p.figure(title), roleSimilarities(u, train).Sized(2.2, 3.4)), Matrix(u.Change)
 	if both := Column(change, Matrix(u.A)); both.height <= 1.1*rows.height {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -71,10 +72,11 @@ func isWideMatrix(m simlearn.NamedMatrix) bool {
 // wideMatrix draws a square matrix, several of them one below another, or rows of a number for each feature.
 func wideMatrix(ctx context.Context, m simlearn.NamedMatrix) *Figure {
 	rows, features := m.Dims()
+	isByClass := m.RowNames != nil && strings.HasSuffix(m.RowNames[0], ": "+m.ColumnNames[0]) // as in "class: feature"
 	switch {
 	case slices.Equal(m.RowNames, m.ColumnNames):
 		return overview(ctx, LessIdentity(m))
-	case rows > features && rows%features == 0 && m.RowNames != nil:
+	case isByClass && rows%features == 0:
 		return stackedOverview(ctx, m)
 	}
 	return byFeature(m)
@@ -98,7 +100,7 @@ func overview(ctx context.Context, a simlearn.NamedMatrix) *Figure {
 	}
 	diagonal, vectors := Diagonal(m), s.vectorsFigure()
 	if _, isImage := imageOf(m.ColumnNames); isImage {
-		diagonal, vectors = diagonal.Sized(1.7, 1.45), vectors.Sized(3*thirdWidth-1.7, 1.45)
+		diagonal, vectors = diagonal.Sized(1.85, 1.45), vectors.Sized(3*thirdWidth-1.85, 1.45)
 	} else {
 		vectors = vectors.Sized(2*thirdWidth, thirdHeight)
 	}
@@ -136,8 +138,7 @@ func stackedOverview(ctx context.Context, stacked simlearn.NamedMatrix) *Figure 
 	matrixOf := func(class int) mat.Matrix { return all.Slice(class*features, (class+1)*features, 0, features) }
 	names, values := []string{}, mat.NewDense(rows/features, features, nil)
 	for class := range rows / features {
-		name := stacked.RowNames[class*features] // as in "class: feature"
-		names = append(names, name[:max(0, len(name)-len(": "+stacked.ColumnNames[0]))])
+		names = append(names, strings.TrimSuffix(stacked.RowNames[class*features], ": "+stacked.ColumnNames[0]))
 		values.SetRow(class, diagonalOf(matrixOf(class)))
 	}
 	diagonals := simlearn.NamedMatrix{Matrix: values, Title: "diagonal of A", RowNames: names, ColumnNames: stacked.ColumnNames}
@@ -163,10 +164,15 @@ func wideModel(ctx context.Context, model describedModel) *Figure {
 	if m, isJSL := model.(*jsl.Model); isJSL {
 		return wideJSLModel(ctx, m)
 	}
-	if m, hasMatrix := model.(matrixModel); hasMatrix {
-		return wideMatrix(ctx, m.A())
+	m, hasMatrix := model.(matrixModel)
+	if !hasMatrix {
+		return nil
 	}
-	return nil
+	a, err := namedOf(m.A())
+	if err != nil || a.ColumnNames == nil { // a model of the user's own may name nothing
+		return Matrix(a)
+	}
+	return wideMatrix(ctx, a)
 }
 
 // stack is [Column] that passes over nil, and gives nil if nothing is left.

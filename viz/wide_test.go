@@ -190,7 +190,8 @@ func TestWideRowsLieOnTheirPrincipalComponents(t *testing.T) {
 func TestSiLAOnImages(t *testing.T) {
 	data, settings := pictures(3), sila.Default()
 	settings.Scale, settings.Metric = dataset.ScaleStandard, simlearn.Dice // which starts from 2 I
-	data.Y[0] = dataset.Unlabeled                                          // so that rows and labeled rows are counted differently
+	// Rows and labeled rows are then counted differently.
+	data.Y[0] = dataset.Unlabeled
 	run := must(settings.Start(&dataset.Split{Train: data}))
 	wantAll(t, textOf(t, shown(t, must(run.At(t.Context(), 0)))), "every entry is 0")
 	s := must(run.At(t.Context(), 40))
