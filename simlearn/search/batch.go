@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
@@ -19,6 +21,9 @@ func (x *index) Search(ctx context.Context, query simlearn.Query) ([][]simlearn.
 	}
 	result := x.results(r)
 	b := &batch{index: x, request: r, total: len(result)}
+	if b.projected, err = r.a.Project(ctx, r.rows); err != nil {
+		return nil, err
+	}
 	b.spare.New = func() any { return x.newTeam() }
 	if r.scope != simlearn.EachClass {
 		err = b.run(ctx, func(i int) *[]simlearn.Neighbor { return &result[i] })
@@ -41,10 +46,11 @@ func (x *index) Search(ctx context.Context, query simlearn.Query) ([][]simlearn.
 type batch struct {
 	index *index
 	request
-	spare sync.Pool // of teams
-	total int
-	done  atomic.Int64
-	turn  sync.Mutex // keeps reports in order
+	projected *mat.Dense // Aᵀx for each query, or nil if that is left to its lane
+	spare     sync.Pool  // of teams
+	total     int
+	done      atomic.Int64
+	turn      sync.Mutex // keeps reports in order
 }
 
 // member is a query's place in a team.
@@ -121,7 +127,7 @@ func (b *batch) assemble(roster []member) *team {
 	t.muster(len(roster), b.scope, int(roster[0].class))
 	for i, m := range roster {
 		l := &t.lanes[i]
-		l.query.Set(b.rows.RawRowView(int(m.query)), b.a)
+		l.query.SetRow(b.rows, int(m.query), b.a, b.projected)
 		l.self, l.shunned = none, none
 		if b.self {
 			l.self = int(m.query)
@@ -137,7 +143,7 @@ func (b *batch) assemble(roster []member) *team {
 func (b *batch) disband(t *team, roster []member, answer func(int) *[]simlearn.Neighbor) {
 	for i, m := range roster {
 		list := answer(int(m.query))
-		*list = t.lanes[i].best.ranked(*list)
+		*list = t.ranked(i, *list)
 	}
 	b.done.Add(int64(len(roster)))
 	b.spare.Put(t)

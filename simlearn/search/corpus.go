@@ -47,11 +47,10 @@ func newCorpus(ctx context.Context, given simlearn.Corpus) (*corpus, error) {
 	}
 	c.Rows = exact.Rows{Dense: given.Rows, Squares: make([]float64, c.count), Measure: given.Measure}
 	return c, parallel.Ranges(ctx, c.count, 2048, func(from, to int) error {
+		c.MeasureRows(from, to)
 		for i := from; i < to; i++ {
-			row := c.RawRowView(i)
-			c.Squares[i] = exact.Dot(row, row)
 			if surelyInRange := 1e-150 < c.Squares[i] && c.Squares[i] < 1e150; !surelyInRange {
-				if err := checkRange("row", i, row); err != nil {
+				if err := checkRange("row", i, c.RawRowView(i)); err != nil {
 					return err
 				}
 			}

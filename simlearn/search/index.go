@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/hint"
@@ -14,7 +16,7 @@ import (
 type tuned struct {
 	kernels *kernels
 	// Tests and benchmarks set these to take a path whatever the data.
-	alwaysPrune, neverPrune, alwaysShare bool
+	alwaysPrune, neverPrune, alwaysShare, alwaysBytes, alwaysLookAhead bool
 }
 
 func (b tuned) Name() string { return "cpu/" + b.kernels.name }
@@ -30,6 +32,8 @@ type index struct {
 	unit   float64
 	// slack bounds the float32 error of a dot product, relative to the sum of its terms' sizes.
 	slack float64
+	// inBytes says that the points are rounded to bytes, in the blocks that bytes.go describes.
+	inBytes bool
 
 	leaves    []leaf
 	firstLeaf []int     // of each class, and then the number of leaves
@@ -54,7 +58,12 @@ func (x *index) Backend() string { return x.Name() }
 
 func (x *index) Close() error { return nil }
 
-func (x *index) pointFeatures() int { return x.features + 1 }
+func (x *index) pointFeatures() int {
+	if x.inBytes {
+		return x.byteLines() + tailLines
+	}
+	return x.features + 1
+}
 
 func (x *index) ballFeatures() int { return x.features + 3 }
 
@@ -68,11 +77,18 @@ func (b tuned) Index(ctx context.Context, given simlearn.Corpus) (simlearn.Index
 		return nil, err
 	}
 	x := &index{corpus: c, tuned: b, slack: float64(c.features+8) * 0x1p-23}
-	const cacheFloats = 1 << 16
-	x.spanLeaves = blockRows * min(4, max(1, cacheFloats/(blockRows*blockRows*x.pointFeatures())))
 	x.chooseFrame()
 	x.groupByClass()
-	if x.isBallShaped() && !b.neverPrune && (b.alwaysPrune || x.pruningPays(hint.Queries(ctx))) {
+	queries := hint.Queries(ctx)
+	if x.isBallShaped() && b.kernels.bytes.wide.scan != nil && !b.alwaysPrune {
+		x.inBytes = b.alwaysBytes || x.bytesPay(queries)
+	}
+	if x.inBytes {
+		x.slack = max(x.slack, leastByteSlack)
+	}
+	const cacheFloats = 1 << 16
+	x.spanLeaves = blockRows * min(4, max(1, cacheFloats/(blockRows*blockRows*x.pointFeatures())))
+	if x.isBallShaped() && !x.inBytes && !b.neverPrune && (b.alwaysPrune || x.pruningPays(queries)) {
 		if err := x.clusterClasses(ctx); err != nil {
 			return nil, err
 		}
@@ -84,9 +100,9 @@ func (b tuned) Index(ctx context.Context, given simlearn.Corpus) (simlearn.Index
 	x.leafOf = make([]int32, x.count)
 	err = parallel.Ranges(ctx, x.groupCount(), 8, func(from, to int) error {
 		points := make([]float64, min(x.count, x.pointsHeld())*x.features)
-		center := make([]float64, x.features)
+		spare := x.newPoint()
 		for group := from; group < to; group++ {
-			x.fillGroup(group, points, center)
+			x.fillGroup(group, points, spare)
 		}
 		return nil
 	})
@@ -137,11 +153,9 @@ func (x *index) place(point, row []float64, square float64) (pointSquare float64
 	}
 	point, center := point[:len(row)], x.center[:len(row)]
 	for j, value := range row {
-		coordinate := (value*shrink - center[j]) * x.unit
-		point[j] = coordinate
-		pointSquare += coordinate * coordinate
+		point[j] = (value*shrink - center[j]) * x.unit
 	}
-	return pointSquare
+	return floats.Dot(point, point)
 }
 
 func (x *index) groupByClass() {
@@ -180,17 +194,22 @@ func (x *index) pointsHeld() int {
 }
 
 // fillGroup writes the blocks of a group's leaves, and their balls and its own if there are balls.
-func (x *index) fillGroup(group int, points, center []float64) {
+func (x *index) fillGroup(group int, points, spare []float64) {
 	held := 0
 	for l := group * blockRows; l < min(len(x.leaves), (group+1)*blockRows); l++ {
 		own := points[held:][:x.leaves[l].size*x.features]
-		if x.fillLeaf(l, own); x.balls != nil {
-			x.fillBall(x.balls, l, own, center)
+		if x.inBytes {
+			x.fillLeafInBytes(l, spare)
+			continue
+		}
+		x.fillLeaf(l, own)
+		if x.balls != nil {
+			x.fillBall(x.balls, l, own, spare)
 			held += len(own)
 		}
 	}
 	if x.balls != nil {
-		x.fillBall(x.groups, group, points[:held], center)
+		x.fillBall(x.groups, group, points[:held], spare)
 	}
 }
 

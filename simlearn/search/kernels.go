@@ -37,6 +37,17 @@ type kernels struct {
 	narrow kernel // lane 0 only
 	wide   kernel
 	panel  panelKernels
+	bytes  byteKernels // missing where bytes would be no faster
+}
+
+// byteKernels make and scan blocks of bytes. The length of a point is a multiple of four.
+type byteKernels struct {
+	narrow, wide kernel  // they have no mark
+	levels       float64 // the largest size of a query's byte
+	largestSize  func(point []float64) float64
+	// roundToBytes rounds factor·point to whole numbers, and writes them four to a word, every stride words,
+	// with the given bits flipped. It returns the squared length of the error, and their sum.
+	roundToBytes func(dst []uint32, stride int, flipped uint32, point []float64, factor float64) (missSquare float64, sum int32)
 }
 
 func usableKernels() []*kernels { return append([]*kernels{portableKernels()}, vectorKernels()...) }

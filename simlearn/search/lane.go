@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 )
@@ -24,15 +26,21 @@ type lane struct {
 	projectedNorm float64 // |Aᵀx|
 	pointSquare   float64 // |z|² for the query's point z
 	reachSquare   float64 // ρ²: wanted points lie within ρ of z
+
+	// Rows that pass a test in bytes wait to be scored, since a higher threshold will rule most of them out.
+	waiting []candidate
+	sure    topK // lower bounds on their scores
 }
 
 // aim starts lane i on the k best rows for its query that score at least floor.
 func (t *team) aim(i, k int, floor float64) {
 	x, l := t.index, &t.lanes[i]
 	l.best.reset(k)
+	l.sure.reset(k)
+	l.waiting = l.waiting[:0]
 	square := l.query.Square
 	if x.Measure != simlearn.Euclidean {
-		square = exact.Dot(l.query.Projected, l.query.Projected)
+		square = floats.Dot(l.query.Projected, l.query.Projected)
 	}
 	l.projectedNorm = math.Sqrt(square)
 	l.filtered = x.slack < 0.1 && (x.Measure == simlearn.Euclidean || 1e-280 < square && square < 1e280)
@@ -41,14 +49,17 @@ func (t *team) aim(i, k int, floor float64) {
 		l.filtered = l.pointSquare < 1e30
 	}
 	weights := t.weights[i:]
-	if l.filtered && x.isBallShaped() {
+	switch {
+	case l.filtered && x.inBytes:
+		t.weighInBytes(i)
+	case l.filtered && x.isBallShaped():
 		for j, coordinate := range t.point {
 			weights[j*wideLanes] = float32(2 * coordinate)
 		}
 		weights[x.features*wideLanes], weights[(x.features+1)*wideLanes] = -1, 1
-	} else {
-		for j := range x.ballFeatures() {
-			weights[j*wideLanes] = 0
+	default:
+		for j := 0; j < len(weights); j += wideLanes {
+			weights[j] = 0
 		}
 	}
 	t.raise(i, floor)
@@ -84,14 +95,16 @@ func (t *team) raise(i int, threshold float64) {
 // float32Underflow covers what products and sums lose below float32's normal range.
 const float32Underflow = 0x1p-100
 
+// float64Error covers the rounding of a squared distance between unit vectors, and of the reference's cosine.
+func (x *index) float64Error() float64 { return x.slack * 0x1p-25 }
+
 // cutBall tests |z − y|² ≤ ρ² in the form 2z·y − |y|² ≥ |z|² − ρ².
 func (t *team) cutBall(i int) {
 	x, l := t.index, &t.lanes[i]
 	reachSquare := (1e-300 - l.threshold) * x.unit * x.unit
 	if x.Measure == simlearn.Cosine {
 		// Unit vectors at an angle θ are 2 − 2 cos θ apart, squared.
-		float64Error := x.slack * 0x1p-25
-		reachSquare = 2 - 2*l.threshold*(l.query.Norm/l.projectedNorm) + float64Error
+		reachSquare = 2 - 2*l.threshold*(l.query.Norm/l.projectedNorm) + x.float64Error()
 	}
 	if reachSquare < 1e32 {
 		l.reachSquare = max(0, reachSquare)

@@ -33,8 +33,12 @@ func (t *team) sweepAll(ctx context.Context) error {
 		t.helpers = append(t.helpers, x.newTeam())
 	}
 	err := parallel.For(ctx, parts, func(part int) error {
-		t.helpers[part].follow(t)
-		t.helpers[part].sweepShare(part, parts)
+		helper := t.helpers[part]
+		helper.follow(t)
+		helper.sweepShare(part, parts)
+		for i := range helper.lanes {
+			helper.scoreWaiting(i)
+		}
 		return nil
 	})
 	if err != nil {
@@ -69,7 +73,8 @@ func (t *team) follow(leader *team) {
 	copy(t.weights, leader.weights)
 	t.lanes = t.lanes[:len(leader.lanes)]
 	for i, l := range leader.lanes {
-		l.best.heap = t.lanes[i].best.heap[:0]
+		own := &t.lanes[i]
+		l.best.heap, l.sure.heap, l.waiting = own.best.heap[:0], own.sure.heap[:0], own.waiting[:0]
 		t.lanes[i] = l
 	}
 }

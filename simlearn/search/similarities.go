@@ -93,14 +93,22 @@ func (b tuned) Similarities(ctx context.Context, k Kernel, x, y mat.Matrix) (*ma
 	}
 	rows, features := left.Dims()
 	columns, _ := right.Dims()
-	p, scores := newPairing(k, a, right), mat.NewDense(rows, columns, nil)
+	p, err := newPairing(ctx, k, a, right)
+	if err != nil {
+		return nil, err
+	}
 	p.panelKernels = b.kernels.panel
+	projected, err := p.projection.Project(ctx, left)
+	if err != nil {
+		return nil, err
+	}
+	scores := mat.NewDense(rows, columns, nil)
 	// A task's queries pass over one stripe of y after another, which so stays in the cache.
 	stripe := panelRows * max(1, 1<<14/(panelRows*features))
 	err = parallel.Ranges(ctx, rows, min(64, max(1, 1<<26/(columns*features))), func(from, to int) error {
 		queries := make([]exact.Query, to-from)
 		for i := range queries {
-			queries[i].Set(left.RawRowView(from+i), p.projection)
+			queries[i].SetRow(left, from+i, p.projection, projected)
 		}
 		scratch := make([]float64, 2*min(stripe, columns+panelRows))
 		for first := 0; first < columns; first += stripe {
@@ -128,7 +136,7 @@ type pairing struct {
 	squares    []float64
 }
 
-func newPairing(k Kernel, a exact.Matrix, y *mat.Dense) *pairing {
+func newPairing(ctx context.Context, k Kernel, a exact.Matrix, y *mat.Dense) (*pairing, error) {
 	count, features := y.Dims()
 	p := &pairing{Kernel: k, features: features, projection: a, rows: newPanels(count, features, y.RawRowView), squares: exact.NewRows(y, k.Measure).Squares}
 	switch isDistance := k.Measure == simlearn.Euclidean || k.Measure == simlearn.Mahalanobis || k.Measure == simlearn.Gaussian; {
@@ -137,9 +145,13 @@ func newPairing(k Kernel, a exact.Matrix, y *mat.Dense) *pairing {
 	case isDistance && a.Diagonal:
 		p.weights, p.projection = a.Values, exact.Matrix{}
 	case isDistance:
+		projected, err := a.Project(ctx, y)
+		if err != nil {
+			return nil, err
+		}
 		var q exact.Query
 		p.projected = newPanels(count, features, func(j int) []float64 {
-			q.Set(y.RawRowView(j), a)
+			q.SetRow(y, j, a, projected)
 			return q.Projected
 		})
 	case k.Measure == simlearn.Cosine:
@@ -147,7 +159,7 @@ func newPairing(k Kernel, a exact.Matrix, y *mat.Dense) *pairing {
 			p.squares[j] = math.Sqrt(square)
 		}
 	}
-	return p
+	return p, nil
 }
 
 // score writes a query's scores for the rows from first on, which starts a panel.

@@ -34,18 +34,26 @@ type team struct {
 }
 
 func (x *index) newTeam() *team {
+	lines := x.ballFeatures()
+	if x.inBytes {
+		lines = x.pointFeatures() + 1
+	}
 	return &team{
-		filter: filter{weights: make([]float32, x.ballFeatures()*wideLanes)},
-		index:  x, lanes: make([]lane, wideLanes), point: make([]float64, x.features),
+		filter: filter{weights: make([]float32, lines*wideLanes)},
+		index:  x, lanes: make([]lane, wideLanes), point: x.newPoint(),
 	}
 }
 
 // muster readies the team for size queries of a class. Their lanes are still to be aimed.
 func (t *team) muster(size int, scope simlearn.Scope, class int) {
 	x := t.index
-	t.lanes, t.homes, t.kernel = t.lanes[:size], t.homes[:0], x.kernels.wide
+	narrow, wide := x.kernels.narrow, x.kernels.wide
+	if x.inBytes {
+		narrow, wide = x.kernels.bytes.narrow, x.kernels.bytes.wide
+	}
+	t.lanes, t.homes, t.kernel = t.lanes[:size], t.homes[:0], wide
 	if size == 1 {
-		t.kernel = x.kernels.narrow
+		t.kernel = narrow
 	}
 	for i := size; i < wideLanes; i++ {
 		t.cuts[i] = float32(math.Inf(1))
@@ -143,9 +151,14 @@ func (t *team) scan(base int, pending uint64) {
 		if pending = t.kernel.scan(&t.filter, points, x.pointFeatures(), pending); pending == 0 {
 			return
 		}
-		leaf := &x.leaves[base+bits.TrailingZeros64(pending)]
+		number := base + bits.TrailingZeros64(pending)
+		leaf := &x.leaves[number]
 		for i := range t.lanes {
-			if passed := t.passed[i] & (1<<leaf.size - 1); passed != 0 && leaf.class != t.lanes[i].shunned {
+			switch passed := t.passed[i] & (1<<leaf.size - 1); {
+			case passed == 0 || leaf.class == t.lanes[i].shunned:
+			case x.inBytes && t.lanes[i].filtered:
+				t.postpone(i, number, passed)
+			default:
 				t.score(i, x.order[leaf.first:], passed)
 			}
 		}
@@ -170,6 +183,12 @@ func (t *team) score(i int, rows []int, passed uint32) {
 
 func (t *team) offer(i int, n simlearn.Neighbor) {
 	if l := &t.lanes[i]; n.Score >= l.threshold && l.best.offer(n) && l.best.full() {
-		t.raise(i, l.best.heap[0].Score)
+		t.raise(i, max(l.threshold, l.best.heap[0].Score))
 	}
+}
+
+// ranked writes what lane i has found over dst, best first.
+func (t *team) ranked(i int, dst []simlearn.Neighbor) []simlearn.Neighbor {
+	t.scoreWaiting(i)
+	return t.lanes[i].best.ranked(dst)
 }

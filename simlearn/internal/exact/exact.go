@@ -6,12 +6,14 @@
 package exact
 
 import (
+	"context"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 )
 
 // Rows whose largest entry lies outside these limits could overflow or vanish
@@ -78,6 +80,8 @@ type Matrix struct {
 	Values   []float64
 	Size     int
 	Diagonal bool
+	// Symmetric says that the matrix, and any sum kept of it, is known to be so. That only saves work.
+	Symmetric bool
 }
 
 // MatrixOf copies a square gonum matrix. Nil gives the identity.
@@ -104,7 +108,7 @@ func ScaledIdentity(c float64, size int, form simlearn.Form) Matrix {
 	if form == simlearn.Diagonal {
 		return Matrix{Values: slices.Repeat([]float64{c}, size), Size: size, Diagonal: true}
 	}
-	m := Matrix{Values: make([]float64, size*size), Size: size}
+	m := Matrix{Values: make([]float64, size*size), Size: size, Symmetric: form == simlearn.Symmetric}
 	for j := range size {
 		m.Values[j*size+j] = c
 	}
@@ -138,10 +142,25 @@ type Rows struct {
 // NewRows measures the rows of x, and keeps x.
 func NewRows(x *mat.Dense, measure simlearn.Measure) Rows {
 	rows := Rows{Dense: x, Squares: make([]float64, x.RawMatrix().Rows), Measure: measure}
-	for i := range rows.Squares {
-		rows.Squares[i] = Dot(x.RawRowView(i), x.RawRowView(i))
-	}
+	rows.MeasureRows(0, len(rows.Squares))
 	return rows
+}
+
+// MeasureRows finds the squared norms of the rows from one up to, but not including, another.
+func (r *Rows) MeasureRows(from, to int) {
+	for ; from+4 <= to; from += 4 { // four sums overlap in the processor, where one waits for each addition
+		a := r.RawRowView(from)
+		b, c, d := r.RawRowView(from + 1)[:len(a)], r.RawRowView(from + 2)[:len(a)], r.RawRowView(from + 3)[:len(a)]
+		var sa, sb, sc, sd float64
+		for j := range a {
+			sa, sb = sa+float64(a[j]*a[j]), sb+float64(b[j]*b[j])
+			sc, sd = sc+float64(c[j]*c[j]), sd+float64(d[j]*d[j])
+		}
+		*(*[4]float64)(r.Squares[from:]) = [4]float64{sa, sb, sc, sd}
+	}
+	for ; from < to; from++ {
+		r.Squares[from] = Dot(r.RawRowView(from), r.RawRowView(from))
+	}
 }
 
 // Query is a row x made ready to score others under a matrix A.
@@ -168,6 +187,27 @@ func (q *Query) Set(x []float64, a Matrix) {
 		return
 	}
 	addCombination(q.Projected, x, a.Values)
+}
+
+// Project returns Aᵀx for each row x, with the bits that [Query.Set] gives. It returns nil where
+// one product would be no faster than a query at a time.
+func (a Matrix) Project(ctx context.Context, rows *mat.Dense) (*mat.Dense, error) {
+	count, _ := rows.Dims()
+	if a.Values == nil || a.Diagonal || a.Size < 32 || count < 4 {
+		return nil, nil
+	}
+	projected := mat.NewDense(count, a.Size, nil)
+	return projected, linalg.MulUnfused(ctx, projected, rows, a.Gonum())
+}
+
+// SetRow points q at row i under a, given what [Matrix.Project] returned for the rows.
+func (q *Query) SetRow(rows *mat.Dense, i int, a Matrix, projected *mat.Dense) {
+	if projected == nil {
+		q.Set(rows.RawRowView(i), a)
+		return
+	}
+	q.Set(rows.RawRowView(i), Matrix{})
+	q.Projected = projected.RawRowView(i)
 }
 
 // addCombination adds the rows of a matrix, each times its factor. It gives the bits
@@ -198,6 +238,30 @@ func (r *Rows) Score(q *Query, row int) float64 {
 	return Dot(q.Projected, r.RawRowView(row)) / denominator
 }
 
+// ScoreFour is [Rows.Score] for four rows, whose sums overlap in the processor.
+func (r *Rows) ScoreFour(q *Query, rows [4]int) (scores [4]float64) {
+	size := len(q.X)
+	a, b := r.RawRowView(rows[0])[:size], r.RawRowView(rows[1])[:size]
+	c, d := r.RawRowView(rows[2])[:size], r.RawRowView(rows[3])[:size]
+	var sa, sb, sc, sd float64
+	if r.Measure == simlearn.Euclidean {
+		for j, x := range q.X {
+			ga, gb, gc, gd := x-a[j], x-b[j], x-c[j], x-d[j]
+			sa, sb, sc, sd = sa+float64(ga*ga), sb+float64(gb*gb), sc+float64(gc*gc), sd+float64(gd*gd)
+		}
+		return [4]float64{0 - sa, 0 - sb, 0 - sc, 0 - sd}
+	}
+	for j, x := range q.Projected[:size] {
+		sa, sb, sc, sd = sa+float64(x*a[j]), sb+float64(x*b[j]), sc+float64(x*c[j]), sd+float64(x*d[j])
+	}
+	for i, sum := range [4]float64{sa, sb, sc, sd} {
+		if denominator := r.denominator(q, rows[i]); denominator != 0 {
+			scores[i] = sum / denominator
+		}
+	}
+	return scores
+}
+
 func (r *Rows) denominator(q *Query, row int) float64 {
 	switch r.Measure {
 	case simlearn.Cosine:
@@ -214,34 +278,4 @@ func (r *Rows) ScoreSum(q *Query, rows []int) (sum float64) {
 		sum += r.Score(q, row)
 	}
 	return sum
-}
-
-// Update applies SiLA's rule to a. With v = Σ_targets y/N − Σ_impostors z/N,
-// it adds rate·x_m v_l to entry (m, l); the symmetric form adds the transpose too.
-func (r *Rows) Update(a Matrix, form simlearn.Form, rate float64, row int, targets, impostors []int) {
-	var q Query
-	q.Set(r.RawRowView(row), Matrix{})
-	v := make([]float64, a.Size)
-	add := func(sign float64, others []int) {
-		for _, other := range others {
-			if denominator := r.denominator(&q, other); denominator != 0 {
-				AddScaled(v, sign/denominator, r.RawRowView(other))
-			}
-		}
-	}
-	add(rate, targets)
-	add(-rate, impostors)
-	for m, xm := range q.X {
-		switch form {
-		case simlearn.Diagonal:
-			a.Values[m] += float64(xm * v[m])
-		case simlearn.Full:
-			AddScaled(a.Values[m*a.Size:(m+1)*a.Size], xm, v)
-		case simlearn.Symmetric:
-			line, vm := a.Values[m*a.Size:][:len(v)], v[m]
-			for l, xl := range q.X[:len(v)] {
-				line[l] += float64(xm*v[l]) + float64(xl*vm)
-			}
-		}
-	}
 }

@@ -58,7 +58,11 @@ func (p *product) block(ctx context.Context, top, bottom, left, right int) error
 
 // packB lays the slab out in panels as wide as their tiles, padded with zeros.
 func (s *slab) packB() {
-	for j := s.left; j < s.right; {
+	j := s.left
+	if s.product.b.across == 1 {
+		j += s.packWholePanels()
+	}
+	for j < s.right {
 		width := s.tiles.covering(s.right - j).width
 		panel := s.workspace.b[(j-s.left)*s.depth:][:width*s.depth]
 		if j+width > s.right {
@@ -68,6 +72,23 @@ func (s *slab) packB() {
 		pack(panel, width, min(width, s.right-j), b.from(s.first, j), b.across, b.down)
 		j += width
 	}
+}
+
+// packWholePanels reads b in the order in which it is stored, and returns how many columns it has packed.
+func (s *slab) packWholePanels() int {
+	width := s.tiles.covering(blockColumns).width
+	columns := (s.right - s.left) / width * width
+	for k := 0; k < s.depth && columns > 0; k++ {
+		line := s.product.b.from(s.first+k, s.left)[:columns]
+		for at := k * width; len(line) > 0; at += width * s.depth {
+			for j := 0; j < width; j += 4 {
+				to, from := (*[4]float64)(s.workspace.b[at+j:]), (*[4]float64)(line[j:])
+				to[0], to[1], to[2], to[3] = from[0], from[1], from[2], from[3]
+			}
+			line = line[width:]
+		}
+	}
+	return columns
 }
 
 // pack sets panel[k·width + j] to source[j·apart + k·step], for each j below count.

@@ -4,15 +4,39 @@ import (
 	"context"
 	"math"
 
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 )
 
 // Cholesky returns the upper triangular U with UᵀU = A, if A is positive definite. It reads A's upper triangle.
 func Cholesky(ctx context.Context, a *mat.Dense) (u *mat.Dense, ok bool, err error) {
+	return factorise(ctx, mat.DenseCopyOf(a))
+}
+
+// IsAbove reports whether all eigenvalues of a symmetric matrix exceed floor.
+func IsAbove(ctx context.Context, a *mat.Dense, floor float64) (bool, error) {
+	shifted := mat.DenseCopyOf(a)
+	for j := range shifted.RawMatrix().Rows {
+		shifted.RawRowView(j)[j] -= floor
+	}
+	_, ok, err := factorise(ctx, shifted)
+	return ok, err
+}
+
+// factorise is Cholesky in place.
+func factorise(ctx context.Context, u *mat.Dense) (_ *mat.Dense, ok bool, err error) {
 	const band = 4 * tileRows
-	u = mat.DenseCopyOf(a)
 	size, _ := u.Dims()
+	if size <= 2*band { // too small for products to pay
+		_, ok = lapack64.Potrf(blas64.Symmetric{Uplo: blas.Upper, N: size, Stride: size, Data: u.RawMatrix().Data})
+		for i := range size {
+			clear(u.RawRowView(i)[:i])
+		}
+		return u, ok, ctx.Err()
+	}
 	for top := 0; top < size; top += band {
 		bottom := min(size, top+band)
 		if top > 0 {

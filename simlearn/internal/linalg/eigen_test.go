@@ -69,7 +69,7 @@ func TestEigenFindsAPlantedSpectrum(t *testing.T) {
 func TestTopEigenFindsTheLargestOfEitherSign(t *testing.T) {
 	for seed := range testkit.Cases(30) {
 		random := rand.New(rand.NewPCG(seed, 5))
-		want, count := make([]float64, testkit.OneOf(random, 12, 90)), testkit.OneOf(random, 1, 3, 9)
+		want, count := make([]float64, testkit.OneOf(random, 12, 110)), testkit.OneOf(random, 1, 3, 9)
 		decay, scale := testkit.OneOf(random, 0.9, 0.5, 1e-3), testkit.OneOf(random, 1, 1e-150, 1e150)
 		for i := range testkit.OneOf(random, 0, 2, len(want), len(want)) {
 			want[i] = testkit.OneOf(random, -scale, scale) * math.Pow(decay, float64(i))
@@ -101,7 +101,7 @@ func TestCholeskyAgreesWithGonum(t *testing.T) {
 
 func TestComponentsAndBestFirstAgreeWithGonum(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 7))
-	for _, shape := range [][2]int{{1100, 60}, {60, 90}, {5, 4}} {
+	for _, shape := range [][2]int{{1100, 100}, {100, 130}, {5, 4}} {
 		x, mean := testkit.Gaussian(random, shape[0], shape[1]), make([]float64, shape[1])
 		x.Apply(func(_, j int, value float64) float64 { return 1e6 + value*math.Pow(0.8, float64(j)) }, x)
 		for j := range mean {

@@ -34,6 +34,7 @@ func (ts tiles) covering(columns int) tile {
 type kernels struct {
 	name           string
 	fused, unfused tiles
+	addPairs       pairKernel
 }
 
 var best = usableKernels()[0]
@@ -42,7 +43,7 @@ var best = usableKernels()[0]
 func usableKernels() []kernels { return append(vectorKernels(), portableKernels()) }
 
 func portableKernels() kernels {
-	return kernels{name: "go", fused: tiles{{4, fused4}}, unfused: tiles{{4, unfused4}}}
+	return kernels{name: "go", fused: tiles{{4, fused4}}, unfused: tiles{{4, unfused4}}, addPairs: addPairs}
 }
 
 func fused4(depth int, a *float64, aRow, aStep int, b, c *float64, cRow int) {

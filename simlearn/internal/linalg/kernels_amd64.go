@@ -11,15 +11,16 @@ func vectorKernels() []kernels {
 		return nil
 	}
 	avx2 := kernels{
-		name:    "avx2",
-		fused:   tiles{{4, fused4AVX2}, {8, fused8AVX2}},
-		unfused: tiles{{8, unfused8AVX2}},
+		name:     "avx2",
+		fused:    tiles{{4, fused4AVX2}, {8, fused8AVX2}},
+		unfused:  tiles{{8, unfused8AVX2}},
+		addPairs: addPairsAVX2,
 	}
 	if !cpu.X86.HasAVX512F {
 		return []kernels{avx2}
 	}
 	avx512 := avx2
-	avx512.name = "avx512"
+	avx512.name, avx512.addPairs = "avx512", addPairsAVX512
 	avx512.fused = tiles{{4, fused4AVX2}, {8, fused8AVX2}, {16, fused16AVX512}, {32, fused32AVX512}}
 	avx512.unfused = tiles{{8, unfused8AVX2}, {32, unfused32AVX512}}
 	return []kernels{avx512, avx2}
@@ -42,3 +43,9 @@ func unfused8AVX2(depth int, a *float64, aRow, aStep int, b, c *float64, cRow in
 
 //go:noescape
 func unfused32AVX512(depth int, a *float64, aRow, aStep int, b, c *float64, cRow int)
+
+//go:noescape
+func addPairsAVX2(count int, panel, scalars, a, sum *float64)
+
+//go:noescape
+func addPairsAVX512(count int, panel, scalars, a, sum *float64)

@@ -20,7 +20,7 @@ func TopEigen(ctx context.Context, a *mat.Dense, count int) (values []float64, v
 	const rounds, productsARound = 16, 4
 	size, _ := a.Dims()
 	carried := 2*count + 8
-	if 3*carried >= size { // the whole decomposition is then the cheaper
+	if size <= max(96, 3*carried) { // the whole decomposition is then the cheaper
 		values, vectors, err = Eigen(ctx, a)
 		if err != nil {
 			return nil, nil, err

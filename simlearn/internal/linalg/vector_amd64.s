@@ -522,3 +522,157 @@ term:
 	VMOVUPD      Z23, 192(R9)(R10*2)
 	VZEROUPPER
 	RET
+
+// func addPairsAVX2(count int, panel *float64, scalars *float64, a *float64, sum *float64)
+// Requires: AVX
+TEXT ·addPairsAVX2(SB), NOSPLIT, $0-40
+	MOVQ    count+0(FP), AX
+	MOVQ    panel+8(FP), CX
+	MOVQ    scalars+16(FP), DX
+	MOVQ    a+24(FP), BX
+	MOVQ    sum+32(FP), SI
+	VMOVUPD (BX), Y0
+	VMOVUPD 32(BX), Y1
+	VMOVUPD 64(BX), Y2
+	VMOVUPD 96(BX), Y3
+	TESTQ   SI, SI
+	JZ      alone
+	VMOVUPD (SI), Y4
+	VMOVUPD 32(SI), Y5
+	VMOVUPD 64(SI), Y6
+	VMOVUPD 96(SI), Y7
+
+summed:
+	VBROADCASTSD 16(DX), Y8
+	VMULPD       Y0, Y8, Y9
+	VADDPD       Y9, Y4, Y4
+	VMULPD       Y1, Y8, Y9
+	VADDPD       Y9, Y5, Y5
+	VMULPD       Y2, Y8, Y9
+	VADDPD       Y9, Y6, Y6
+	VMULPD       Y3, Y8, Y8
+	VADDPD       Y8, Y7, Y7
+	VBROADCASTSD (DX), Y8
+	VBROADCASTSD 8(DX), Y9
+	VMULPD       (CX), Y8, Y10
+	VMULPD       128(CX), Y9, Y11
+	VADDPD       Y11, Y10, Y10
+	VADDPD       Y10, Y0, Y0
+	VMULPD       32(CX), Y8, Y10
+	VMULPD       160(CX), Y9, Y11
+	VADDPD       Y11, Y10, Y10
+	VADDPD       Y10, Y1, Y1
+	VMULPD       64(CX), Y8, Y10
+	VMULPD       192(CX), Y9, Y11
+	VADDPD       Y11, Y10, Y10
+	VADDPD       Y10, Y2, Y2
+	VMULPD       96(CX), Y8, Y8
+	VMULPD       224(CX), Y9, Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y8, Y3, Y3
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x18, DX
+	DECQ         AX
+	JNZ          summed
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      Y4, (SI)
+	VMOVUPD      Y1, 32(BX)
+	VMOVUPD      Y5, 32(SI)
+	VMOVUPD      Y2, 64(BX)
+	VMOVUPD      Y6, 64(SI)
+	VMOVUPD      Y3, 96(BX)
+	VMOVUPD      Y7, 96(SI)
+	VZEROUPPER
+	RET
+
+alone:
+	VBROADCASTSD (DX), Y4
+	VBROADCASTSD 8(DX), Y5
+	VMULPD       (CX), Y4, Y6
+	VMULPD       128(CX), Y5, Y7
+	VADDPD       Y7, Y6, Y6
+	VADDPD       Y6, Y0, Y0
+	VMULPD       32(CX), Y4, Y6
+	VMULPD       160(CX), Y5, Y7
+	VADDPD       Y7, Y6, Y6
+	VADDPD       Y6, Y1, Y1
+	VMULPD       64(CX), Y4, Y6
+	VMULPD       192(CX), Y5, Y7
+	VADDPD       Y7, Y6, Y6
+	VADDPD       Y6, Y2, Y2
+	VMULPD       96(CX), Y4, Y4
+	VMULPD       224(CX), Y5, Y5
+	VADDPD       Y5, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x18, DX
+	DECQ         AX
+	JNZ          alone
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      Y1, 32(BX)
+	VMOVUPD      Y2, 64(BX)
+	VMOVUPD      Y3, 96(BX)
+	VZEROUPPER
+	RET
+
+// func addPairsAVX512(count int, panel *float64, scalars *float64, a *float64, sum *float64)
+// Requires: AVX, AVX512F
+TEXT ·addPairsAVX512(SB), NOSPLIT, $0-40
+	MOVQ    count+0(FP), AX
+	MOVQ    panel+8(FP), CX
+	MOVQ    scalars+16(FP), DX
+	MOVQ    a+24(FP), BX
+	MOVQ    sum+32(FP), SI
+	VMOVUPD (BX), Z0
+	VMOVUPD 64(BX), Z1
+	TESTQ   SI, SI
+	JZ      alone
+	VMOVUPD (SI), Z2
+	VMOVUPD 64(SI), Z3
+
+summed:
+	VBROADCASTSD 16(DX), Z4
+	VMULPD       Z0, Z4, Z5
+	VADDPD       Z5, Z2, Z2
+	VMULPD       Z1, Z4, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD (DX), Z4
+	VBROADCASTSD 8(DX), Z5
+	VMULPD       (CX), Z4, Z6
+	VMULPD       128(CX), Z5, Z7
+	VADDPD       Z7, Z6, Z6
+	VADDPD       Z6, Z0, Z0
+	VMULPD       64(CX), Z4, Z4
+	VMULPD       192(CX), Z5, Z5
+	VADDPD       Z5, Z4, Z4
+	VADDPD       Z4, Z1, Z1
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x18, DX
+	DECQ         AX
+	JNZ          summed
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      Z2, (SI)
+	VMOVUPD      Z1, 64(BX)
+	VMOVUPD      Z3, 64(SI)
+	VZEROUPPER
+	RET
+
+alone:
+	VBROADCASTSD (DX), Z2
+	VBROADCASTSD 8(DX), Z3
+	VMULPD       (CX), Z2, Z4
+	VMULPD       128(CX), Z3, Z5
+	VADDPD       Z5, Z4, Z4
+	VADDPD       Z4, Z0, Z0
+	VMULPD       64(CX), Z2, Z2
+	VMULPD       192(CX), Z3, Z3
+	VADDPD       Z3, Z2, Z2
+	VADDPD       Z2, Z1, Z1
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x18, DX
+	DECQ         AX
+	JNZ          alone
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      Z1, 64(BX)
+	VZEROUPPER
+	RET

@@ -36,6 +36,8 @@ func main() {
 	tile("fused32AVX512", zmm, 4, fused)
 	tile("unfused8AVX2", ymm, 2, unfused)
 	tile("unfused32AVX512", zmm, 4, unfused)
+	addPairs("addPairsAVX2", ymm)
+	addPairs("addPairsAVX512", zmm)
 	build.Generate()
 }
 
@@ -103,4 +105,58 @@ func tile(name string, v vectors, width int, add accumulate) {
 	}
 	build.VZEROUPPER()
 	build.RET()
+}
+
+// addPairs writes a kernel that keeps 16 entries of a row of A, and of its sum, in registers through many updates.
+func addPairs(name string, v vectors) {
+	build.TEXT(name, build.NOSPLIT, "func(count int, panel, scalars, a, sum *float64)")
+	count, panel, scalars, a, sum := load("count"), load("panel"), load("scalars"), load("a"), load("sum")
+	width := 16 * 8 / v.bytes
+	vector := func(base reg.Register, i int) operand.Mem { return operand.Mem{Base: base, Disp: i * v.bytes} }
+	loadLine := func(base reg.Register) (line []reg.VecVirtual) {
+		for i := range width {
+			line = append(line, v.next())
+			build.VMOVUPD(vector(base, i), line[i])
+		}
+		return line
+	}
+	scalar := func(i int) reg.VecVirtual {
+		value := v.next()
+		build.VBROADCASTSD(operand.Mem{Base: scalars, Disp: 8 * i}, value)
+		return value
+	}
+	entries := loadLine(a)
+	loop := func(label string, sums []reg.VecVirtual) {
+		build.Label(label)
+		if sums != nil {
+			weight := scalar(2)
+			for i := range sums {
+				unfused(v, weight, entries[i], sums[i])
+			}
+		}
+		xm, vm := scalar(0), scalar(1)
+		for i, entry := range entries {
+			change, mirrored := v.next(), v.next()
+			build.VMULPD(vector(panel, i), xm, change)
+			build.VMULPD(vector(panel, width+i), vm, mirrored)
+			build.VADDPD(mirrored, change, change)
+			build.VADDPD(change, entry, entry)
+		}
+		build.ADDQ(operand.U32(uint32(2*width*v.bytes)), panel)
+		build.ADDQ(operand.Imm(3*8), scalars)
+		build.DECQ(count)
+		build.JNZ(operand.LabelRef(label))
+		for i, entry := range entries {
+			build.VMOVUPD(entry, vector(a, i))
+			if sums != nil {
+				build.VMOVUPD(sums[i], vector(sum, i))
+			}
+		}
+		build.VZEROUPPER()
+		build.RET()
+	}
+	build.TESTQ(sum, sum)
+	build.JZ(operand.LabelRef("alone"))
+	loop("summed", loadLine(sum))
+	loop("alone", nil)
 }

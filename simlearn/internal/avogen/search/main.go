@@ -31,6 +31,7 @@ func main() {
 		k.mark(variant.newTester(k, variant.lanes), variant.lanes)
 	}
 	begin("scanPairsAVX512", "pending uint64").scanPairs()
+	byteKernels()
 	panelKernels()
 	build.Generate()
 }
@@ -66,9 +67,14 @@ func at(base reg.Register, offset int) operand.Mem { return operand.Mem{Base: ba
 
 // eachFeature visits the block at cursor two features at a time, and leaves cursor at the block's end.
 func (k kernel) eachFeature(cursor reg.Register, feature func(offset int, weight reg.Register)) {
+	k.eachLine(cursor, 0, feature)
+}
+
+// eachLine is eachFeature for all but the last lines of a block. It returns the place of their weights.
+func (k kernel) eachLine(cursor reg.Register, spared int, feature func(offset int, weight reg.Register)) reg.Register {
 	weight, lastFeature := build.GP64(), build.GP64()
 	build.MOVQ(k.weights, weight)
-	build.LEAQ(operand.Mem{Base: cursor, Index: k.blockBytes, Scale: 1, Disp: -featureBytes}, lastFeature)
+	build.LEAQ(operand.Mem{Base: cursor, Index: k.blockBytes, Scale: 1, Disp: -(1 + spared) * featureBytes}, lastFeature)
 	build.JMP(operand.LabelRef("more"))
 	build.Label("pair")
 	feature(0, weight)
@@ -81,7 +87,9 @@ func (k kernel) eachFeature(cursor reg.Register, feature func(offset int, weight
 	build.JA(operand.LabelRef("summed"))
 	feature(0, weight)
 	build.ADDQ(operand.Imm(featureBytes), cursor)
+	build.ADDQ(operand.Imm(weightsStride), weight)
 	build.Label("summed")
+	return weight
 }
 
 func allLanes(count int) (lanes []int) {
