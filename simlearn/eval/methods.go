@@ -33,14 +33,15 @@ type loadableModel interface {
 // emptyModels is the one table of saved models, by the kind that their files state.
 func emptyModels() map[string]loadableModel {
 	return map[string]loadableModel{
-		"jsl model":      &jsl.Model{},
-		"linear model":   &baseline.LinearModel{},
-		"sllc model":     &baseline.SLLCModel{},
-		"metric model":   &baseline.MetricModel{},
-		"knn model":      &baseline.KNNModel{},
-		"sila model":     &sila.Model{},
-		"oasis model":    &sila.Model{},
-		"sila psd model": &sila.PSDModel{},
+		"jsl model":           &jsl.Model{},
+		"linear model":        &baseline.LinearModel{},
+		"sllc model":          &baseline.SLLCModel{},
+		"metric model":        &baseline.MetricModel{},
+		"knn model":           &baseline.KNNModel{},
+		"sila model":          &sila.Model{},
+		"oasis model":         &sila.Model{},
+		"sila psd model":      &sila.PSDModel{},
+		"sila low-rank model": &sila.PSDModel{},
 	}
 }
 

@@ -33,6 +33,8 @@ type AdaptiveSettings struct {
 	Constant float64       `json:"constant"`
 	Scale    dataset.Scale `json:"scale"`
 	Seed     uint64        `json:"seed"`
+	// Rank, if not 0, learns a map L to this many dimensions in place of a full matrix, and A is LᵀL.
+	Rank int `json:"rank,omitempty"`
 }
 
 // Adaptive returns "sila-adaptive".
@@ -63,16 +65,19 @@ func (s AdaptiveSettings) Check() error {
 		check.Between("max_step", s.MaxStep, 0, 1000),
 		check.Between("constant", s.Constant, 0, 1000),
 		frame.CheckScale(s.Scale),
+		check.Between("rank", s.Rank, 0, math.MaxInt),
 	)
 }
 
 // Fit runs every batch and returns a [*PSDModel].
 func (s AdaptiveSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
 	r, err := s.newRun(train)
-	if err == nil {
-		err = r.Advance(ctx, simlearn.End)
-	}
 	if err != nil {
+		return nil, err
+	}
+	ctx, stop := r.watch(ctx)
+	defer stop()
+	if err := r.advance(ctx, simlearn.End); err != nil {
 		return nil, err
 	}
 	return asModel(r.model(ctx, r.head))

@@ -2,7 +2,6 @@ package sila
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
@@ -15,6 +14,8 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/pace"
 )
 
 // AdaptiveRun is [Adaptive] one batch at a time. It keeps a few checkpoints, and
@@ -25,15 +26,19 @@ type AdaptiveRun struct {
 	train    *frame.Training
 	held     frame.HeldOut
 	constant float64 // the appended feature
+	form     adaptiveForm
+	outputs  int // of its factor
 
+	origin      adaptiveState // empty until a map of low rank has been found
 	head        adaptiveState
 	checkpoints []adaptiveState // at steps spacing, 2·spacing, …
 	spacing     int
 	violators   []int // in each batch so far
 
-	units, embedded *mat.Dense
-	orderEpoch      int
-	order           []int
+	embedded   *mat.Dense // u = Lx/|Lx| for each labeled row
+	shrinks    []float64  // 1/|Lx|, or 0 where Lx is
+	orderEpoch int
+	order      []int
 }
 
 var _ simlearn.Run[AdaptiveSnapshot] = (*AdaptiveRun)(nil)
@@ -56,24 +61,32 @@ func (s AdaptiveSettings) newRun(train *dataset.Data) (*AdaptiveRun, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	t, err := prepareDense("SiLA", s.Name(), train, s.Scale)
+	t, err := prepareDense("SiLA", s.Name(), train, s.Scale, s.Rank)
 	if err != nil {
 		return nil, err
 	}
 	noteSmallClasses(t, s.K)
 	all := t.All.RawMatrix()
 	r := &AdaptiveRun{settings: s, train: t, constant: s.Constant * math.Sqrt(exact.Dot(all.Data, all.Data)/float64(all.Rows))}
-	r.head = r.origin()
+	if s.Rank > 0 {
+		r.outputs = possibleRank(t, s.Rank)
+		r.form = lowRank{r.outputs, t, r.constant, s.MaxStep}
+	} else {
+		r.outputs, r.form = r.inputs(), fullMatrix{r.inputs()}
+		r.origin = startingFrom(linalg.Identity(r.inputs()))
+	}
+	r.head = r.origin
 	const mostCheckpoints, mostValues = 8, 1 << 20
-	r.spacing = s.Batches/(min(mostCheckpoints, mostValues/len(r.head.a.Values))+1) + 1
+	r.spacing = s.Batches/(min(mostCheckpoints, mostValues/(r.outputs*r.inputs()))+1) + 1
 	return r, nil
 }
 
 func (r *AdaptiveRun) features() []string { return namesWithConstant(r.train.Features, r.constant) }
 
-func (r *AdaptiveRun) origin() adaptiveState {
-	size := len(r.features())
-	return adaptiveState{a: exact.ScaledIdentity(1, size, simlearn.Symmetric), sum: exact.ScaledIdentity(0, size, simlearn.Symmetric)}
+func (r *AdaptiveRun) inputs() int { return len(r.features()) }
+
+func (r *AdaptiveRun) watch(ctx context.Context) (context.Context, func()) {
+	return pace.Watch(ctx, r.train.Method, len(r.train.Features), remedyFor(r.settings.Rank))
 }
 
 // Steps is the number of batches taken so far.
@@ -89,12 +102,26 @@ func (r *AdaptiveRun) Fingerprint() string {
 
 // Advance takes batches up to the given step, or to the last.
 func (r *AdaptiveRun) Advance(ctx context.Context, step int) error {
+	ctx, stop := r.watch(ctx)
+	defer stop()
+	return r.advance(ctx, step)
+}
+
+func (r *AdaptiveRun) advance(ctx context.Context, step int) error {
 	if err := check.Step(step); err != nil {
 		return err
 	}
 	if r.train.Backend == "" {
 		_, record := track(ctx, r.train, false)
 		record()
+	}
+	if r.origin.current == nil {
+		first, err := r.form.(lowRank).origin(ctx)
+		if err != nil {
+			return withWayOut(err)
+		}
+		r.origin = startingFrom(first)
+		r.head = r.origin
 	}
 	_, err := r.walk(ctx, r.head, min(step, r.settings.Batches))
 	return err
@@ -116,10 +143,14 @@ func (r *AdaptiveRun) take(ctx context.Context, before adaptiveState) (adaptiveS
 
 func (r *AdaptiveRun) walk(ctx context.Context, state adaptiveState, step int) (_ adaptiveState, err error) {
 	for state.step < step {
-		if state, _, err = r.take(ctx, state); err != nil {
+		simlearn.Report(ctx, simlearn.Progress{Task: r.train.Method + " batches", Done: state.step, Total: step})
+		state, _, err = r.take(ctx, state)
+		if err != nil {
 			return state, err
 		}
-		simlearn.Report(ctx, simlearn.Progress{Task: r.train.Method + " batches", Done: state.step, Total: step})
+		if state.step == step {
+			simlearn.Report(ctx, simlearn.Progress{Task: r.train.Method + " batches", Done: step, Total: step})
+		}
 	}
 	return state, nil
 }
@@ -135,62 +166,16 @@ func (r *AdaptiveRun) stateAt(ctx context.Context, step int, known adaptiveState
 }
 
 func (r *AdaptiveRun) model(ctx context.Context, state adaptiveState) (*PSDModel, error) {
-	mean := state.a // at step 0 it is all there is
+	mean := state.current // at step 0 it is all there is
 	if state.step > 0 {
-		mean = state.sum.Clone()
-		floats.Scale(1/float64(state.step), mean.Values)
+		mean = mat.DenseCopyOf(state.sum)
+		floats.Scale(1/float64(state.step), mean.RawMatrix().Data)
 	}
+	simlearn.Report(ctx, simlearn.Progress{Task: "making the model", Total: 1})
+	defer simlearn.Report(ctx, simlearn.Progress{Task: "making the model", Done: 1, Total: 1})
 	meta := psdMeta{modelMeta: modelMeta[any]{Settings: r.settings}, K: r.settings.K, Rule: r.settings.Rule, Constant: r.constant, UnderA: true, Title: meanTitle}
 	for _, count := range r.violators[:state.step] {
 		meta.Updates += min(1, count)
 	}
-	return newPSDModel(ctx, meta, r.train, mean)
-}
-
-type adaptiveRunMeta struct {
-	Settings AdaptiveSettings `json:"settings"`
-	Data     string           `json:"data"`
-	Backend  string           `json:"backend"`
-	Spacing  int              `json:"spacing"`
-}
-
-// MarshalBinary returns the run's progress, without its data.
-func (r *AdaptiveRun) MarshalBinary() ([]byte, error) {
-	if r.train == nil {
-		return nil, errors.New("the run is empty; get one from Start")
-	}
-	var matrices []float64
-	for _, state := range append(slices.Clip(r.checkpoints), r.head) {
-		matrices = append(append(matrices, state.a.Values...), state.sum.Values...)
-	}
-	var w archive.Writer
-	w.Ints("violators", r.violators, 1)
-	w.Floats("checkpoints", matrices, 2*len(r.head.a.Values))
-	return w.Finish(adaptiveRunKind, adaptiveRunMeta{r.settings, r.data, r.train.Backend, r.spacing})
-}
-
-// UnmarshalBinary replaces the run's progress with that of a run with the same settings and data.
-func (r *AdaptiveRun) UnmarshalBinary(content []byte) error {
-	if r.train == nil {
-		return errNotStarted
-	}
-	var meta adaptiveRunMeta
-	file := archive.Open(content)
-	file.Meta(adaptiveRunKind, &meta)
-	file.SameRun(meta.Settings == r.settings, meta.Data == r.data)
-	violators := file.Ints("violators", archive.Any, 1, 0, len(r.train.Y)+1)
-	if !file.Require(len(violators) <= r.settings.Batches && meta.Spacing > 0, "its steps and lists disagree") {
-		return file.Err()
-	}
-	size := len(r.head.a.Values)
-	var states []adaptiveState
-	for values := range slices.Chunk(file.Floats("checkpoints", len(violators)/meta.Spacing+1, 2*size), 2*size) {
-		state := r.head
-		state.step, state.a.Values, state.sum.Values = min(len(violators), (len(states)+1)*meta.Spacing), values[:size], values[size:]
-		states = append(states, state)
-	}
-	if last := len(states) - 1; file.Err() == nil {
-		r.checkpoints, r.head, r.spacing, r.violators, r.train.Backend = states[:last], states[last], meta.Spacing, violators, meta.Backend
-	}
-	return file.Err()
+	return r.form.model(ctx, meta, r.train, mean)
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
@@ -27,18 +26,20 @@ type AdaptiveSnapshot struct {
 	Batch []Visit
 	Model *PSDModel
 
-	held  frame.HeldOut
-	start func() mat.Matrix // makes the A of step 0
+	held       frame.HeldOut
+	sinceStart func() mat.Matrix
 }
 
 // At returns the state after the given number of batches, advancing if need be.
 // A step beyond the last one gives the last.
 func (r *AdaptiveRun) At(ctx context.Context, step int) (s AdaptiveSnapshot, err error) {
-	if err := r.Advance(ctx, min(step, 0)); err != nil {
+	ctx, stop := r.watch(ctx)
+	defer stop()
+	if err := r.advance(ctx, min(step, 0)); err != nil {
 		return s, err
 	}
 	step = min(step, r.settings.Batches)
-	before, err := r.stateAt(ctx, step-1, r.origin())
+	before, err := r.stateAt(ctx, step-1, r.origin)
 	after, trials := before, []trial(nil)
 	if err == nil && step > 0 {
 		after, trials, err = r.take(ctx, before)
@@ -50,10 +51,11 @@ func (r *AdaptiveRun) At(ctx context.Context, step int) (s AdaptiveSnapshot, err
 		return AdaptiveSnapshot{}, err
 	}
 	s.Step, s.Epochs, s.Mean, s.held = step, float64(step)/float64(r.StepsPerEpoch()), s.Model.A(), r.held
-	s.start = func() mat.Matrix { return r.origin().a.Gonum() }
-	change := after.a.Clone()
-	floats.Sub(change.Values, before.a.Values)
-	s.A, s.Change = named(after.a.Clone(), fmt.Sprintf("A after batch %d", step), r.features()), named(change, fmt.Sprintf("change at batch %d", step), r.features())
+	form, origin := r.form, r.origin
+	s.sinceStart = func() mat.Matrix { return form.change(origin.current, after.current) }
+	s.A = named(exact.Matrix{}, fmt.Sprintf("A after batch %d", step), r.features())
+	s.Change = named(exact.Matrix{}, fmt.Sprintf("change at batch %d", step), r.features())
+	s.A.Matrix, s.Change.Matrix = r.form.matrix(after.current), r.form.change(before.current, after.current)
 	if step == 0 {
 		s.A.Title = matrixTitle(0)
 	}
@@ -87,7 +89,7 @@ func (r *AdaptiveRun) History(ctx context.Context, step int) (simlearn.History, 
 	if err := r.Advance(ctx, step); err != nil {
 		return simlearn.History{}, err
 	}
-	state := r.origin()
+	state := r.origin
 	h := simlearn.History{Method: r.train.Method, Backend: r.train.Backend, Unit: "batch"}
 	return trace(ctx, h, "share of violators", "rows that violate the margin", min(step, r.head.step), func(quiet context.Context, previous, at int) (p point, err error) {
 		var violators, rows int

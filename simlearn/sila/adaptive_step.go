@@ -2,6 +2,7 @@ package sila
 
 import (
 	"context"
+	"runtime"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -11,12 +12,18 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/hint"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 )
 
 // adaptiveState is a run's state after some number of batches. Its matrices are never changed.
 type adaptiveState struct {
-	step   int
-	a, sum exact.Matrix // A_step, and A_1 + … + A_step
+	step         int
+	current, sum *mat.Dense // A_step, and A_1 + … + A_step; or with a rank the same of L
+}
+
+func startingFrom(first *mat.Dense) adaptiveState {
+	rows, columns := first.Dims()
+	return adaptiveState{current: first, sum: mat.NewDense(rows, columns, nil)}
 }
 
 // trial is the test of one row of a batch.
@@ -40,33 +47,45 @@ func (r *AdaptiveRun) batch(step int) []int {
 
 // next takes one batch. It leaves r.embedded holding the rows that the batch was tested on.
 //
-// With A = UᵀU, the cosine under A is the dot product of the unit vectors u = Ux/|Ux|, and the step
-// A·G·A is Uᵀ·H·U, where H is G with those vectors in place of z = x/|Ux|.
+// With A = LᵀL, the cosine under A is the dot product of the unit vectors u = Lx/|Lx|, and the step
+// A·G·A is Lᵀ·H·L, where H is G with those vectors in place of z = x/|Lx|.
 func (r *AdaptiveRun) next(ctx context.Context, before adaptiveState) (after adaptiveState, trials []trial, err error) {
-	u, ok := cholesky(before.a, 0)
-	if !ok {
-		return after, nil, errNoEigenvalues
+	l, err := r.form.factor(ctx, before.current)
+	if err == nil {
+		err = r.embed(ctx, l)
 	}
+	if err == nil {
+		trials, err = r.test(ctx, r.batch(before.step))
+	}
+	if err != nil {
+		return after, nil, err
+	}
+	after = adaptiveState{step: before.step + 1, current: before.current, sum: new(mat.Dense)}
+	s, err := r.aim(ctx, l, trials)
+	if err == nil && s.size > 0 {
+		after.current, err = r.form.stepped(ctx, before.current, s)
+	}
+	if err != nil {
+		return after, nil, err
+	}
+	after.sum.Add(before.sum, after.current)
+	return after, trials, nil
+}
+
+func (r *AdaptiveRun) embed(ctx context.Context, l *mat.Dense) error {
 	if r.embedded == nil {
-		r.units = unitRows(withConstant(r.train.Labeled, r.constant))
-		r.embedded = mat.NewDense(len(r.train.Y), u.Size, nil)
+		r.embedded, r.shrinks = mat.NewDense(len(r.train.Y), r.outputs, nil), make([]float64, len(r.train.Y))
 	}
-	if err := embed(ctx, r.embedded, r.units, u, true); err != nil {
-		return after, nil, err
+	if len(r.train.Y)*r.outputs > 1<<21 {
+		runtime.GC() // or the indexes of past batches would pile up to the size of the data
 	}
-	if trials, err = r.test(ctx, r.batch(before.step)); err != nil {
-		return after, nil, err
+	if err := embed(ctx, r.embedded, r.train.Labeled, linalg.Dense{Dense: l}, r.constant); err != nil {
+		return err
 	}
-	after = adaptiveState{step: before.step + 1, a: before.a, sum: before.sum.Clone()}
-	if h, toTargets := r.direction(trials); toTargets > 0 && violators(trials) > 0 {
-		size := r.settings.Rate / (float64(r.settings.BatchSize) * toTargets / float64(len(trials)))
-		if r.settings.MaxStep > 0 && size*floats.Norm(h.Values, 2) > r.settings.MaxStep { // the cheaper norm is the larger
-			size = min(size, r.settings.MaxStep/spectralNorm(h))
-		}
-		after.a, err = stepped(before.a, u, h, size)
+	for row := range r.shrinks {
+		r.shrinks[row] = normalize(r.embedded.RawRowView(row))
 	}
-	exact.AddScaled(after.sum.Values, 1, after.a.Values)
-	return after, trials, err
+	return nil
 }
 
 // test finds each row's targets and impostors among the embedded rows.
@@ -112,10 +131,8 @@ func (r *AdaptiveRun) distance(row int, others []int) (sum float64) {
 	return sum
 }
 
-// isZero reports whether a row is all zeros. Its similarities are 0 under every A, so it has no part in a step.
-func (r *AdaptiveRun) isZero(row int) bool {
-	return r.constant == 0 && !slices.ContainsFunc(r.units.RawRowView(row), func(value float64) bool { return value != 0 })
-}
+// isZero reports whether a row is mapped to zero. Its similarities are then 0, and it has no part in a step.
+func (r *AdaptiveRun) isZero(row int) bool { return r.shrinks[row] == 0 }
 
 func violators(trials []trial) (count int) {
 	for _, t := range trials {
@@ -126,37 +143,54 @@ func violators(trials []trial) (count int) {
 	return count
 }
 
-// direction returns H = Σ_violators [Σ_impostors (u−u′)(u−u′)ᵀ − Σ_targets (u−u′)(u−u′)ᵀ],
-// and the whole batch's distance to its targets.
-func (r *AdaptiveRun) direction(trials []trial) (h exact.Matrix, toTargets float64) {
-	h = exact.ScaledIdentity(0, r.head.a.Size, simlearn.Symmetric)
-	gap := make([]float64, h.Size)
-	add := func(sign float64, row, other int) {
-		if !r.isZero(row) && !r.isZero(other) {
-			addOuter(h, sign, floats.SubTo(gap, r.embedded.RawRowView(row), r.embedded.RawRowView(other)))
-		}
+// batchStep is where a batch would move A: by size·LᵀHL, with H = Σ sign·(u − u′)(u − u′)ᵀ over the pairs.
+type batchStep struct {
+	l, h  *mat.Dense
+	size  float64
+	pairs []pair // each violator with its impostors (+1) and its targets (−1)
+
+	embedded *mat.Dense
+	shrinks  []float64
+}
+
+// pairsAtOnce is how many pairs' differences are held at a time.
+const pairsAtOnce = 256
+
+// gaps returns u − u′ for each pair.
+func (s batchStep) gaps(pairs []pair) *mat.Dense {
+	gaps := mat.NewDense(len(pairs), s.embedded.RawMatrix().Cols, nil)
+	for i, p := range pairs {
+		floats.SubTo(gaps.RawRowView(i), s.embedded.RawRowView(p.row), s.embedded.RawRowView(p.other))
 	}
+	return gaps
+}
+
+// aim works out a batch's step. Its size is 0 if there is none to take.
+func (r *AdaptiveRun) aim(ctx context.Context, l *mat.Dense, trials []trial) (s batchStep, err error) {
+	s = batchStep{l: l, h: mat.NewDense(r.outputs, r.outputs, nil), embedded: r.embedded, shrinks: r.shrinks}
+	var toTargets float64
 	for _, t := range trials {
 		toTargets += t.toTargets
 		for i := 0; t.violates && i < len(t.targets); i++ {
-			add(+1, t.row, t.impostors[i])
-			add(-1, t.row, t.targets[i])
+			s.pairs = append(s.pairs, pair{t.row, t.impostors[i], +1}, pair{t.row, t.targets[i], -1})
 		}
 	}
-	mirror(h)
-	return h, toTargets
-}
-
-// stepped returns A + size·UᵀHU, kept positive definite and with the trace of the identity.
-func stepped(a, u, h exact.Matrix, size float64) (exact.Matrix, error) {
-	const lowestEigenvalue = 1e-6
-	var half, change mat.Dense
-	half.Mul(h.Gonum(), u.Gonum())
-	change.Mul(u.Gonum().T(), &half)
-	a = a.Clone()
-	exact.AddScaled(a.Values, size, change.RawMatrix().Data)
-	mirror(a)
-	_, err := clip(a, lowestEigenvalue)
-	floats.Scale(float64(a.Size)/mat.Trace(a.Gonum()), a.Values)
-	return a, err
+	s.pairs = slices.DeleteFunc(s.pairs, func(p pair) bool { return r.isZero(p.row) || r.isZero(p.other) })
+	if len(s.pairs) == 0 || !(toTargets > 0) {
+		return s, nil
+	}
+	for pairs := range slices.Chunk(s.pairs, pairsAtOnce) {
+		gaps := s.gaps(pairs)
+		signed := mat.DenseCopyOf(gaps)
+		for i, p := range pairs {
+			floats.Scale(p.sign, signed.RawRowView(i))
+		}
+		if err := linalg.MulAddUpper(ctx, s.h, gaps.T(), signed); err != nil {
+			return s, err
+		}
+	}
+	linalg.Mirror(s.h)
+	size := r.settings.Rate / (float64(r.settings.BatchSize) * toTargets / float64(len(trials)))
+	s.size, err = limited(ctx, size, s.h, r.settings.MaxStep)
+	return s, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
+	"github.com/goodsim/goodsim/simlearn/internal/pace"
 )
 
 // Projection says when eSiLA projects on the PSD cone.
@@ -79,12 +80,14 @@ func (s ESiLASettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.M
 	e := projectedRun{Run: r, project: s.Project == EachUpdate, a: r.journal.origin().a}
 	e.mean = newMean(e.a)
 	ctx, record := track(ctx, r.train, false)
+	ctx, stop := pace.Watch(ctx, s.Name(), len(r.train.Features), pace.PCA)
+	defer stop()
 	if err := withIndex(ctx, r.train.Labeled, r.train.Y, func(index simlearn.Index) error { return e.finish(ctx, index) }); err != nil {
 		return nil, err
 	}
 	record()
 	a := e.mean.over(r.steps)
-	if _, err := clip(a, 0); err != nil {
+	if _, err := clip(ctx, a, 0); err != nil {
 		return nil, err
 	}
 	meta := psdMeta{modelMeta: modelMeta[any]{Settings: s, Updates: e.updates}, K: s.K, Rule: s.Rule, Title: meanTitle}
@@ -106,7 +109,9 @@ func (e *projectedRun) finish(ctx context.Context, index simlearn.Index) error {
 	if err := findInAdvance(ctx, index, e.train, "finding targets", &e.targets, e.settings.K, simlearn.SameClass); err != nil {
 		return err
 	}
-	const shortest, longest = 6, 4096
+	const shortest = 6
+	longest, task := e.rowsBetweenReports(), e.train.Method+" rows"
+	simlearn.Report(ctx, simlearn.Progress{Task: task, Total: e.lastStep()})
 	for length := shortest; e.steps < e.lastStep(); {
 		rows := e.rowsFrom(e.steps)
 		rows = rows[:min(len(rows), length)]
@@ -119,7 +124,7 @@ func (e *projectedRun) finish(ctx context.Context, index simlearn.Index) error {
 			return err
 		}
 		e.steps, length = e.steps+kept, min(longest, max(shortest, 2*kept))
-		simlearn.Report(ctx, simlearn.Progress{Task: e.train.Method + " rows", Done: e.steps, Total: e.lastStep()})
+		simlearn.Report(ctx, simlearn.Progress{Task: task, Done: e.steps, Total: e.lastStep()})
 	}
 	return nil
 }
@@ -130,7 +135,7 @@ func (e *projectedRun) replay(ctx context.Context, rows []int, updates []simlear
 		row, projected := rows[u.Position], false
 		e.journal.rows.Update(e.a, e.settings.Form, e.settings.Rate, row, e.targets[row][:len(u.Impostors)], u.Impostors)
 		if e.project {
-			projected, err = clip(e.a, 0)
+			projected, err = clip(ctx, e.a, 0)
 		}
 		e.mean.change(e.steps+u.Position, e.a)
 		e.updates++

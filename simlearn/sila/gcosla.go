@@ -5,11 +5,15 @@ import (
 	"context"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/pace"
 )
 
 // GCosLASettings is gCosLA, of Qamar and Gaussier, as a learner. Start from [GCosLA].
@@ -55,7 +59,7 @@ func (s GCosLASettings) Check() error {
 	)
 }
 
-// pair is two rows, and a sign: +1 if they are of one class, and −1 if not.
+// pair is two rows and a sign. In gCosLA that is +1 if they are of one class, and −1 if not.
 type pair struct {
 	row, other int
 	sign       float64
@@ -66,11 +70,13 @@ func (s GCosLASettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	t, err := prepareDense("gCosLA", s.Name(), train, s.Scale)
+	t, err := prepareDense("gCosLA", s.Name(), train, s.Scale, 0)
 	if err != nil {
 		return nil, err
 	}
 	noteSmallClasses(t, s.K)
+	ctx, stop := pace.Watch(ctx, s.Name(), len(t.Features), pace.PCA)
+	defer stop()
 	pairs, err := nearPairs(ctx, t, s.K)
 	if err != nil {
 		return nil, err
@@ -81,18 +87,20 @@ func (s GCosLASettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.
 		state.b += exact.Dot(units.RawRowView(p.row), units.RawRowView(p.other)) / float64(len(pairs))
 	}
 	mean, steps, updates := newMean(state.a), s.Epochs*len(pairs), 0
+	pairsBetweenReports := max(1, min(256, 1<<18/len(state.a.Values)))
+	simlearn.Report(ctx, simlearn.Progress{Task: t.Method + " pairs", Total: steps})
 	for epoch := range s.Epochs {
 		for i, at := range randomOf(s.Seed, epoch).Perm(len(pairs)) {
 			p, step := pairs[at], epoch*len(pairs)+i
 			if state.project(units.RawRowView(p.row), units.RawRowView(p.other), p.sign, s.Gamma, s.Slack) {
-				_, err = clip(state.a, 0)
+				_, err = clip(ctx, state.a, 0)
 				mean.change(step, state.a)
 				updates++
 			}
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return nil, err
 			}
-			if step%256 == 0 || step == steps-1 {
+			if step%pairsBetweenReports == 0 || step == steps-1 {
 				simlearn.Report(ctx, simlearn.Progress{Task: t.Method + " pairs", Done: step + 1, Total: steps})
 			}
 		}
@@ -134,7 +142,12 @@ type thresholded struct {
 // constraint linear: it is whichever of xᵀAx and yᵀAy errs on the safe side.
 // With slack it minimises the squared distance plus the squared shortfall over slack.
 func (t *thresholded) project(x, y []float64, sign, gamma, slack float64) bool {
-	xx, xy, yy := bilinear(t.a, x, x), bilinear(t.a, x, y), bilinear(t.a, y, y)
+	var xx, xy, yy float64
+	for m := range x {
+		line := t.a.Values[m*t.a.Size:][:len(x)]
+		ax, ay := floats.Dot(line, x), floats.Dot(line, y)
+		xx, xy, yy = xx+x[m]*ax, xy+x[m]*ay, yy+y[m]*ay
+	}
 	const vanished = 1e-100 // a row of zeros, or one that A maps to zero, scores 0 and has no direction to learn from
 	if min(xx, yy) < vanished || sign*(xy/math.Sqrt(xx*yy)-t.b) >= gamma {
 		return false
@@ -147,13 +160,8 @@ func (t *thresholded) project(x, y []float64, sign, gamma, slack float64) bool {
 	overlap := exact.Dot(x, y)
 	size := (exact.Dot(x, x)*exact.Dot(y, y) + overlap*overlap) / (2 * n * n)
 	tau := sign * (gamma - sign*(xy/n-t.b)) / (size + 1 + slack)
-	step := tau / (2 * n)
-	for m := range x {
-		line := t.a.Values[m*t.a.Size:][:len(x)]
-		for l := range line {
-			line[l] += float64(step * (float64(x[m]*y[l]) + float64(y[m]*x[l])))
-		}
-	}
+	change := linalg.Pair{X: x, V: floats.ScaleTo(make([]float64, len(y)), tau/(2*n), y)}
+	t.a.AddPairs(simlearn.Symmetric, []linalg.Pair{change}, exact.Matrix{})
 	t.b -= tau
 	return true
 }

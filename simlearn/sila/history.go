@@ -18,6 +18,7 @@ type point struct {
 func trace(ctx context.Context, h simlearn.History, quantity, name string, step int, measure func(quiet context.Context, previous, at int) (point, error)) (simlearn.History, error) {
 	h.Series = []simlearn.Series{{Quantity: quantity, Name: name}, {Quantity: "accuracy", Name: "validation"}, {Quantity: "accuracy", Name: "test"}}
 	points, previous := min(20, step), 0
+	simlearn.Report(ctx, simlearn.Progress{Task: "scoring the history", Total: points})
 	for done := range points + 1 {
 		at := done * step / max(1, points)
 		p, err := measure(simlearn.WithProgress(ctx, nil), previous, at)

@@ -1,10 +1,13 @@
 package sila
 
 import (
+	"context"
+	"slices"
 	"sort"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 )
 
 // entry is one update. Entry t − 1 turns A_{t−1} into A_t.
@@ -28,6 +31,7 @@ type journal struct {
 	rows     exact.Rows
 	entries  []entry
 	head     position
+	previous exact.Matrix // A before the latest update, if known: a snapshot of that step scores under it
 	// checkpoints[i] is the position at t = (i+1)·spacing. When they grow too
 	// many, every other one goes and the spacing doubles.
 	checkpoints []position
@@ -51,12 +55,27 @@ func (j *journal) origin() position {
 	return position{a: exact.ScaledIdentity(scale, size, j.settings.Form), earlier: exact.ScaledIdentity(0, size, j.settings.Form)}
 }
 
-func (j *journal) record(e entry) {
-	j.entries = append(j.entries, e)
-	j.advance(&j.head, len(j.entries))
-	if j.head.t%j.spacing != 0 {
+// record adds updates, and moves the head past them.
+func (j *journal) record(entries []entry) {
+	if len(entries) == 0 {
 		return
 	}
+	j.entries = append(j.entries, entries...)
+	j.moveHead(len(j.entries) - 1)
+	j.previous = j.head.a.Clone()
+	j.moveHead(len(j.entries))
+}
+
+func (j *journal) moveHead(t int) {
+	for j.head.t < t {
+		j.advance(&j.head, min(t, (j.head.t/j.spacing+1)*j.spacing))
+		if j.head.t%j.spacing == 0 {
+			j.checkpoint()
+		}
+	}
+}
+
+func (j *journal) checkpoint() {
 	const mostCheckpoints, mostValues = 32, 1 << 20
 	j.checkpoints = append(j.checkpoints, j.head.clone())
 	if count := len(j.checkpoints); count > min(mostCheckpoints, mostValues/len(j.head.a.Values)) {
@@ -89,40 +108,79 @@ func (j *journal) updatesBy(steps int) int {
 	return sort.Search(len(j.entries), func(i int) bool { return j.entries[i].step >= steps })
 }
 
+// updatesAtOnce is how many updates' vectors are held at a time.
+const updatesAtOnce = 128
+
 func (j *journal) advance(p *position, t int) {
-	for ; p.t < t; p.t++ {
-		e := j.entries[p.t]
-		exact.AddScaled(p.earlier.Values, float64(e.step-j.born(p.t)), p.a.Values)
-		j.rows.Update(p.a, j.settings.Form, j.settings.Rate, e.row, e.targets, e.impostors)
+	for some := range slices.Chunk(j.entries[p.t:t], updatesAtOnce) {
+		pairs := make([]linalg.Pair, len(some))
+		for i, e := range some {
+			pairs[i] = j.rows.Pair(j.settings.Rate, e.row, e.targets, e.impostors)
+			pairs[i].Weight = float64(e.step - j.born(p.t+i))
+		}
+		p.a.AddPairs(j.settings.Form, pairs, p.earlier)
+		p.t += len(some)
 	}
 }
 
-// at rebuilds the position after update t from the nearest one that is kept.
-func (j *journal) at(t int) position {
-	var p position
+// replay is advance for a long way, which the user may follow and interrupt.
+func (j *journal) replay(ctx context.Context, p *position, t int) error {
+	const fewest = 1 << 28 // entries times updates, below which it is over at once
+	from, isLong := p.t, (t-p.t)*len(p.a.Values) >= fewest
+	for isLong && p.t < t {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		j.advance(p, min(t, p.t+updatesAtOnce))
+		simlearn.Report(ctx, simlearn.Progress{Task: "rebuilding A", Done: p.t - from, Total: t - from})
+	}
+	j.advance(p, t)
+	return nil
+}
+
+// at rebuilds the position after update t from the nearest before it: one that is kept, or known.
+// It may change known, and the zero position stands for none.
+func (j *journal) at(ctx context.Context, t int, known position) (position, error) {
+	p := known
 	switch kept := min(t/j.spacing, len(j.checkpoints)); {
 	case t == j.head.t:
 		p = j.head.clone()
+	case known.a.Values != nil && kept*j.spacing <= known.t && known.t <= t:
 	case kept > 0:
 		p = j.checkpoints[kept-1].clone()
 	default:
 		p = j.origin()
 	}
-	j.advance(&p, t)
-	return p
+	err := j.replay(ctx, &p, t)
+	return p, err
+}
+
+// around returns A before update t, and the position after it.
+func (j *journal) around(ctx context.Context, t int) (before exact.Matrix, after position, err error) {
+	if t == j.head.t && j.previous.Values != nil {
+		return j.previous.Clone(), j.head.clone(), nil
+	}
+	after, err = j.at(ctx, max(0, t-1), position{})
+	if err != nil {
+		return before, after, err
+	}
+	before = after.a.Clone()
+	j.advance(&after, t)
+	return before, after, nil
 }
 
 // sum returns Σ w_t A_t after the given number of steps, over the last matrices only if so set.
-func (j *journal) sum(steps int) exact.Matrix {
-	t := j.updatesBy(steps)
-	var p position
+// P is the position after those steps.
+func (j *journal) sum(ctx context.Context, steps int, p position) (_ exact.Matrix, err error) {
+	t := p.t
 	if last := j.settings.Last; last > 0 && last <= t {
-		p = j.at(t - last + 1)
-		clear(p.earlier.Values)
-		j.advance(&p, t)
-	} else {
-		p = j.at(t)
+		p, err = j.at(ctx, t-last+1, position{})
+		if err == nil {
+			clear(p.earlier.Values)
+			err = j.replay(ctx, &p, t)
+		}
 	}
-	exact.AddScaled(p.earlier.Values, float64(j.weight(t, steps)), p.a.Values)
-	return p.earlier
+	sum := p.earlier.Clone()
+	exact.AddScaled(sum.Values, float64(j.weight(t, steps)), p.a.Values)
+	return sum, err
 }

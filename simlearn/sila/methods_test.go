@@ -261,7 +261,7 @@ func TestUnusableDataAndSettingsAreNamed(t *testing.T) {
 				changed := reflect.New(reflect.TypeOf(learner)).Elem()
 				changed.Set(reflect.ValueOf(learner))
 				changed.FieldByIndex(field.Index).Set(reflect.ValueOf(bad[i]).Convert(field.Type))
-				WantErrors(t, map[string]error{field.Tag.Get("json") + " is ": ErrorOf(changed.Interface().(simlearn.Learner).Fit(t.Context(), data))})
+				WantErrors(t, map[string]error{strings.TrimSuffix(field.Tag.Get("json"), ",omitempty") + " is ": ErrorOf(changed.Interface().(simlearn.Learner).Fit(t.Context(), data))})
 			}
 		}
 	})

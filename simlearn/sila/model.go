@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
@@ -38,15 +39,16 @@ func (s Settings) matrixTitle(updates int) string {
 	return "weighted sum of the matrices"
 }
 
-func (r *Run) model(step int) *Model {
-	a := r.journal.sum(step)
+// model returns that after a step, given the journal's position there.
+func (r *Run) model(ctx context.Context, step int, p position) (*Model, error) {
+	a, err := r.journal.sum(ctx, step, p)
 	if step == 0 {
 		a = r.journal.origin().a // it has no weight yet, but it is all there is
 	}
 	return &Model{
-		settings: r.settings, updates: r.journal.updatesBy(step),
+		settings: r.settings, updates: p.t,
 		classifier: nearest.Classifier{Frame: r.train.Frame, Rows: r.resident, A: a, K: r.settings.K, BySum: r.settings.Rule == SkNN},
-	}
+	}, err
 }
 
 // Info describes the model.
@@ -71,11 +73,14 @@ func (m *Model) Predict(ctx context.Context, rows mat.Matrix) ([]string, error) 
 
 // Similarities returns xᵀAy / N(x, y) for each raw row x and y, with the A that [Model.A] returns.
 func (m *Model) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
-	return similarities(ctx, &m.classifier, m.classifier.Input, x, y)
+	if m.classifier.Rows == nil {
+		return nil, frame.ErrNotFitted
+	}
+	return similarities(ctx, search.Kernel{Measure: m.classifier.Rows.Measure, A: m.classifier.A.Gonum()}, m.classifier.Input, x, y)
 }
 
-// similarities scores raw rows as a classifier does, once input has prepared them.
-func similarities(ctx context.Context, c *nearest.Classifier, input func(mat.Matrix) (*mat.Dense, error), x, y mat.Matrix) (*mat.Dense, error) {
+// similarities scores raw rows, once input has prepared them.
+func similarities(ctx context.Context, kernel search.Kernel, input func(mat.Matrix) (*mat.Dense, error), x, y mat.Matrix) (*mat.Dense, error) {
 	left, err := input(x)
 	if err != nil {
 		return nil, err
@@ -84,5 +89,5 @@ func similarities(ctx context.Context, c *nearest.Classifier, input func(mat.Mat
 	if err != nil {
 		return nil, err
 	}
-	return search.Kernel{Measure: c.Rows.Measure, A: c.A.Gonum()}.Similarities(ctx, left, right)
+	return kernel.Similarities(ctx, left, right)
 }

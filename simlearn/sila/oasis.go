@@ -4,17 +4,20 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
-	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
+	"github.com/goodsim/goodsim/simlearn/internal/pace"
 )
 
 // OASISSettings is OASIS, of Chechik, Sharma, Shalit and Bengio, as a learner. Start from [OASIS].
@@ -30,6 +33,9 @@ type OASISSettings struct {
 	Epochs int           `json:"epochs"` // an epoch has a triplet for each labeled row
 	Scale  dataset.Scale `json:"scale"`
 	Seed   uint64        `json:"seed"`
+	// Rank, if not 0, learns a map L to this many dimensions in place of a full matrix, and A is LᵀL.
+	// The model then compares rows by the cosine of Lx and Ly.
+	Rank int `json:"rank,omitempty"`
 }
 
 // OASIS returns "oasis".
@@ -50,7 +56,10 @@ func (s OASISSettings) Grid() []simlearn.Axis {
 
 // Check reports the first invalid setting.
 func (s OASISSettings) Check() error {
-	return cmp.Or(checkRule(s.K, s.Rule), check.Positive("c", s.C), check.Between("epochs", s.Epochs, 1, 1e6), frame.CheckScale(s.Scale))
+	return cmp.Or(
+		checkRule(s.K, s.Rule), check.Positive("c", s.C), check.Between("epochs", s.Epochs, 1, 1e6),
+		frame.CheckScale(s.Scale), check.Between("rank", s.Rank, 0, math.MaxInt),
+	)
 }
 
 func (s OASISSettings) predictor() (int, Rule, simlearn.Measure, simlearn.Form) {
@@ -59,12 +68,12 @@ func (s OASISSettings) predictor() (int, Rule, simlearn.Measure, simlearn.Form) 
 
 func (OASISSettings) matrixTitle(int) string { return "A after the last triplet" }
 
-// Fit runs every epoch and returns a [*Model].
+// Fit runs every epoch and returns a [*Model], or with a rank a [*PSDModel].
 func (s OASISSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	t, err := prepareDense("OASIS", s.Name(), train, s.Scale)
+	t, err := prepareDense("OASIS", s.Name(), train, s.Scale, s.Rank)
 	if err != nil {
 		return nil, err
 	}
@@ -75,23 +84,63 @@ func (s OASISSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.M
 		t.Notes = append(t.Notes, fmt.Sprintf("k is %d but there are only %d labeled rows, so all of them vote", s.K, len(t.Y)))
 	}
 	ctx, record := track(ctx, t, false)
-	units, a, updates := unitRows(t.Labeled), exact.ScaledIdentity(1, len(t.Features), simlearn.Full), 0
-	partners, step := newPartners(t), newTripletStep(a.Size)
+	record()
+	ctx, stop := pace.Watch(ctx, s.Name(), len(t.Features), remedyFor(s.Rank))
+	defer stop()
+	if s.Rank > 0 {
+		return asModel(s.fitMap(ctx, t))
+	}
+	a := linalg.Identity(len(t.Features))
+	updates, err := s.train(ctx, t, func(b triplets) (int, error) { return b.moveMatrix(ctx, a, s.C) })
+	rows := &nearest.Resident{Corpus: simlearn.Corpus{Rows: t.Labeled, Classes: t.Y, Measure: simlearn.Cosine}}
+	classifier := nearest.Classifier{Frame: t.Frame, Rows: rows, A: square(a), K: s.K, BySum: s.Rule == SkNN}
+	return asModel(&Model{settings: s, updates: updates, classifier: classifier}, err)
+}
+
+// fitMap learns L from the principal axes of the rows at length 1, which keep most of their dot products.
+func (s OASISSettings) fitMap(ctx context.Context, t *frame.Training) (*PSDModel, error) {
+	l, err := linalg.Components(ctx, unitRows(t.All), nil, possibleRank(t, s.Rank))
+	if err != nil {
+		return nil, err
+	}
+	meta := psdMeta{modelMeta: modelMeta[any]{Settings: s}, K: s.K, Rule: s.Rule, Title: s.matrixTitle(0)}
+	meta.Updates, err = s.train(ctx, t, func(b triplets) (int, error) { return b.moveMap(ctx, l, s.C) })
+	if err != nil {
+		return nil, err
+	}
+	return newLowRankModel(ctx, meta, t, l)
+}
+
+// train draws every epoch's triplets, and hands them on a block at a time.
+func (s OASISSettings) train(ctx context.Context, t *frame.Training, take func(triplets) (int, error)) (updates int, err error) {
+	units, partners := unitRows(t.Labeled), newPartners(t)
+	count, features := units.Dims()
+	size := 48
+	if s.Rank > 0 {
+		size = 12 // its corrections cost more, and its matrix less
+	}
+	x, gaps := mat.NewDense(size, features, nil), mat.NewDense(size, features, nil)
+	progress := simlearn.Progress{Task: t.Method + " triplets", Total: s.Epochs * count}
 	for epoch := range s.Epochs {
 		random := randomOf(s.Seed, epoch)
-		for _, row := range random.Perm(len(t.Y)) {
-			if err := ctx.Err(); err != nil {
-				return nil, err
+		for rows := range slices.Chunk(random.Perm(count), size) {
+			x.Zero() // where no triplet is drawn, a row of zeros moves nothing
+			for i, row := range rows {
+				if same, other, ok := partners.draw(random, row); ok {
+					x.SetRow(i, units.RawRowView(row))
+					floats.SubTo(gaps.RawRowView(i), units.RawRowView(same), units.RawRowView(other))
+				}
 			}
-			if same, other, ok := partners.draw(random, row); ok && step.take(a, s.C, units.RawRowView(row), units.RawRowView(same), units.RawRowView(other)) {
-				updates++
+			moved, err := take(triplets{x, gaps})
+			if err != nil {
+				return 0, err
 			}
+			updates += moved
+			progress.Done += len(rows)
+			simlearn.Report(ctx, progress)
 		}
-		simlearn.Report(ctx, simlearn.Progress{Task: t.Method + " epochs", Done: epoch + 1, Total: s.Epochs})
 	}
-	record()
-	rows := &nearest.Resident{Corpus: simlearn.Corpus{Rows: t.Labeled, Classes: t.Y, Measure: simlearn.Cosine}}
-	return &Model{settings: s, updates: updates, classifier: nearest.Classifier{Frame: t.Frame, Rows: rows, A: a, K: s.K, BySum: s.Rule == SkNN}}, nil
+	return updates, nil
 }
 
 // partners draws the rest of a row's triplet. It takes the classes in the order
@@ -125,31 +174,4 @@ func (p partners) draw(random *rand.Rand, row int) (same, other int, ok bool) {
 		same = p.byClass[start+size-1]
 	}
 	return same, p.byClass[(start+size+random.IntN(len(p.byClass)-size))%len(p.byClass)], true
-}
-
-// tripletStep is the room that one passive-aggressive step needs.
-type tripletStep struct{ gap []float64 }
-
-func newTripletStep(size int) tripletStep { return tripletStep{make([]float64, size)} }
-
-// take adds τV to A, with V = x(same − other)ᵀ and τ = min(C, loss/‖V‖²), and reports whether A moved.
-func (s tripletStep) take(a exact.Matrix, c float64, x, same, other []float64) bool {
-	floats.SubTo(s.gap, same, other)
-	loss, size := 1-bilinear(a, x, s.gap), exact.Dot(x, x)*exact.Dot(s.gap, s.gap)
-	if loss <= 0 || size == 0 {
-		return false
-	}
-	tau := min(c, loss/size)
-	for m, value := range x {
-		exact.AddScaled(a.Values[m*a.Size:], tau*value, s.gap)
-	}
-	return true
-}
-
-// bilinear returns xᵀAy for a dense A.
-func bilinear(a exact.Matrix, x, y []float64) (sum float64) {
-	for m, value := range x {
-		sum += float64(value * exact.Dot(y, a.Values[m*a.Size:]))
-	}
-	return sum
 }

@@ -80,7 +80,7 @@ func TestClipMeetsTheConditionsOfAProjection(t *testing.T) {
 		a.Add(&a, g)
 		a.Add(&a, g.T())
 		p := exact.MatrixOf(&a)
-		changed := Must(clip(p, 0))
+		changed := Must(clip(t.Context(), p, 0))
 		gap.Sub(p.Gonum(), &a)
 		inside, _ := eigenOf(p.Gonum())
 		outside, _ := eigenOf(&gap)
@@ -186,7 +186,8 @@ func TestOASISStepMinimisesItsObjective(t *testing.T) {
 			return math.Pow(mat.Norm(&gap, 2), 2)/2 + c*max(0, loss)
 		}
 		after := exact.MatrixOf(before)
-		newTripletStep(size).take(after, c, rows.RawRowView(0), rows.RawRowView(1), rows.RawRowView(2))
+		gap := floats.SubTo(make([]float64, size), rows.RawRowView(1), rows.RawRowView(2))
+		Must(triplets{mat.NewDense(1, size, rows.RawRowView(0)), mat.NewDense(1, size, gap)}.moveMatrix(t.Context(), after.Dense(), c))
 		best := objective(after.Gonum())
 		for i := range 100 {
 			near := Gaussian(random, size, size)

@@ -2,26 +2,25 @@ package sila
 
 import (
 	"context"
-	"encoding/json"
-	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
-	"github.com/goodsim/goodsim/simlearn/internal/archive"
-	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
-// PSDModel is a [Model] whose matrix is positive semidefinite, A = LᵀL, so that it
-// also transforms rows. [Adaptive], [ESiLA] and [GCosLA] fit one.
+// PSDModel is a [Model] whose matrix is positive semidefinite, A = LᵀL, so that it also
+// transforms rows. [Adaptive], [ESiLA] and [GCosLA] fit one, and so does [OASIS] with a rank.
 type PSDModel struct {
 	meta       psdMeta
-	a, l       exact.Matrix
-	rows       *mat.Dense // scaled, but not transformed
+	a          exact.Matrix // absent with a rank
+	l          linalg.Map
+	rows       *mat.Dense // scaled; with a rank they are transformed too, and so take less room
 	classifier nearest.Classifier
 }
 
@@ -35,56 +34,75 @@ type psdMeta struct {
 	// UnderA says that xᵀAy is divided by the rows' norms under A, and not by their plain norms.
 	UnderA   bool   `json:"norms_under_a"`
 	Diagonal bool   `json:"diagonal"`
-	Title    string `json:"title"` // of A
+	Title    string `json:"title"`          // of A
+	Rank     int    `json:"rank,omitempty"` // the rows of L, if L was learned in place of A
 }
 
 func newPSDModel(ctx context.Context, meta psdMeta, t *frame.Training, a exact.Matrix) (*PSDModel, error) {
-	l, err := factor(a)
+	l, err := factor(ctx, a)
 	if err != nil {
 		return nil, err
 	}
 	meta.Frame, meta.Diagonal = t.Frame, a.Diagonal
 	m := &PSDModel{meta: meta, a: a, l: l, rows: t.Labeled}
-	if err := m.index(ctx, t.Y); err != nil {
+	return m, m.index(ctx, t.Y)
+}
+
+// newLowRankModel makes a model of the cosine after a map, which it turns so that the best outputs come first.
+func newLowRankModel(ctx context.Context, meta psdMeta, t *frame.Training, l *mat.Dense) (*PSDModel, error) {
+	meta.Frame, meta.Rank, meta.UnderA = t.Frame, l.RawMatrix().Rows, true
+	m := &PSDModel{meta: meta, l: linalg.Dense{Dense: l}}
+	rows, err := m.transform(ctx, t.Labeled)
+	if err == nil {
+		l, err = linalg.BestFirst(ctx, l, rows)
+	}
+	if err != nil {
+		return nil, withWayOut(err)
+	}
+	m.l = linalg.Dense{Dense: l}
+	m.rows, err = m.transform(ctx, t.Labeled)
+	if err != nil {
 		return nil, err
 	}
-	return m, nil
+	return m, m.index(ctx, t.Y)
 }
 
-// index sets up the classifier.
-func (m *PSDModel) index(ctx context.Context, classes []int) error {
-	rows, err := m.searched(ctx, m.rows)
-	m.classifier = nearest.Classifier{
-		Frame: m.meta.Frame, K: m.meta.K, BySum: m.meta.Rule == SkNN,
-		Rows: &nearest.Resident{Corpus: simlearn.Corpus{Rows: rows, Classes: classes, Measure: simlearn.Cosine}},
-	}
+// index sets up the classifier, which ranks by a cosine.
+func (m *PSDModel) index(ctx context.Context, classes []int) (err error) {
+	corpus := simlearn.Corpus{Rows: m.rows, Classes: classes, Measure: simlearn.Cosine}
+	m.classifier = nearest.Classifier{Frame: m.meta.Frame, K: m.meta.K, BySum: m.meta.Rule == SkNN}
 	if !m.meta.UnderA {
 		m.classifier.A = m.a
+	} else if m.meta.Rank == 0 { // no backend divides by norms under A, but those are the plain norms of the transformed rows
+		corpus.Rows, err = m.transform(ctx, m.rows)
 	}
+	m.classifier.Rows = &nearest.Resident{Corpus: corpus}
 	return err
-}
-
-// searched returns scaled rows as the classifier compares them. No backend
-// divides by norms under A, but those are the plain norms of the transformed rows.
-func (m *PSDModel) searched(ctx context.Context, scaled *mat.Dense) (*mat.Dense, error) {
-	if m.meta.UnderA {
-		return m.transform(ctx, scaled)
-	}
-	return scaled, nil
 }
 
 func (m *PSDModel) input(ctx context.Context, raw mat.Matrix) (*mat.Dense, error) {
 	scaled, err := m.classifier.Input(raw)
-	if err != nil {
-		return nil, err
+	if err != nil || !m.meta.UnderA {
+		return scaled, err
 	}
-	return m.searched(ctx, scaled)
+	return m.transform(ctx, scaled)
 }
 
 func (m *PSDModel) transform(ctx context.Context, scaled *mat.Dense) (*mat.Dense, error) {
-	units := unitRows(withConstant(scaled, m.meta.Constant))
-	transformed := mat.NewDense(units.RawMatrix().Rows, m.l.Size, nil)
-	return transformed, embed(ctx, transformed, units, m.l, m.meta.UnderA)
+	count, _ := scaled.Dims()
+	outputs, _ := m.l.Dims()
+	transformed := mat.NewDense(count, outputs, nil)
+	if err := embed(ctx, transformed, scaled, m.l, m.meta.Constant); err != nil {
+		return nil, err
+	}
+	for i := range count {
+		if m.meta.UnderA {
+			normalize(transformed.RawRowView(i))
+		} else if length := floats.Norm(scaled.RawRowView(i), 2); length > 0 {
+			floats.Scale(1/length, transformed.RawRowView(i))
+		}
+	}
+	return transformed, nil
 }
 
 // Info describes the model.
@@ -99,7 +117,11 @@ func (m *PSDModel) A() simlearn.NamedMatrix {
 	if m.rows == nil {
 		return simlearn.NamedMatrix{Matrix: &mat.Dense{}}
 	}
-	return named(m.a.Clone(), m.meta.Title, namesWithConstant(m.meta.Features, m.meta.Constant))
+	a := named(m.a.Clone(), m.meta.Title, namesWithConstant(m.meta.Features, m.meta.Constant))
+	if l, isDense := m.l.(linalg.Dense); isDense && m.meta.Rank > 0 {
+		a.Matrix = transposeTimes(l.Dense, l.Dense)
+	}
+	return a
 }
 
 // Predict returns a class name for each raw row.
@@ -113,58 +135,17 @@ func (m *PSDModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, erro
 
 // Similarities returns the learned similarity of each raw row of x to each of y.
 func (m *PSDModel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
-	return similarities(ctx, &m.classifier, func(raw mat.Matrix) (*mat.Dense, error) { return m.input(ctx, raw) }, x, y)
+	kernel := search.Kernel{Measure: simlearn.Cosine, A: m.classifier.A.Gonum()}
+	return similarities(ctx, kernel, func(raw mat.Matrix) (*mat.Dense, error) { return m.input(ctx, raw) }, x, y)
 }
 
-// Transform returns raw rows in the space where the model's similarity is the dot product:
-// Lx/|Lx|, or Lx/|x| under [ESiLA]. Unless A is diagonal, the columns follow its eigenvalues, largest first.
+// Transform returns raw rows in the space where the model's similarity is the dot product: Lx/|Lx|, or
+// Lx/|x| under [ESiLA]. With a rank, there are that many columns, in order of their variance
+// over the labeled training rows. Otherwise they follow A's eigenvalues, largest first, unless A is diagonal.
 func (m *PSDModel) Transform(rows mat.Matrix) (*mat.Dense, error) {
 	scaled, err := m.classifier.Input(rows)
 	if err != nil {
 		return nil, err
 	}
 	return m.transform(context.Background(), scaled)
-}
-
-// MarshalBinary returns the saved form.
-func (m *PSDModel) MarshalBinary() ([]byte, error) {
-	if m.rows == nil {
-		return nil, frame.ErrNotFitted
-	}
-	var w archive.Writer
-	plain := nearest.Classifier{Frame: m.meta.Frame, Rows: &nearest.Resident{Corpus: simlearn.Corpus{Rows: m.rows, Classes: m.classifier.Rows.Classes}}}
-	plain.WriteRows(&w)
-	w.Floats("a", m.a.Values, m.a.Size)
-	w.Floats("l", m.l.Values, m.l.Size)
-	return w.Finish(psdKind, m.meta)
-}
-
-// UnmarshalBinary reads the saved form.
-func (m *PSDModel) UnmarshalBinary(content []byte) error {
-	var meta psdMeta
-	meta.Settings = new(json.RawMessage) // of any of three methods, and kept as they are
-	file := archive.Open(content)
-	file.Meta(psdKind, &meta)
-	file.Fail(checkRule(meta.K, meta.Rule))
-	file.Require(check.Between("constant", meta.Constant, 0, math.Sqrt(math.MaxFloat64)) == nil && (meta.UnderA || meta.Constant == 0), "its constant feature is out of range")
-	plain := nearest.Classifier{Frame: meta.Frame}
-	plain.ReadRows(file, simlearn.Cosine)
-	size := len(namesWithConstant(meta.Features, meta.Constant))
-	read := PSDModel{meta: meta, a: readMatrix(file, "a", size, meta.Diagonal), l: readMatrix(file, "l", size, meta.Diagonal)}
-	if file.Err() == nil {
-		read.rows = plain.Rows.Rows
-		file.Fail(read.index(context.Background(), plain.Rows.Classes))
-	}
-	if file.Err() == nil {
-		*m = read
-	}
-	return file.Err()
-}
-
-// asModel keeps a nil pointer from becoming a model that is not nil.
-func asModel(m *PSDModel, err error) (simlearn.Model, error) {
-	if err != nil {
-		return nil, err
-	}
-	return m, nil
 }

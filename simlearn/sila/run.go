@@ -11,6 +11,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
+	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
@@ -103,6 +104,8 @@ func (r *Run) Advance(ctx context.Context, step int) error {
 	if step <= r.steps {
 		return nil
 	}
+	ctx, stop := pace.Watch(ctx, r.train.Method, len(r.train.Features), pace.PCA)
+	defer stop()
 	return r.resident.Use(ctx, search.BackendOf(ctx), func(index simlearn.Index) error {
 		err := findInAdvance(ctx, index, r.train, "finding targets", &r.targets, r.settings.K, simlearn.SameClass)
 		if err == nil && r.settings.Cached > 0 {
@@ -116,19 +119,27 @@ func (r *Run) Advance(ctx context.Context, step int) error {
 	})
 }
 
+// rowsBetweenReports is fewer for wide rows. That also bounds the updates that are left to log after an interrupt.
+func (r *Run) rowsBetweenReports() int {
+	count, features := r.train.Labeled.Dims()
+	work := len(r.journal.head.a.Values) + count*features/8
+	return max(120, min(4096, 1<<30/work))
+}
+
 // stretch hands the backend the next rows, and logs whatever it finishes.
 func (r *Run) stretch(ctx context.Context, index simlearn.Index, until int) error {
-	const rowsBetweenReports = 4096
 	rows := r.rowsFrom(r.steps)
-	rows = rows[:min(len(rows), until-r.steps, rowsBetweenReports)]
+	rows = rows[:min(len(rows), until-r.steps, r.rowsBetweenReports())]
 	log, err := index.Train(ctx, simlearn.Stretch{
 		A: r.journal.head.a.Gonum(), Form: r.settings.Form, Rate: r.settings.Rate,
 		Rows: rows, Targets: r.targets, Candidates: r.candidates,
 	})
-	for _, u := range log.Updates {
+	entries := make([]entry, len(log.Updates))
+	for i, u := range log.Updates {
 		row := rows[u.Position]
-		r.journal.record(entry{step: r.steps + u.Position, row: row, targets: r.targets[row][:len(u.Impostors)], impostors: u.Impostors})
+		entries[i] = entry{step: r.steps + u.Position, row: row, targets: r.targets[row][:len(u.Impostors)], impostors: u.Impostors}
 	}
+	r.journal.record(entries)
 	r.steps += log.Visited
 	return err
 }

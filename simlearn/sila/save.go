@@ -15,6 +15,7 @@ const (
 	modelKind       = "sila model"
 	oasisKind       = "oasis model"
 	psdKind         = "sila psd model"
+	lowRankKind     = "sila low-rank model"
 	runKind         = "sila run"
 	adaptiveRunKind = "sila-adaptive run"
 )

@@ -113,7 +113,7 @@ func (s Settings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model,
 	if err != nil {
 		return nil, err
 	}
-	return r.model(r.steps), nil
+	return asModel(r.model(ctx, r.steps, r.journal.head))
 }
 
 // checkRule reports a k or a rule that no model can predict with.

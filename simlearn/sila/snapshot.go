@@ -71,26 +71,40 @@ func (r *Run) At(ctx context.Context, step int) (Snapshot, error) {
 	}
 	step = min(step, r.steps)
 	t := r.journal.updatesBy(step)
-	a := r.journal.at(t).a
+	isUpdate := t > 0 && r.journal.born(t) == step-1
+	var before exact.Matrix
+	var after position
+	var err error
+	if isUpdate {
+		before, after, err = r.journal.around(ctx, t)
+	} else {
+		after, err = r.journal.at(ctx, t, position{})
+	}
+	if err != nil {
+		return Snapshot{}, err
+	}
 	s := Snapshot{
 		Step: step, Epochs: float64(step) / float64(r.StepsPerEpoch()), Updates: t, Weight: r.journal.weight(t, step),
-		A: named(a, matrixTitle(t), r.train.Features), Model: r.model(step),
-		train: r.train, held: r.held, journal: r.journal,
+		A: named(after.a, matrixTitle(t), r.train.Features), train: r.train, held: r.held, journal: r.journal,
+	}
+	s.Model, err = r.model(ctx, step, after)
+	if err != nil {
+		return Snapshot{}, err
 	}
 	s.Sum = s.Model.A()
 	if step == 0 {
-		s.Sum.Matrix = r.journal.sum(0).Gonum()
+		s.Sum.Matrix = after.earlier.Gonum()
 		return s, nil
 	}
 	if step == r.lastStep() {
 		s.Stop = simlearn.AllEpochs
 	}
-	if t > 0 && r.journal.born(t) == step-1 {
-		s.Visit = s.visit(r.journal.entries[t-1], r.journal.at(t-1).a, true)
+	if isUpdate {
+		s.Visit = s.visit(r.journal.entries[t-1], before, true)
 		return s, nil
 	}
-	e, err := r.retrace(ctx, step-1, a)
-	s.Visit = s.visit(e, a, false)
+	e, err := r.retrace(ctx, step-1, after.a)
+	s.Visit = s.visit(e, after.a, false)
 	return s, err
 }
 
@@ -163,16 +177,17 @@ func (s Snapshot) Update(t int) (Update, error) {
 	if made := s.journal.updatesBy(s.Step); t < 0 || t > made {
 		return Update{}, fmt.Errorf("there is no update %d: the run has made %d by step %d", t, made, s.Step)
 	}
-	before := s.journal.at(max(0, t-1))
-	after := before.clone()
-	s.journal.advance(&after, t)
+	before, after, err := s.journal.around(context.Background(), t)
+	if err != nil {
+		return Update{}, err
+	}
 	u := Update{T: t, Weight: s.journal.weight(t, s.Step), A: named(after.a, matrixTitle(t), s.train.Features)}
 	if t > 0 {
-		u.Visit, u.After = s.visit(s.journal.entries[t-1], before.a, true), s.visit(s.journal.entries[t-1], after.a, true)
+		u.Visit, u.After = s.visit(s.journal.entries[t-1], before, true), s.visit(s.journal.entries[t-1], after.a, true)
 		u.Rows = visitedRows(s.train, u.Visit)
 	}
-	floats.SubTo(before.a.Values, after.a.Values, before.a.Values)
-	u.Change = named(before.a, fmt.Sprintf("change at update %d", t), s.train.Features)
+	floats.SubTo(before.Values, after.a.Values, before.Values)
+	u.Change = named(before, fmt.Sprintf("change at update %d", t), s.train.Features)
 	return u, nil
 }
 
@@ -205,12 +220,20 @@ func (r *Run) History(ctx context.Context, step int) (simlearn.History, error) {
 	}
 	step = min(step, r.steps)
 	h := simlearn.History{Method: r.train.Method, Backend: r.train.Backend, Unit: "epoch"}
+	var known position
 	return trace(ctx, h, "share of rows that update A", "updates", step, func(quiet context.Context, previous, at int) (p point, err error) {
 		if at == 0 && step > 0 && r.settings.Initial == Zero {
 			return point{skipped: true}, nil // A = 0 classifies nothing
 		}
 		p.x, p.share = float64(at)/float64(r.StepsPerEpoch()), float64(r.journal.updatesBy(at)-r.journal.updatesBy(previous))/float64(at-previous)
-		p.validation, p.test, err = r.held.Accuracy(quiet, r.model(at))
+		known, err = r.journal.at(quiet, r.journal.updatesBy(at), known)
+		if err != nil {
+			return p, err
+		}
+		model, err := r.model(quiet, at, known)
+		if err == nil {
+			p.validation, p.test, err = r.held.Accuracy(quiet, model)
+		}
 		return p, err
 	})
 }

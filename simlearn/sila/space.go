@@ -8,8 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/goodsim/goodsim/simlearn/internal/exact"
-	"github.com/goodsim/goodsim/simlearn/internal/parallel"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 )
 
 // constantName stands for the appended feature in a matrix's row and column names.
@@ -45,58 +44,51 @@ func unitRows(rows *mat.Dense) *mat.Dense {
 	return units
 }
 
-func normalize(x []float64) {
-	if square := exact.Dot(x, x); square > 0 {
-		floats.Scale(1/math.Sqrt(square), x)
+// normalize returns the factor that has brought x to length 1, or 0 if x is zero.
+func normalize(x []float64) (factor float64) {
+	if square := floats.Dot(x, x); square > 0 {
+		factor = 1 / math.Sqrt(square)
+		floats.Scale(factor, x)
 	}
+	return factor
 }
 
-// embed sets each row of dst to Lx for that row x of units, at length 1 if so asked.
-func embed(ctx context.Context, dst, units *mat.Dense, l exact.Matrix, toUnitLength bool) error {
-	// Skipping the zeros that start a row of L halves the work for a triangular one.
-	starts := make([]int, l.Size)
-	for m := 0; m < l.Size && !l.Diagonal; m++ {
-		starts[m] = max(0, slices.IndexFunc(l.Values[m*l.Size:][:l.Size], func(value float64) bool { return value != 0 }))
+// embed sets each row of dst to Lx, where x is that row of rows with the constant appended unless that is 0.
+func embed(ctx context.Context, dst, rows *mat.Dense, l linalg.Map, constant float64) error {
+	dense, isDense := l.(linalg.Dense)
+	if constant == 0 || !isDense {
+		return l.Apply(ctx, dst, withConstant(rows, constant))
 	}
-	rowsATask := max(4, 1<<18/len(l.Values)&^3)
-	return parallel.Ranges(ctx, units.RawMatrix().Rows, rowsATask, func(from, to int) error {
-		for i := from; i < to; i += 4 {
-			var x, y [4][]float64
-			for lane := range x {
-				row := min(i+lane, to-1)
-				x[lane], y[lane] = units.RawRowView(row), dst.RawRowView(row)
-			}
-			multiplyFour(&y, &x, l, starts)
-			for lane := 0; toUnitLength && lane < min(4, to-i); lane++ {
-				normalize(y[lane])
-			}
-		}
-		return nil
-	})
+	// Starting each sum from the constant's term spares a copy of the rows.
+	count, features := rows.Dims()
+	outputs, _ := l.Dims()
+	start := mat.Col(nil, features, dense.Dense)
+	floats.Scale(constant, start)
+	for i := range count {
+		dst.SetRow(i, start)
+	}
+	return linalg.MulAdd(ctx, dst, rows, dense.Slice(0, outputs, 0, features).T())
 }
 
-// multiplyFour sets y = Lx for four rows at once, whose sums can then overlap in the processor.
-func multiplyFour(y, x *[4][]float64, l exact.Matrix, starts []int) {
-	if l.Diagonal {
-		for lane := range x {
-			floats.MulTo(y[lane], l.Values, x[lane])
-		}
-		return
-	}
-	for m, start := range starts {
-		line := l.Values[m*l.Size:][start:l.Size]
-		y[0][m], y[1][m], y[2][m], y[3][m] = dotFour(line, x[0][start:], x[1][start:], x[2][start:], x[3][start:])
-	}
+// factored is the matrix left·rightᵀ, too large to be formed.
+type factored struct{ left, right *mat.Dense }
+
+func (m factored) Dims() (rows, columns int) {
+	return m.left.RawMatrix().Rows, m.right.RawMatrix().Rows
 }
 
-// dotFour is exact.Dot of a line with each of four rows.
-func dotFour(line, a, b, c, d []float64) (sa, sb, sc, sd float64) {
-	a, b, c, d = a[:len(line)], b[:len(line)], c[:len(line)], d[:len(line)]
-	for j, weight := range line {
-		sa += float64(weight * a[j])
-		sb += float64(weight * b[j])
-		sc += float64(weight * c[j])
-		sd += float64(weight * d[j])
+func (m factored) At(i, j int) float64 {
+	return floats.Dot(m.left.RawRowView(i), m.right.RawRowView(j))
+}
+
+func (m factored) T() mat.Matrix { return factored{m.right, m.left} }
+
+// transposeTimes returns aᵀb for a few long rows. It is formed only while that takes little memory.
+func transposeTimes(a, b *mat.Dense) mat.Matrix {
+	const widest = 2048
+	if a.RawMatrix().Cols > widest {
+		return factored{mat.DenseCopyOf(a.T()), mat.DenseCopyOf(b.T())}
 	}
-	return sa, sb, sc, sd
+	product, _ := linalg.Product(context.Background(), a.T(), b) // only a cancellation fails
+	return product
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
+	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
@@ -72,8 +73,8 @@ func track(ctx context.Context, t *frame.Training, resumed bool) (_ context.Cont
 // findInAdvance completes a list of each row's k nearest under the plain measure.
 func findInAdvance(ctx context.Context, index simlearn.Index, t *frame.Training, task string, lists *[][]int, k int, scope simlearn.Scope) error {
 	count, features := t.Labeled.Dims()
-	// A chunk is at most a few seconds of work, which is all that an interrupt can lose.
-	chunk := max(1024, min(1<<36/(count*features), 1<<22/min(k, count)))
+	// A chunk is about a second of work, which is all that an interrupt can lose.
+	chunk := max(256, min(1<<34/(count*features), 1<<22/min(k, count)))
 	for from := len(*lists); from < count; from = len(*lists) {
 		simlearn.Report(ctx, simlearn.Progress{Task: task, Done: from, Total: count})
 		to := min(count, from+chunk)
@@ -103,11 +104,37 @@ func rowsWithout(self int, list []simlearn.Neighbor, k int) []int {
 	return rows
 }
 
-// prepareDense is prepare for a method that has no diagonal form.
-func prepareDense(family, method string, train *dataset.Data, scale dataset.Scale) (*frame.Training, error) {
+// prepareDense is prepare for a method that has no diagonal form. It needs a full matrix unless it has a rank.
+func prepareDense(family, method string, train *dataset.Data, scale dataset.Scale, rank int) (*frame.Training, error) {
 	t, err := prepare(family, method, train, scale)
+	if err != nil || rank > 0 {
+		return t, err
+	}
+	return t, t.CheckSquare("use sila with form=diagonal")
+}
+
+// possibleRank returns the rank that was asked for, or with a note as much as the rows have.
+func possibleRank(t *frame.Training, rank int) int {
+	rows, features := t.All.Dims()
+	if most := min(rows, features); rank > most {
+		t.Notes = append(t.Notes, fmt.Sprintf("rank is %d, but the %d rows of %d features have only %d dimensions, so the map has %[4]d", rank, rows, features, most))
+		return most
+	}
+	return rank
+}
+
+// remedyFor says what would make a method with a rank setting quicker.
+func remedyFor(rank int) pace.Remedy {
+	if rank == 0 {
+		return pace.RankOrPCA
+	}
+	return pace.PCA
+}
+
+// asModel keeps a nil pointer from becoming a model that is not nil.
+func asModel(m simlearn.Model, err error) (simlearn.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t, t.CheckSquare("use sila with form=diagonal")
+	return m, nil
 }

@@ -20,10 +20,12 @@ func (s Snapshot) SinceStart() simlearn.NamedMatrix {
 
 // SinceStart returns A less the A of step 0.
 func (s AdaptiveSnapshot) SinceStart() simlearn.NamedMatrix {
-	if s.start == nil {
+	if s.sinceStart == nil {
 		return simlearn.NamedMatrix{Matrix: &mat.Dense{}}
 	}
-	return lessStart(s.A, s.start())
+	a := s.A
+	a.Matrix, a.Title = s.sinceStart(), a.Title+", less its start"
+	return a
 }
 
 // lessStart overwrites start.

@@ -1,0 +1,73 @@
+package sila
+
+import (
+	"errors"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn/internal/archive"
+)
+
+type adaptiveRunMeta struct {
+	Settings AdaptiveSettings `json:"settings"`
+	Data     string           `json:"data"`
+	Backend  string           `json:"backend"`
+	Spacing  int              `json:"spacing"`
+}
+
+// MarshalBinary returns the run's progress, without its data.
+func (r *AdaptiveRun) MarshalBinary() ([]byte, error) {
+	if r.train == nil {
+		return nil, errors.New("the run is empty; get one from Start")
+	}
+	var origin, matrices []float64
+	if r.origin.current != nil {
+		origin = r.origin.current.RawMatrix().Data
+		for _, state := range append(slices.Clip(r.checkpoints), r.head) {
+			matrices = append(append(matrices, state.current.RawMatrix().Data...), state.sum.RawMatrix().Data...)
+		}
+	}
+	var w archive.Writer
+	w.Ints("violators", r.violators, 1)
+	w.Floats("checkpoints", matrices, 2*r.outputs*r.inputs())
+	if r.settings.Rank > 0 { // finding it again would take a PCA in every cell
+		w.Floats("origin", origin, r.inputs())
+	}
+	return w.Finish(adaptiveRunKind, adaptiveRunMeta{r.settings, r.data, r.train.Backend, r.spacing})
+}
+
+// UnmarshalBinary replaces the run's progress with that of a run with the same settings and data.
+func (r *AdaptiveRun) UnmarshalBinary(content []byte) error {
+	if r.train == nil {
+		return errNotStarted
+	}
+	var meta adaptiveRunMeta
+	file := archive.Open(content)
+	file.Meta(adaptiveRunKind, &meta)
+	file.SameRun(meta.Settings == r.settings, meta.Data == r.data)
+	violators := file.Ints("violators", archive.Any, 1, 0, len(r.train.Y)+1)
+	if !file.Require(len(violators) <= r.settings.Batches && meta.Spacing > 0, "its steps and lists disagree") {
+		return file.Err()
+	}
+	size, count, origin := r.outputs*r.inputs(), len(violators)/meta.Spacing+1, r.origin
+	matrix := func(values []float64) *mat.Dense { return mat.NewDense(r.outputs, r.inputs(), values) }
+	if r.settings.Rank > 0 {
+		switch values := file.Floats("origin", archive.Any, r.inputs()); {
+		case len(values) == 0 && len(violators) == 0: // it was saved before its first map was found
+			origin, count = adaptiveState{}, 0
+		case file.Require(len(values) == size, "origin has the wrong shape"):
+			origin = startingFrom(matrix(values))
+		}
+	}
+	head, states := origin, []adaptiveState(nil)
+	for values := range slices.Chunk(file.Floats("checkpoints", count, 2*size), 2*size) {
+		head = adaptiveState{min(len(violators), (len(states)+1)*meta.Spacing), matrix(values[:size]), matrix(values[size:])}
+		states = append(states, head)
+	}
+	if file.Err() == nil {
+		r.origin, r.checkpoints, r.head = origin, states[:max(0, count-1)], head
+		r.spacing, r.violators, r.train.Backend = meta.Spacing, violators, meta.Backend
+	}
+	return file.Err()
+}
