@@ -19,8 +19,12 @@ func (p *problem) aStep(ctx context.Context, from state) (next state, err error)
 		a, err = p.descendA(ctx, from)
 	case p.kernel.full:
 		a, err = p.fullA(ctx, from)
+	case p.kernel.isWideGaussian():
+		return p.wideGaussianA(ctx, from)
 	case p.kernel.similarity == Gaussian:
 		return p.gaussianA(ctx, from)
+	case p.kernel.wide:
+		a, err = p.inA(from.alpha).SolveWide(ctx, from.a)
 	default:
 		a, err = p.inA(from.alpha).Refine(ctx, from.a)
 	}
@@ -41,12 +45,15 @@ func (p *problem) penalties() (l1, l2 float64) {
 	return 0, p.settings.Lambda
 }
 
+// fullEvaluations bounds the work of a step on a full A.
+func (s *Settings) fullEvaluations() int { return 10 * s.Iterations }
+
 func (p *problem) fullA(ctx context.Context, from state) ([]float64, error) {
 	var failure error
 	ball := p.kernel.ball(len(p.prior))
 	ball.Margins, ball.Prior = p.surface(ctx, from.alpha, &failure), p.r()
 	ball.L1, ball.L2 = p.penalties()
-	a, err := ball.Solve(ctx, from.a, 10*p.settings.Iterations)
+	a, err := ball.Solve(ctx, from.a, p.settings.fullEvaluations())
 	return a, cmp.Or(failure, err)
 }
 

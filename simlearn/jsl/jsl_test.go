@@ -129,11 +129,11 @@ func TestKLPriorByHand(t *testing.T) {
 	for prior, want := range map[Prior][]float64{
 		KL: {math.Ln2 + 2.0/8 - 0.5, 0, 1}, KLPrinted: {-1, 0, 1}, Given(7, -3, 0): {7, -3, 0},
 	} {
-		if got := kit.Must(prior.diagonal(x, y, 3)); !floats.EqualApprox(got, want, 1e-12) {
+		if got := kit.Must(prior.diagonal(x, y, momentsOf(x), 3)); !floats.EqualApprox(got, want, 1e-12) {
 			t.Errorf("%s: got %v, want %v", prior, got, want)
 		}
 	}
-	wantClose(t, "the printed formula", KLPrinted.divergence(mat.Col(nil, 0, x), y), -math.Ln2+(0.25-4+0.25)/2, 1e-12)
+	wantClose(t, "the printed formula", KLPrinted.divergence(bell{1, 1}, bell{2, 4}, momentsOf(x).of(0)), -math.Ln2+(0.25-4+0.25)/2, 1e-12)
 }
 
 func TestLandmarks(t *testing.T) {

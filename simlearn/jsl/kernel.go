@@ -10,6 +10,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/hinge"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
@@ -19,8 +20,13 @@ type kernel struct {
 	similarity Similarity
 	landmarks  *mat.Dense
 	full       bool
+	wide       bool                // there are over mostNarrow features
 	variance   float64             // σ² of the gaussian
 	own        simlearn.Similarity // the user's, which takes the place of all the above
+}
+
+func newKernel(s Settings, features int) *kernel {
+	return &kernel{similarity: s.Similarity, full: s.Form == simlearn.Full, wide: features > mostNarrow}
 }
 
 // weights is a sparse α.
@@ -50,6 +56,19 @@ func (k kernel) count() int { return k.landmarks.RawMatrix().Rows }
 
 func (k kernel) isLowRank() bool { return k.similarity == Bilinear || k.similarity == Mahalanobis }
 
+// mostNarrow is the most features that the walks of package hinge and plain loops are quickest for.
+const mostNarrow = 65
+
+func (k kernel) isWideGaussian() bool { return k.wide && !k.full && k.similarity == Gaussian }
+
+func upTo(count int) []int {
+	places := make([]int, count)
+	for i := range places {
+		places[i] = i
+	}
+	return places
+}
+
 // closedForm returns K_A, for a similarity that is not the user's.
 func (k kernel) closedForm(a []float64) search.Kernel {
 	_, d := k.landmarks.Dims()
@@ -73,10 +92,22 @@ func (k kernel) between(ctx context.Context, a []float64, x, y *mat.Dense) (*mat
 
 // signedMatrix returns the matrix of y_i K_A(x_i, u_j).
 func (k kernel) signedMatrix(ctx context.Context, x *mat.Dense, y, a []float64) (hinge.Factored, error) {
-	if k.isLowRank() {
-		return k.factors(x, y, a), nil
+	var dense *mat.Dense
+	var err error
+	isFormed := k.wide && k.count() < x.RawMatrix().Cols // it is then smaller than its factors
+	switch {
+	case k.isWideGaussian(), isFormed && !k.full && k.similarity == Mahalanobis:
+		dense, err = k.expandedMatrix(ctx, x, a, upTo(k.count()))
+	case k.isLowRank():
+		m := k.factors(x, y, a)
+		if isFormed {
+			m.Left, err = linalg.Product(ctx, m.Left, m.Right.T())
+			m.Right = nil
+		}
+		return m, err
+	default:
+		dense, err = k.between(ctx, a, x, k.landmarks)
 	}
-	dense, err := k.between(ctx, a, x, k.landmarks)
 	if err != nil {
 		return hinge.Factored{}, err
 	}
@@ -101,6 +132,10 @@ func (k kernel) checkPairs(labeled, landmarks int) error {
 func (k kernel) scores(ctx context.Context, x *mat.Dense, a []float64, alpha weights) ([]float64, error) {
 	if k.isLowRank() && !k.full {
 		return k.scorer(alpha).scores(x, a), nil
+	}
+	if k.isWideGaussian() {
+		scores, err := k.expandedScores(ctx, x, [][]float64{a}, []weights{alpha})
+		return scores.RawMatrix().Data, err
 	}
 	rows, d := x.Dims()
 	scores := make([]float64, rows)

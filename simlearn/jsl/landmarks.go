@@ -13,7 +13,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
-	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
@@ -144,7 +143,7 @@ func seedCenters(ctx context.Context, x *mat.Dense, count int, random *rand.Rand
 		latest := x.RawRowView(rows[len(rows)-1])
 		var sum float64
 		for i := range squares {
-			squares[i] = min(squares[i], exact.SquaredDistance(x.RawRowView(i), latest))
+			squares[i] = squaredDistanceUpTo(squares[i], x.RawRowView(i), latest)
 			sum += squares[i]
 			cumulative[i] = sum
 		}
@@ -155,6 +154,19 @@ func seedCenters(ctx context.Context, x *mat.Dense, count int, random *rand.Rand
 		rows = append(rows, drawn)
 	}
 	return frame.Select(x, rows), nil
+}
+
+// squaredDistanceUpTo returns the smaller of the limit and ‖x − y‖², and stops adding once it knows which.
+func squaredDistanceUpTo(limit float64, x, y []float64) (sum float64) {
+	y = y[:len(x)]
+	for k, value := range x {
+		gap := value - y[k]
+		sum += float64(gap * gap)
+		if sum >= limit {
+			return limit
+		}
+	}
+	return sum
 }
 
 // refineCenters is Lloyd's iteration. A centre that loses all its rows stays put.

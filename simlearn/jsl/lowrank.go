@@ -90,9 +90,10 @@ func (s scorer) terms(dst, x []float64) []float64 {
 	if s.similarity == Bilinear {
 		return floats.MulTo(dst, x, s.first)
 	}
+	dst, origin, first, second := dst[:len(x)], s.origin[:len(x)], s.first[:len(x)], s.second[:len(x)]
 	for k, value := range x {
-		v := value - s.origin[k]
-		dst[k] = v*(2*s.first[k]-s.offset*v) - s.second[k]
+		v := value - origin[k]
+		dst[k] = v*(2*first[k]-s.offset*v) - second[k]
 	}
 	return dst
 }

@@ -49,9 +49,9 @@ func (p Prior) given() (weights []float64, err error) {
 	return weights, nil
 }
 
-// diagonal returns R for labeled rows x with signs y. Past its features, x may
+// diagonal returns R for labeled rows x with their signs y and moments. Past its features, x may
 // have a column that a shape has added, whose weight in a given prior is 1.
-func (p Prior) diagonal(x *mat.Dense, y []float64, features int) ([]float64, error) {
+func (p Prior) diagonal(x *mat.Dense, y []float64, pooled *moments, features int) ([]float64, error) {
 	_, columns := x.Dims()
 	weights, err := p.given()
 	switch {
@@ -66,43 +66,67 @@ func (p Prior) diagonal(x *mat.Dense, y []float64, features int) ([]float64, err
 	if p == Identity {
 		return weights, nil
 	}
-	feature := make([]float64, len(y))
+	first, second := newMoments(columns), newMoments(columns)
+	for i, sign := range y {
+		if sign > 0 {
+			first.add(x.RawRowView(i))
+		} else {
+			second.add(x.RawRowView(i))
+		}
+	}
 	for k := range weights {
-		weights[k] = p.divergence(mat.Col(feature, k, x), y)
+		weights[k] = p.divergence(first.of(k), second.of(k), pooled.of(k))
 	}
 	return clipped(weights), nil
 }
 
-func (p Prior) divergence(feature, y []float64) float64 {
+// bell is a normal distribution.
+type bell struct{ mean, variance float64 }
+
+func (p Prior) divergence(first, second, pooled bell) float64 {
 	// A class with one row, or a feature constant within it, has no variance of its own.
-	_, pooled := meanAndVariance(feature, func(int) bool { return true })
-	floor := 1e-3 * pooled
-	if slices.Min(feature) == slices.Max(feature) || floor < 1e-300 {
+	floor := 1e-3 * pooled.variance
+	if floor < 1e-300 {
 		return 0
 	}
-	mean1, var1 := meanAndVariance(feature, func(i int) bool { return y[i] > 0 })
-	mean2, var2 := meanAndVariance(feature, func(i int) bool { return y[i] < 0 })
-	var1, var2 = max(var1, floor), max(var2, floor)
-	gap := (mean1 - mean2) * (mean1 - mean2)
+	var1, var2 := max(first.variance, floor), max(second.variance, floor)
+	gap := (first.mean - second.mean) * (first.mean - second.mean)
 	if p == KLPrinted {
 		return (math.Log(var1/var2) + var1/var2 - var2/var1 + gap/var2) / 2
 	}
 	return (math.Log(var2/var1) + (var1+gap)/var2 - 1) / 2
 }
 
-// meanAndVariance is Welford's method over the values that are included.
-func meanAndVariance(values []float64, included func(i int) bool) (mean, variance float64) {
-	var count, squares float64
-	for i, value := range values {
-		if included(i) {
-			count++
-			before := value - mean
-			mean += before / count
-			squares += before * (value - mean)
-		}
-	}
-	return mean, squares / count
+// moments is Welford's method on every column at once. A constant column has a variance of exactly 0.
+type moments struct {
+	count          float64
+	means, squares []float64
 }
+
+func newMoments(columns int) *moments {
+	return &moments{means: make([]float64, columns), squares: make([]float64, columns)}
+}
+
+func momentsOf(x *mat.Dense) *moments {
+	rows, columns := x.Dims()
+	m := newMoments(columns)
+	for i := range rows {
+		m.add(x.RawRowView(i))
+	}
+	return m
+}
+
+func (m *moments) add(row []float64) {
+	m.count++
+	count, means, squares := m.count, m.means[:len(row)], m.squares[:len(row)]
+	for k, value := range row {
+		before := value - means[k]
+		mean := means[k] + before/count
+		means[k], squares[k] = mean, squares[k]+before*(value-mean)
+	}
+}
+
+func (m *moments) of(column int) bell { return bell{m.means[column], m.squares[column] / m.count} }
 
 // clipped returns the nearest point of the box |A_kk| ≤ 1.
 func clipped(diagonal []float64) []float64 {

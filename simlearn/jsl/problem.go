@@ -28,11 +28,22 @@ type state struct {
 	alpha           weights
 	loss, objective float64
 	stop            simlearn.Stop
+	margins         []float64 // kept only for the latest half-step, and not saved
 }
 
 func (p *problem) evaluate(ctx context.Context, a []float64, alpha weights) (state, error) {
 	margins, err := p.margins(ctx, a, alpha)
-	return p.stateOf(a, alpha, hinge.Loss(margins)), err
+	s := p.stateOf(a, alpha, hinge.Loss(margins))
+	s.margins = margins
+	return s, err
+}
+
+// marginsOf returns a slice that the caller must not change.
+func (p *problem) marginsOf(ctx context.Context, s state) ([]float64, error) {
+	if s.margins != nil {
+		return s.margins, nil
+	}
+	return p.margins(ctx, s.a, s.alpha)
 }
 
 func (p *problem) stateOf(a []float64, alpha weights, loss float64) state {

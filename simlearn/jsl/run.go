@@ -12,6 +12,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
@@ -69,16 +70,17 @@ func (s Settings) newRun(ctx context.Context, train *dataset.Data, shared sharin
 		return nil, errors.New("landmarks is \"unlabeled\", but every training row has a label; choose all, or a count")
 	}
 	r := &Run{started: s, train: t, shared: shared}
-	if err := r.pose(s, own); err != nil {
+	if err := r.pose(ctx, s, own); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
 // pose sets up the problems on the run's training rows.
-func (r *Run) pose(s Settings, own simlearn.Similarity) (err error) {
+func (r *Run) pose(ctx context.Context, s Settings, own simlearn.Similarity) (err error) {
 	t := r.train
-	r.settings, r.kernel = s, &kernel{similarity: s.Similarity, full: s.Form == simlearn.Full, own: own}
+	r.settings, r.kernel = s, newKernel(s, len(t.Features))
+	r.kernel.own = own
 	if r.kernel.full {
 		if err := t.CheckSquare("set form=diagonal"); err != nil {
 			return err
@@ -89,12 +91,17 @@ func (r *Run) pose(s Settings, own simlearn.Similarity) (err error) {
 			return err
 		}
 	}
+	pooled := momentsOf(t.Labeled)
 	for _, positive := range positiveClasses(len(t.Classes)) {
-		p, first := problem{settings: &s, kernel: r.kernel, shared: r.shared, positive: positive, x: t.Labeled, y: signs(t.Y, positive)}, positive
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		p := problem{settings: &s, kernel: r.kernel, shared: r.shared, positive: positive, x: t.Labeled, y: signs(t.Y, positive)}
+		first := positive
 		if len(t.Classes) == 2 {
 			first = t.Y[0]
 		}
-		if p.prior, err = s.Prior.diagonal(p.x, signs(t.Y, first), len(t.Features)); err != nil {
+		if p.prior, err = s.Prior.diagonal(p.x, signs(t.Y, first), pooled, len(t.Features)); err != nil {
 			return err
 		}
 		r.problems = append(r.problems, p)
@@ -105,11 +112,16 @@ func (r *Run) pose(s Settings, own simlearn.Similarity) (err error) {
 // finish returns a run that has come to its end.
 func (s Settings) finish(ctx context.Context, train *dataset.Data, shared sharing, own simlearn.Similarity) (*Run, error) {
 	ctx, used := usage.Track(ctx, search.BackendOf(ctx))
+	if train != nil {
+		var stop func()
+		ctx, stop = pace.Watch(ctx, s.Name(), len(train.Features), pace.PCA)
+		defer stop()
+	}
 	r, err := s.newRun(ctx, train, shared, own)
 	if err != nil {
 		return nil, err
 	}
-	err = r.Advance(ctx, simlearn.End)
+	err = r.advance(ctx, simlearn.End)
 	r.train.Backend = used()
 	return r, err
 }
@@ -150,6 +162,12 @@ func (r *Run) Advance(ctx context.Context, step int) error {
 	if err := check.Step(step); err != nil {
 		return err
 	}
+	ctx, stop := pace.Watch(ctx, r.train.Method, len(r.train.Features), pace.PCA)
+	defer stop()
+	return r.advance(ctx, step)
+}
+
+func (r *Run) advance(ctx context.Context, step int) error {
 	ctx, used := usage.Track(ctx, search.BackendOf(ctx))
 	defer func(before int) {
 		if len(r.states) > before {
@@ -161,14 +179,13 @@ func (r *Run) Advance(ctx context.Context, step int) error {
 			return err
 		}
 	}
-	total := min(step, 2*r.settings.MaxRounds)
+	progress := r.newMeter(ctx, step)
 	for r.Steps() < step && r.stop(r.Steps()) == "" {
-		simlearn.Report(ctx, simlearn.Progress{Task: r.train.Method + " half-steps", Done: r.Steps(), Total: total})
-		if err := r.halfStep(ctx); err != nil {
+		if err := r.halfStep(ctx, progress); err != nil {
 			return err
 		}
 	}
-	simlearn.Report(ctx, simlearn.Progress{Task: r.train.Method + " half-steps", Done: total, Total: total})
+	progress.finish()
 	return nil
 }
 
@@ -200,16 +217,24 @@ func (r *Run) setLandmarks(l landmarkSet) {
 	r.landmarkRows, r.kernel.landmarks = l.rows, l.points
 }
 
-func (r *Run) halfStep(ctx context.Context) error {
+func (r *Run) halfStep(ctx context.Context, progress *meter) error {
 	step, next := len(r.states), make([]state, len(r.problems))
 	err := parallel.For(ctx, len(next), func(c int) (err error) {
+		ctx := progress.watch(c, step)
 		next[c], err = r.problems[c].halfStep(ctx, step, r.states[step-1][c], r.states[max(0, step-2)][c])
+		if err == nil {
+			progress.reach(c, step, next[c].stop != "")
+		}
 		return err
 	})
-	if err == nil {
-		r.states = append(r.states, next)
+	if err != nil {
+		return err
 	}
-	return err
+	for c := range next {
+		r.states[step-1][c].margins = nil
+	}
+	r.states = append(r.states, next)
+	return nil
 }
 
 // stop returns the least conclusive of the problems' reasons, or nothing while one goes on.

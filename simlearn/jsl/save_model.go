@@ -128,7 +128,8 @@ type modelReader struct {
 // fit returns nil after a fault.
 func (r *modelReader) fit(meta modelMeta, suffix string) *Model {
 	s := meta.Settings
-	m := &Model{meta: meta, kernel: kernel{similarity: s.Similarity, full: s.Form == simlearn.Full, variance: meta.Variance}}
+	m := &Model{meta: meta, kernel: *newKernel(s, len(meta.Features))}
+	m.kernel.variance = meta.Variance
 	if !r.Require(s.Similarity != Gaussian || check.Positive("", meta.Variance) == nil, "its gaussian has no variance") {
 		return nil
 	}

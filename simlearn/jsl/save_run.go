@@ -1,7 +1,7 @@
 package jsl
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"math"
 	"slices"
@@ -77,11 +77,15 @@ func (r *Run) UnmarshalBinary(content []byte) error {
 		settings = settings.asFirstReleased(meta.Settings)
 	}
 	file.SameRun(meta.Settings == settings, meta.Data == r.data)
-	loaded := &Run{train: r.train, started: r.started, data: r.data, held: r.held}
-	if err := cmp.Or(loaded.pose(settings, r.kernel.own), loaded.read(file, meta)); err != nil {
+	loaded := *r
+	if settings != r.settings {
+		loaded.problems = nil
+		file.Fail(loaded.pose(context.Background(), settings, r.kernel.own))
+	}
+	if err := loaded.read(file, meta); err != nil {
 		return err
 	}
-	*r = *loaded
+	*r = loaded
 	return nil
 }
 

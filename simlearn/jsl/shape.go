@@ -258,20 +258,23 @@ func isolation(ctx context.Context, anchors *mat.Dense) (deformation, error) {
 		return logs, err
 	}
 	logs, err := logDistances(ctx, anchors)
-	mean, variance := meanAndVariance(logs, func(int) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	usual := momentsOf(mat.NewDense(len(logs), 1, logs)).of(0)
 	var factor float64
-	if variance > 1e-12 {
-		factor = spread / 2 / math.Sqrt(variance)
+	if usual.variance > 1e-12 {
+		factor = spread / 2 / math.Sqrt(usual.variance)
 	}
 	return func(ctx context.Context, x *mat.Dense) (*mat.Dense, error) {
 		logs, err := logDistances(ctx, x)
 		if err != nil {
 			return nil, err
 		}
-		floats.AddConst(-mean, logs)
+		floats.AddConst(-usual.mean, logs)
 		floats.Scale(factor, logs)
 		var y mat.Dense
 		y.Augment(x, mat.NewDense(len(logs), 1, logs))
 		return &y, nil
-	}, err
+	}, nil
 }

@@ -107,7 +107,7 @@ func TestATiltMovesScoresTowardTheCommonerClass(t *testing.T) {
 		return mat.Col(nil, 0, fitted)
 	}
 	level, tilted := scoresAt(0), scoresAt(0.5)
-	_, variance := meanAndVariance(level, func(int) bool { return true })
+	variance := totalVariance(mat.NewDense(len(level), 1, level))
 	positive := floats.Count(func(score float64) bool { return score > 0 }, level)
 	floats.AddConst(math.Copysign(0.5*math.Sqrt(variance), float64(2*positive-len(level))), level)
 	if !floats.EqualApprox(level, tilted, 1e-9) {

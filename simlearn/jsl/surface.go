@@ -41,14 +41,19 @@ func (p *problem) terms(ctx context.Context, a []float64, alpha weights, used *m
 		}
 		return mat.NewDense(len(p.y), len(alpha.values), nil), slices.Repeat([]float64{math.Inf(-1)}, len(p.y)), err
 	}
+	return terms, p.weigh(terms, alpha), nil
+}
+
+// weigh multiplies each K_A(x_i, u_j) by y_i α_j, and returns the rows' sums.
+func (p *problem) weigh(similarities *mat.Dense, alpha weights) (margins []float64) {
 	margins = make([]float64, len(p.y))
 	for i, y := range p.y {
-		row := terms.RawRowView(i)
+		row := similarities.RawRowView(i)
 		floats.Mul(row, alpha.values)
 		floats.Scale(y, row)
 		margins[i] = floats.Sum(row)
 	}
-	return terms, margins, nil
+	return margins
 }
 
 // inUse returns the landmarks that have a weight, or one with a weight of 0.

@@ -60,7 +60,7 @@ func (b Box) Solve(ctx context.Context, start []float64) ([]float64, error) {
 			break
 		}
 		if !w.descend() && !w.loosen() && !w.refresh() {
-			return w.point(), nil
+			return w.pointAt(w.delta), nil
 		}
 	}
 	return nil, ErrPrecision
@@ -133,13 +133,14 @@ func (w *boxWalk) refresh() bool {
 	return w.noise < before/10
 }
 
-func (w *boxWalk) point() []float64 {
-	a := make([]float64, len(w.delta))
-	for k, delta := range w.delta {
-		low, high := w.bound(k, -1), w.bound(k, 1)
-		a[k] = max(low, min(high, w.Prior[k]+delta))
+// pointAt returns Prior + δ, exactly on a bound where δ reaches one.
+func (b *Box) pointAt(deltas []float64) []float64 {
+	a := make([]float64, len(deltas))
+	for k, delta := range deltas {
+		low, high := b.bound(k, -1), b.bound(k, 1)
+		a[k] = max(low, min(high, b.Prior[k]+delta))
 		for _, bound := range []float64{low, high} {
-			if delta == bound-w.Prior[k] {
+			if delta == bound-b.Prior[k] {
 				a[k] = bound
 			}
 		}
