@@ -35,7 +35,7 @@ func dissimilarPairs(_, classEnd, n int) (from, to int)  { return classEnd, n }
 func allPairs(place, _, n int) (from, to int)            { return place + 1, n }
 
 // drawPairs returns so many different pairs of labeled rows, each as likely as any other, or all that there are.
-func (t *training) drawPairs(random *rand.Rand, kind pairKind, count int) (pairs [][2]int) {
+func (t *training) drawPairs(random *rand.Rand, kind pairKind, count int) [][2]int {
 	var order, starts []int
 	before := []int{0} // how many pairs the earlier places have
 	for _, rows := range t.rowsByClass() {
@@ -46,8 +46,10 @@ func (t *training) drawPairs(random *rand.Rand, kind pairKind, count int) (pairs
 		}
 	}
 	// Floyd's algorithm draws without replacement.
-	total, drawn := before[len(order)], map[int]bool{}
-	for top := max(0, total-count); top < total; top++ {
+	total := before[len(order)]
+	count = min(count, total)
+	drawn, pairs := make(map[int]bool, count), make([][2]int, 0, count)
+	for top := total - count; top < total; top++ {
 		number := random.IntN(top + 1)
 		if drawn[number] {
 			number = top

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/search"
@@ -46,7 +44,7 @@ func newImpostors(y []int) impostors {
 }
 
 // findImpostors brings the lists up to date with l.
-func (t *triplets) findImpostors(ctx context.Context, l *mat.Dense) error {
+func (t *triplets) findImpostors(ctx context.Context, l []float64) error {
 	if t.isComplete {
 		return nil
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"math/rand/v2"
 	"sort"
 
 	"gonum.org/v1/gonum/floats"
@@ -15,6 +14,8 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/lbfgs"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/pace"
 )
 
 // ITMLSettings is information-theoretic metric learning. Pairs of one class should lie within the
@@ -55,72 +56,50 @@ func (s ITMLSettings) Check() error {
 
 // Fit returns a [*MetricModel].
 func (s ITMLSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	ctx, t, err := prepare(ctx, s, train, s.Scale)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := t.labeledSpan(ctx)
+	return fitWith(ctx, s, train, s.Scale, pace.PCA, s.fit)
+}
+
+func (s ITMLSettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {
+	t.reporter(ctx, sweeps+s.MaxRounds)(0)
+	rows, err := t.labeledSpan(ctx, "")
 	if err != nil {
 		return nil, err
 	}
 	count := cmp.Or(s.Pairs, min(20*len(t.Classes)*len(t.Classes), 100_000))
 	constraints, _ := shared(t, [3]any{"constraints", count, s.Seed}, func() ([]constraint, error) { return t.constraints(count, s.Seed), nil })
-	l, result, err := s.solve(ctx, rows.Coordinates, constraints, t.reporter(ctx, s.MaxRounds))
+	l, result, err := s.solve(ctx, rows.Coordinates, constraints, t.reporter(ctx, sweeps+s.MaxRounds))
 	if err != nil {
 		return nil, err
 	}
-	t.finish(ctx, result.Converged, s.MaxRounds)
-	return t.metricModel(ctx, s, s.K, result.Value, rows.Map(l))
+	t.finish(ctx, result.Converged, sweeps+s.MaxRounds)
+	l, err = rows.Map(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	return t.metricModel(ctx, s, s.K, result.Value, linalg.Dense{Dense: l})
 }
 
 // solve starts with Bregman projections, which are quick while the bounds can be met but need about γ
 // sweeps where they cannot. It finishes by L-BFGS, in coordinates where the start is the identity.
 func (s ITMLSettings) solve(ctx context.Context, x *mat.Dense, constraints []constraint, report func(int)) (*mat.Dense, lbfgs.Result, error) {
-	report(0)
-	start, err := project(ctx, x, constraints, s.Gamma)
+	start, err := project(ctx, x, constraints, s.Gamma, report)
 	if err != nil {
 		return nil, lbfgs.Result{}, err
 	}
-	loss, step := newLogDet(x, start, constraints, s.Gamma), identity(x.RawMatrix().Cols, false)
+	loss, err := newLogDet(ctx, x, start, constraints, s.Gamma)
+	if err != nil {
+		return nil, lbfgs.Result{}, err
+	}
+	step := linalg.Identity(x.RawMatrix().Cols)
 	result, err := lbfgs.Problem{
 		Func:      func(x, gradient []float64) (float64, error) { return loss.at(ctx, x, gradient) },
-		Tolerance: s.Tolerance, Floor: 1e-6, Iterations: s.MaxRounds, Report: report,
+		Tolerance: s.Tolerance, Floor: 1e-6, Iterations: s.MaxRounds, Report: func(done int) { report(sweeps + done) },
 	}.Minimize(ctx, step.RawMatrix().Data)
-	return times(step, mat.DenseCopyOf(start.T())), result, err
-}
-
-// project makes a few sweeps of Bregman projections from A = I, and returns the upper triangular L with LᵀL = A.
-func project(ctx context.Context, x *mat.Dense, constraints []constraint, gamma float64) (*mat.Dense, error) {
-	const sweeps = 30
-	d, random := x.RawMatrix().Cols, rand.New(rand.NewPCG(1, 1))
-	a, v, av, duals := identity(d, false), make([]float64, d), make([]float64, d), make([]float64, len(constraints))
-	for sweep := range sweeps {
-		var change float64
-		for _, at := range random.Perm(len(constraints)) {
-			if err := ctx.Err(); err != nil {
-				return nil, err
-			}
-			c := constraints[at]
-			apply(av, a, floats.SubTo(v, x.RawRowView(c.i), x.RawRowView(c.j)))
-			distance, inverseSlack := floats.Dot(v, av), 1/c.bound-c.sign*duals[at]/gamma
-			alpha := min(duals[at], c.sign*gamma/(gamma+1)*(1/distance-inverseSlack))
-			if alpha == 0 {
-				continue
-			}
-			duals[at], change = duals[at]-alpha, change+math.Abs(alpha)
-			beta := c.sign * alpha / (1 - c.sign*alpha*distance)
-			for j, entry := range av {
-				floats.AddScaled(a.RawRowView(j), beta*entry, av)
-			}
-		}
-		if sweep > 0 && change <= 1e-3*sum(duals) {
-			break
-		}
+	if err != nil {
+		return nil, result, err
 	}
-	if root := upperRoot(a); root != nil && isModerate(root.RawMatrix().Data) {
-		return root, nil
-	}
-	return identity(d, false), nil // rounding spoilt this start, and any other will do
+	l, err := linalg.Product(ctx, step, start)
+	return l, result, err
 }
 
 // logDet is ITML's objective as a function of an upper triangular T, where L = T·start.
@@ -132,29 +111,34 @@ type logDet struct {
 	prior       *mat.Dense // start·startᵀ
 }
 
-func newLogDet(x, start *mat.Dense, constraints []constraint, gamma float64) *logDet {
-	return &logDet{newPairSum(times(x, start), 1024), constraints, gamma, start, times(start, start)}
+func newLogDet(ctx context.Context, x, start *mat.Dense, constraints []constraint, gamma float64) (*logDet, error) {
+	moved, err := linalg.Product(ctx, x, start.T())
+	if err != nil {
+		return nil, err
+	}
+	prior, err := linalg.Gram(ctx, start.T())
+	return &logDet{newPairSum(moved, linalg.Dense{Dense: start}, 1024), constraints, gamma, start, prior}, err
 }
 
 func (o *logDet) at(ctx context.Context, variables, gradient []float64) (float64, error) {
-	t := o.shaped(variables)
-	if err := mapRows(ctx, o.z, o.x, t); err != nil {
+	d := o.x.RawMatrix().Cols
+	t := mat.NewDense(d, d, variables)
+	if err := o.moveTo(ctx, variables); err != nil {
 		return 0, err
 	}
 	value, err := o.gather(ctx, o.addPart)
 	if err != nil {
 		return 0, err
 	}
-	m, err := o.scatter(ctx)
-	d := t.RawMatrix().Rows
+	if err := o.gradient(ctx, gradient, variables); err != nil {
+		return 0, err
+	}
+	toPrior, err := linalg.Product(ctx, t, o.prior)
+	value += floats.Dot(toPrior.RawMatrix().Data, variables) // tr A
+	floats.AddScaled(gradient, 2, toPrior.RawMatrix().Data)
 	for j := range d {
-		row, slopes, pivot := t.RawRowView(j)[j:], gradient[j*d:][:d], t.At(j, j)
+		slopes, pivot := gradient[j*d:][:d], t.At(j, j)
 		clear(slopes[:j])
-		for k := j; k < d; k++ {
-			toPrior := floats.Dot(row, o.prior.RawRowView(k)[j:])
-			value += toPrior * row[k-j] // of tr A
-			slopes[k] = 2 * (toPrior + floats.Dot(row, m.RawRowView(k)[j:]))
-		}
 		value -= 1 + 2*math.Log(pivot*o.start.At(j, j))
 		slopes[j] -= 2 / pivot
 	}

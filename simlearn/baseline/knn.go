@@ -13,6 +13,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
+	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
@@ -48,11 +49,13 @@ func (s KNNSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mod
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
+	ctx, stop := watch(ctx, s.Name(), train, pace.PCA)
+	defer stop()
 	t, err := frame.Prepare(s.Name(), train, s.Scale)
 	if err == nil && s.Metric == simlearn.Cosine {
 		err = t.CheckAngles()
 	}
-	if err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	_, used := usage.Track(ctx, search.BackendOf(ctx))

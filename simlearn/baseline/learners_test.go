@@ -37,7 +37,13 @@ type scorer interface {
 }
 
 func learners() []simlearn.Learner {
-	return []simlearn.Learner{SVM(), Logistic(), SLLC(), ITML(), LMNN(), LMNNDiagonal(), LRML(), NCA()}
+	return []simlearn.Learner{SVM(), Logistic(), SLLC(), ITML(), LMNN(), LMNNDiagonal(), LRML(), NCA(), lowRank(LMNN(), 2), lowRank(NCA(), 2)}
+}
+
+func lowRank(learner simlearn.Learner, rank int) simlearn.Learner {
+	learner, _ = changed(learner, "label", learner.Name()+"-rank")
+	learner, _ = changed(learner, "rank", rank)
+	return learner
 }
 
 func forEachLearner(t *testing.T, test func(*testing.T, simlearn.Learner)) {
@@ -139,7 +145,7 @@ func TestInvalidSettingsAreNamed(t *testing.T) {
 	forEachLearner(t, func(t *testing.T, learner simlearn.Learner) {
 		for setting, values := range map[string][]any{
 			"c": {0, nan}, "gamma": {0, -1, math.Inf(1)}, "beta": {0}, "lambda": {-1, nan}, "mu": {0, 1.5, nan},
-			"gamma_s": {-1}, "gamma_d": {nan}, "gamma_i": {-1}, "graph_k": {0}, "k": {0}, "pairs": {-1},
+			"gamma_s": {-1}, "gamma_d": {nan}, "gamma_i": {-1}, "graph_k": {0}, "k": {0}, "pairs": {-1}, "rank": {-1},
 			"form": {"round"}, "scale": {""}, "max_rounds": {0}, "tolerance": {-1, nan},
 		} {
 			for _, value := range values {
@@ -156,7 +162,7 @@ func TestAFullMatrixKeepsToTheLimit(t *testing.T) {
 	data.Limits.MatrixCells = 120
 	forEachLearner(t, func(t *testing.T, learner simlearn.Learner) {
 		_, err := learner.Fit(t.Context(), data)
-		if isFull := !slices.Contains([]string{"svm", "logistic", "lmnn-diag"}, learner.Name()); isFull {
+		if isFull := !slices.Contains([]string{"svm", "logistic", "lmnn-diag", "lmnn-rank", "nca-rank"}, learner.Name()); isFull {
 			WantErrors(t, map[string]error{"matrix_cells=120": err})
 		} else if err != nil {
 			t.Error(err)

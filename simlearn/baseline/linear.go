@@ -10,6 +10,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 )
 
 // problems is the number of scores that a row gets. Two classes are one problem.
@@ -77,8 +78,11 @@ func asModel(m simlearn.Model, err error) (simlearn.Model, error) {
 // withOnes returns the centred labeled rows, and a last column of ones for the bias.
 func (t *training) withOnes() *mat.Dense {
 	n, d := t.centred.Dims()
-	x := mat.NewDense(n, d+1, slices.Repeat([]float64{1}, n*(d+1)))
+	x := mat.NewDense(n, d+1, nil)
 	x.Copy(t.centred)
+	for i := range n {
+		x.Set(i, d, 1)
+	}
 	return x
 }
 
@@ -113,32 +117,29 @@ func (m *LinearModel) problemNames() []string {
 // Scores returns w·x + b for each raw row, with a column for each row of [LinearModel.A].
 // With two classes, a positive score means the second.
 func (m *LinearModel) Scores(rows mat.Matrix) (simlearn.NamedMatrix, error) {
-	scores, err := m.scores(rows)
+	scores, err := m.scores(context.Background(), rows)
 	if err != nil {
 		return simlearn.NamedMatrix{}, err
 	}
 	return simlearn.NamedMatrix{Matrix: scores, Title: "scores", ColumnNames: m.problemNames()}, nil
 }
 
-func (m *LinearModel) scores(rows mat.Matrix) (*mat.Dense, error) {
+func (m *LinearModel) scores(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
 	x, err := m.meta.Input(rows)
 	if err != nil {
 		return nil, err
 	}
-	scores := times(x, m.weights)
+	scores, err := linalg.Mapped(ctx, m.meta.multiplier(m.weights), x)
 	for i := range scores.RawMatrix().Rows {
 		floats.Add(scores.RawRowView(i), m.biases)
 	}
-	return scores, nil
+	return scores, err
 }
 
 // Predict returns a class name for each raw row.
 func (m *LinearModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, error) {
-	scores, err := m.scores(rows)
+	scores, err := m.scores(ctx, rows)
 	if err != nil {
-		return nil, err
-	}
-	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	classes := slices.Repeat(m.meta.TieOrder[:1], scores.RawMatrix().Rows)

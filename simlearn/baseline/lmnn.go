@@ -7,12 +7,12 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/lbfgs"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/span"
 )
 
@@ -29,6 +29,8 @@ type LMNNSettings struct {
 	MaxRounds int           `json:"max_rounds"`
 	// Tolerance ends a fit once its steps gain no more than this share of the objective.
 	Tolerance float64 `json:"tolerance"`
+	// Rank, unless it is 0, is how many rows L has. It then starts from the principal components.
+	Rank int `json:"rank,omitempty"`
 }
 
 // LMNN returns LMNN with a full matrix on z-scores, μ = 0.5 and k = 3.
@@ -56,8 +58,11 @@ func (s LMNNSettings) Grid() []simlearn.Axis { return []simlearn.Axis{axis("mu",
 
 // Check reports the first invalid setting.
 func (s LMNNSettings) Check() error {
+	if s.Rank > 0 && s.Form == simlearn.Diagonal {
+		return fmt.Errorf("rank is %d, but a diagonal map keeps every feature; set form=full, or rank=0", s.Rank)
+	}
 	return cmp.Or(
-		check.Positive("mu", s.Mu), check.Between("mu", s.Mu, 0, 1), checkK(s.K),
+		check.Positive("mu", s.Mu), check.Between("mu", s.Mu, 0, 1), checkK(s.K), checkRank(s.Rank),
 		// A distance's matrix is symmetric anyway, so that form is the full one.
 		check.OneOf("form", s.Form, simlearn.Diagonal, simlearn.Symmetric, simlearn.Full),
 		checkIterative(s.Scale, s.MaxRounds, s.Tolerance),
@@ -66,87 +71,117 @@ func (s LMNNSettings) Check() error {
 
 // Fit returns a [*MetricModel].
 func (s LMNNSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	ctx, t, err := prepare(ctx, s, train, s.Scale)
-	diagonal := s.Form == simlearn.Diagonal
-	if err == nil && !diagonal {
-		err = t.CheckSquare("set form=diagonal")
+	return fitWith(ctx, s, train, s.Scale, remedyFor(s.Rank, s.Form), s.fit)
+}
+
+func (s LMNNSettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {
+	if s.Form != simlearn.Diagonal && s.Rank == 0 {
+		if err := t.CheckSquare("set rank=64 or form=diagonal"); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
+	report := t.reporter(ctx, s.MaxRounds)
+	report(0)
 	t.noteSmallClasses(s.K, fmt.Sprintf("its rows have fewer than k = %d targets", s.K))
 	targets, err := ownNeighbours(ctx, t.Labeled, t.Y, s.K, simlearn.SameClass)
 	if err != nil {
 		return nil, err
 	}
-	shrink := t.startingUnits(targets)
-	var rows span.Span
-	if rows.Coordinates, err = mapped(ctx, t.centred, shrink); err == nil && !diagonal {
-		rows, err = span.Of(ctx, rows.Coordinates)
-	}
+	units := t.startingUnits(targets)
+	rows, l, err := s.start(ctx, t, units, targets)
 	if err != nil {
 		return nil, err
 	}
-	loss, l := newTriplets(rows.Coordinates, t.Y, targets, s.Mu), identity(rows.Coordinates.RawMatrix().Cols, diagonal)
-	result, err := s.minimise(ctx, loss, l, t.reporter(ctx, s.MaxRounds))
+	loss := newTriplets(rows.Coordinates, l, t.Y, targets, s.Mu)
+	result, err := s.minimise(ctx, loss, l, report)
 	if err != nil {
 		return nil, err
 	}
-	if t.finish(ctx, result.Converged, s.MaxRounds); loss.crowded > 0 {
+	t.finish(ctx, result.Converged, s.MaxRounds)
+	if loss.crowded > 0 {
 		t.note("%d rows have %d or more impostors each, and only the nearest were counted", loss.crowded, loss.depthLimit)
 	}
-	l = rows.Map(l)
-	for k := range l.RawMatrix().Rows {
-		floats.Mul(l.RawRowView(k), shrink.RawRowView(0))
+	l, err = s.onFeatures(ctx, t, l, rows, units)
+	if err != nil {
+		return nil, err
 	}
 	return t.metricModel(ctx, s, s.K, result.Value, l)
 }
 
-// startingUnits returns a diagonal L that gives the features one spread, and the targets a mean squared distance of 1.
+// startingUnits gives the features one spread, and the targets a mean squared distance of 1.
 // The optimum does not depend on the start, but a margin much wider than that makes impostors of most rows.
-func (t *training) startingUnits(targets [][]simlearn.Neighbor) *mat.Dense {
-	l := identity(len(t.Features), true)
-	weights, gap := l.RawRowView(0), make([]float64, len(t.Features))
+func (t *training) startingUnits(targets [][]simlearn.Neighbor) linalg.Diagonal {
+	units := make(linalg.Diagonal, len(t.Features))
 	for j, spread := range t.spread {
-		weights[j] /= cmp.Or(spread, 1)
+		units[j] = 1 / cmp.Or(spread, 1)
 	}
-	var total, count float64
-	for i, list := range targets {
-		for _, target := range list {
-			floats.Mul(floats.SubTo(gap, t.centred.RawRowView(i), t.centred.RawRowView(target.Row)), weights)
-			total, count = total+floats.Dot(gap, gap), count+1
-		}
+	floats.Scale(1/typicalDistance(t.centred, units, targets), units)
+	return units
+}
+
+// start returns the rows to learn on, which are in the starting units, and the first L for them.
+func (s LMNNSettings) start(ctx context.Context, t *training, units linalg.Diagonal, targets [][]simlearn.Neighbor) (span.Span, linalg.Map, error) {
+	x, err := mapped(ctx, t.centred, units)
+	switch {
+	case err != nil:
+		return span.Span{}, nil, err
+	case s.Form == simlearn.Diagonal:
+		return span.Span{Coordinates: x}, ones(len(units)), nil
+	case s.Rank > 0:
+		l, err := t.principalStart(ctx, x, s.Rank, targets, 1)
+		return span.Span{Coordinates: x}, l, err
 	}
-	if total > 1e-8*count { // or else the targets are copies
-		floats.Scale(math.Sqrt(count/total), weights)
+	rows, err := span.Of(ctx, x)
+	if err != nil {
+		return rows, nil, err
 	}
-	return l
+	return rows, linalg.Dense{Dense: linalg.Identity(rows.Coordinates.RawMatrix().Cols)}, nil
+}
+
+// onFeatures turns an L for the rows that start gave into one for the scaled features.
+func (s LMNNSettings) onFeatures(ctx context.Context, t *training, l linalg.Map, rows span.Span, units linalg.Diagonal) (linalg.Map, error) {
+	dense, ok := l.(linalg.Dense)
+	if !ok {
+		floats.Mul(entries(l), units)
+		return l, nil
+	}
+	whole, err := rows.Map(ctx, dense.Dense)
+	if err == nil {
+		err = units.Apply(ctx, whole, whole)
+	}
+	if err != nil || s.Rank == 0 {
+		return linalg.Dense{Dense: whole}, err
+	}
+	return t.bestFirst(ctx, whole)
 }
 
 // minimise descends on hinges whose corners are ever less rounded, and returns the true objective.
 // In between, it looks for impostors that the descent has let in.
-func (s LMNNSettings) minimise(ctx context.Context, loss *triplets, l *mat.Dense, report func(int)) (total lbfgs.Result, err error) {
-	variables, scratch := l.RawMatrix().Data, make([]float64, len(l.RawMatrix().Data))
+func (s LMNNSettings) minimise(ctx context.Context, loss *triplets, l linalg.Map, report func(int)) (total lbfgs.Result, err error) {
+	variables, scratch := entries(l), make([]float64, len(entries(l)))
 	problem := lbfgs.Problem{
 		Func:   func(x, gradient []float64) (float64, error) { return loss.at(ctx, x, gradient) },
 		Report: func(done int) { report(total.Iterations + done) }, Floor: 1,
 	}
-	if err := loss.findImpostors(ctx, l); err != nil {
+	if err := loss.findImpostors(ctx, variables); err != nil {
 		return total, err
 	}
 	burst := 4 // L moves fast at first, and what it does to unlisted rows goes unseen
 	for _, loss.rounding = range []float64{1, 0.1, 0.01, 0.001} {
 		if total.Converged && loss.rounding >= 0.01 && total.Value > loss.rounding {
-			inflate(l, loss.rounding/2)
+			if err := inflate(ctx, l, loss.rounding/2); err != nil {
+				return total, err
+			}
 		}
 		problem.Tolerance = s.Tolerance * max(1, 100*loss.rounding)
 		for total.Converged = false; !total.Converged && total.Iterations < s.MaxRounds; burst = min(2*burst, 64) {
-			if problem.Iterations = s.MaxRounds - total.Iterations; !loss.isComplete {
+			problem.Iterations = s.MaxRounds - total.Iterations
+			if !loss.isComplete {
 				problem.Iterations = min(problem.Iterations, burst)
 			}
 			result, err := problem.Minimize(ctx, variables)
 			if err == nil {
-				err = loss.findImpostors(ctx, l)
+				err = loss.findImpostors(ctx, variables)
 			}
 			if err == nil {
 				total.Value, err = problem.Func(variables, scratch)
@@ -163,22 +198,35 @@ func (s LMNNSettings) minimise(ctx context.Context, loss *triplets, l *mat.Dense
 	return total, err
 }
 
-// inflate adds a share of A's mean eigenvalue to all of them. The slope in L vanishes along a
-// direction that L has dropped, so the descent could not bring one back that is needed after all.
-func inflate(l *mat.Dense, share float64) {
-	values, d := l.RawMatrix().Data, l.RawMatrix().Cols
-	extra := share * floats.Dot(values, values) / float64(d)
-	if isDiagonal(l) {
+// inflate adds a share of A's mean eigenvalue to all of them, or under a low rank to those that L has. The slope
+// in L vanishes along a direction that L has dropped, so the descent could not bring one back that is needed after all.
+func inflate(ctx context.Context, l linalg.Map, share float64) error {
+	values := entries(l)
+	outputs, _ := l.Dims()
+	extra := share * floats.Dot(values, values) / float64(outputs)
+	dense, ok := l.(linalg.Dense)
+	if !ok {
 		for j, value := range values {
 			values[j] = math.Sqrt(value*value + extra)
 		}
-		return
+		return nil
 	}
-	a := gram(l)
-	for j := range d {
+	rows, err := span.Of(ctx, dense.Dense)
+	if err != nil || rows.Coordinates.RawMatrix().Cols != outputs {
+		return err
+	}
+	a, err := linalg.Gram(ctx, rows.Coordinates)
+	if err != nil {
+		return err
+	}
+	for j := range outputs {
 		a.Set(j, j, a.At(j, j)+extra)
 	}
-	if root := upperRoot(a); root != nil {
-		l.Copy(root)
+	root, ok, err := linalg.Cholesky(ctx, a)
+	if !ok {
+		return err
 	}
+	root, err = rows.Rows(ctx, root)
+	dense.Copy(root)
+	return err
 }

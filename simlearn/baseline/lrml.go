@@ -14,6 +14,8 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/pace"
 )
 
 // LRMLSettings is Laplacian-regularised metric learning, which also learns from
@@ -57,42 +59,54 @@ func (s LRMLSettings) Check() error {
 
 // Fit returns a [*MetricModel].
 func (s LRMLSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	ctx, t, err := prepare(ctx, s, train, s.Scale)
-	if err == nil {
-		err = t.CheckSquare("")
-	}
-	if err != nil {
+	return fitWith(ctx, s, train, s.Scale, pace.PCA, s.fit)
+}
+
+func (s LRMLSettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {
+	if err := t.CheckSquare(""); err != nil {
 		return nil, err
 	}
-	report, d := t.reporter(ctx, 1), len(t.Features)
+	const stages = 4
+	report, d := t.reporter(ctx, stages), len(t.Features)
 	report(0)
 	graph, err := shared(t, [2]any{"graph", s.GraphK}, func() (*mat.Dense, error) { return t.graphScatter(ctx, s.GraphK) })
 	if err != nil {
 		return nil, err
 	}
-	pairs, _ := shared(t, "pair scatters", func() (pairScatters, error) { return t.pairScatters(), nil })
+	report(2)
+	pairs, err := shared(t, "pair scatters", func() (pairScatters, error) { return t.pairScatters(ctx) })
+	if err != nil {
+		return nil, err
+	}
+	report(3)
 	b := slices.Clone(graph.RawMatrix().Data)
 	floats.AddScaled(b, s.GammaS, pairs.similar)
 	floats.AddScaled(b, -s.GammaD, pairs.dissimilar)
 	for j, variance := 0, cmp.Or(floats.Dot(t.spread, t.spread), 1); j < d; j++ {
 		b[j*d+j] += s.GammaI * variance
 	}
-	l := inverseRoot(mat.NewSymDense(d, b))
-	var logDet float64 // of L
-	for j := 0; l != nil && j < d; j++ {
-		logDet += math.Log(l.At(j, j))
-		if pivot := 1 / (l.At(j, j) * l.At(j, j)); pivot < 1e-13*b[j*d+j] { // all that is left of it is rounding
-			l = nil
-		}
+	root, ok, err := linalg.Cholesky(ctx, mat.NewDense(d, d, b))
+	if err != nil {
+		return nil, err
 	}
-	if l == nil {
+	var logDet float64 // of the root
+	for j := 0; ok && j < d; j++ {
+		pivot := root.At(j, j)
+		logDet += math.Log(pivot)
+		ok = pivot*pivot >= 1e-13*b[j*d+j] // or else all that is left of it is rounding
+	}
+	if !ok {
 		return nil, fmt.Errorf("%s has no minimum, as its matrix B is not positive definite; lower gamma_d, or raise gamma_i", t.Method)
 	}
-	stretch := math.Exp(-logDet / float64(d))
+	l, err := linalg.InverseRoot(ctx, root)
+	if err != nil {
+		return nil, err
+	}
+	stretch := math.Exp(logDet / float64(d))
 	floats.Scale(stretch, l.RawMatrix().Data)
 	t.stop = simlearn.ClosedForm
-	report(1)
-	return t.metricModel(ctx, s, s.K, float64(d)*stretch*stretch, l)
+	report(stages)
+	return t.metricModel(ctx, s, s.K, float64(d)*stretch*stretch, linalg.Dense{Dense: l})
 }
 
 // graphScatter returns XᵀΛX/n, which is the mean scatter of the edges between the rows x_i/√degree_i.
@@ -108,7 +122,7 @@ func (t *training) graphScatter(ctx context.Context, k int) (*mat.Dense, error) 
 			edges[min(i, n.Row)] = append(edges[min(i, n.Row)], max(i, n.Row))
 		}
 	}
-	x := less(t.All, t.mean)
+	x := subtract(t.All, t.mean)
 	for i := range edges {
 		slices.Sort(edges[i])
 		edges[i] = slices.Compact(edges[i])
@@ -118,7 +132,7 @@ func (t *training) graphScatter(ctx context.Context, k int) (*mat.Dense, error) 
 		}
 		floats.Scale(1/math.Sqrt(degrees[i]), x.RawRowView(i))
 	}
-	graph := newPairSum(x, 4096)
+	graph := newPairSum(x, nil, 4096)
 	_, err = graph.gather(ctx, func(p *part) error {
 		for i := p.from; i < p.to; i++ {
 			for _, j := range edges[i] {
@@ -137,25 +151,36 @@ func (t *training) graphScatter(ctx context.Context, k int) (*mat.Dense, error) 
 type pairScatters struct{ similar, dissimilar []float64 }
 
 // pairScatters visits no pair: those among m rows sum to m times the rows' scatter about their mean.
-func (t *training) pairScatters() pairScatters {
-	d, all := len(t.Features), t.scatterOfPairs(t.centred)
-	p := pairScatters{make([]float64, d*d), all}
-	for _, rows := range t.rowsByClass() {
-		floats.Add(p.similar, t.scatterOfPairs(frame.Select(t.centred, rows)))
+func (t *training) pairScatters(ctx context.Context) (pairScatters, error) {
+	classes := t.rowsByClass()
+	within, err := t.scatterOfPairs(ctx, classes...)
+	if err != nil {
+		return pairScatters{}, err
 	}
-	floats.Sub(p.dissimilar, p.similar)
+	all, err := t.scatterOfPairs(ctx, slices.Concat(classes...))
+	if err != nil {
+		return pairScatters{}, err
+	}
+	floats.Sub(all, within)
 	similar, dissimilar := t.countPairs()
-	floats.Scale(1/float64(max(1, similar)), p.similar)
-	floats.Scale(1/float64(dissimilar), p.dissimilar)
-	return p
+	floats.Scale(1/float64(max(1, similar)), within)
+	floats.Scale(1/float64(dissimilar), all)
+	return pairScatters{within, all}, nil
 }
 
-func (t *training) scatterOfPairs(x *mat.Dense) []float64 {
-	count, columns := float64(x.RawMatrix().Rows), mat.DenseCopyOf(x.T())
-	for j := range t.Features {
-		floats.AddConst(-sum(columns.RawRowView(j))/count, columns.RawRowView(j))
+// scatterOfPairs sums over the pairs within each group of labeled rows.
+func (t *training) scatterOfPairs(ctx context.Context, groups ...[]int) ([]float64, error) {
+	x := mat.DenseCopyOf(t.centred)
+	for _, rows := range groups {
+		count, mean := float64(len(rows)), make([]float64, len(t.Features))
+		for _, i := range rows {
+			floats.AddScaled(mean, 1/count, x.RawRowView(i))
+		}
+		for _, i := range rows {
+			floats.Sub(x.RawRowView(i), mean)
+			floats.Scale(math.Sqrt(count), x.RawRowView(i))
+		}
 	}
-	scatter := times(columns, columns).RawMatrix().Data
-	floats.Scale(count, scatter)
-	return scatter
+	scatter, err := linalg.Gram(ctx, x)
+	return scatter.RawMatrix().Data, err
 }

@@ -1,19 +1,17 @@
 package baseline
 
 import (
+	"cmp"
 	"context"
-	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
-	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
-	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
@@ -21,7 +19,7 @@ import (
 // scaled rows. Ties fall as under [KNNSettings].
 type MetricModel struct {
 	meta       metricMeta
-	l          *mat.Dense         // one row, if diagonal
+	l          linalg.Map
 	classifier nearest.Classifier // its rows are transformed
 }
 
@@ -29,45 +27,22 @@ type metricMeta struct {
 	modelMeta
 	K        int  `json:"k"`
 	Diagonal bool `json:"diagonal"`
+	Rank     int  `json:"rank,omitempty"` // the rows of L, if it has fewer than the features
 }
 
-// metricModel takes a square L, or its diagonal as one row.
-func (t *training) metricModel(ctx context.Context, s settings, k int, objective float64, l *mat.Dense) (simlearn.Model, error) {
-	if err := t.checkFinite(objective, l.RawMatrix().Data); err != nil {
+func (t *training) metricModel(ctx context.Context, s settings, k int, objective float64, l linalg.Map) (*MetricModel, error) {
+	if err := t.checkFinite(objective, entries(l)); err != nil {
 		return nil, err
 	}
 	noteFewVoters(&t.Training, k)
-	m := &MetricModel{meta: metricMeta{t.meta(s, objective), k, isDiagonal(l)}, l: l}
+	m := &MetricModel{meta: metricMeta{modelMeta: t.meta(s, objective), K: k}, l: l}
+	_, m.meta.Diagonal = l.(linalg.Diagonal)
+	if outputs, inputs := l.Dims(); outputs < inputs {
+		m.meta.Rank = outputs
+	}
 	rows, err := mapped(ctx, t.Labeled, l)
 	m.classifier = nearest.Classifier{Frame: t.Frame, Rows: euclidean(rows, t.Y), K: k}
-	return asModel(m, err)
-}
-
-func isDiagonal(l *mat.Dense) bool { return l.RawMatrix().Rows < l.RawMatrix().Cols }
-
-func mapped(ctx context.Context, x, l *mat.Dense) (*mat.Dense, error) {
-	z := mat.NewDense(x.RawMatrix().Rows, x.RawMatrix().Cols, nil)
-	return z, mapRows(ctx, z, x, l)
-}
-
-// mapRows writes Lx for each row x. What is too small for a search becomes 0.
-func mapRows(ctx context.Context, z, x, l *mat.Dense) error {
-	return parallel.Ranges(ctx, x.RawMatrix().Rows, 1+1<<19/len(l.RawMatrix().Data), func(from, to int) error {
-		for i := from; i < to; i++ {
-			row := z.RawRowView(i)
-			if isDiagonal(l) {
-				floats.MulTo(row, l.RawRowView(0), x.RawRowView(i))
-			} else {
-				apply(row, l, x.RawRowView(i))
-			}
-			for j, value := range row {
-				if math.Abs(value) < exact.Smallest {
-					row[j] = 0
-				}
-			}
-		}
-		return nil
-	})
+	return m, err
 }
 
 // Info describes the model.
@@ -84,16 +59,12 @@ func (m *MetricModel) A() simlearn.NamedMatrix {
 	if m.l == nil {
 		return simlearn.NamedMatrix{Matrix: &mat.Dense{}}
 	}
-	a := simlearn.NamedMatrix{Title: "A", RowNames: slices.Clone(m.meta.Features), ColumnNames: slices.Clone(m.meta.Features)}
-	if l := m.l.RawRowView(0); m.meta.Diagonal {
-		a.Matrix = mat.NewDiagDense(len(l), floats.MulTo(make([]float64, len(l)), l, l))
-	} else {
-		a.Matrix = gram(m.l)
-	}
-	return a
+	a, _ := m.l.Square(context.Background()) // fails only when its context ends
+	return simlearn.NamedMatrix{Matrix: a, Title: "A", RowNames: slices.Clone(m.meta.Features), ColumnNames: slices.Clone(m.meta.Features)}
 }
 
 // Transform returns raw rows in the space where the learned distance is the Euclidean one.
+// A model with a rank gives that many columns, the one with the largest variance first.
 func (m *MetricModel) Transform(rows mat.Matrix) (*mat.Dense, error) {
 	return m.transform(context.Background(), rows)
 }
@@ -140,8 +111,9 @@ func (m *MetricModel) MarshalBinary() ([]byte, error) {
 		return nil, frame.ErrNotFitted
 	}
 	var w archive.Writer
-	m.classifier.WriteRows(&w)
-	writeMatrix(&w, "l", m.l)
+	writeMatrix(&w, "rows", m.classifier.Rows.Rows)
+	w.Ints("classes", m.classifier.Rows.Classes, 1)
+	w.Floats("l", entries(m.l), len(m.meta.Features))
 	return w.Finish(metricKind, m.meta)
 }
 
@@ -151,14 +123,27 @@ func (m *MetricModel) UnmarshalBinary(content []byte) error {
 	r := archive.Open(content)
 	r.Meta(metricKind, &read.meta)
 	r.Fail(checkK(read.meta.K))
-	read.classifier = nearest.Classifier{Frame: read.meta.Frame, K: read.meta.K}
-	read.classifier.ReadRows(r, simlearn.Euclidean)
-	rows := len(read.meta.Features)
+	d := len(read.meta.Features)
+	outputs := cmp.Or(read.meta.Rank, d)
+	r.Require(read.meta.IsSound(), "its features, classes and scaling disagree")
+	r.Require(0 < outputs && outputs <= d && (read.meta.Rank == 0 || !read.meta.Diagonal), "its rank does not fit its map")
+	classes := r.Ints("classes", archive.Any, 1, 0, len(read.meta.Classes))
+	rows := r.Floats("rows", len(classes), outputs)
+	r.Require(len(classes) > 0, "it has no rows")
+	height := outputs
 	if read.meta.Diagonal {
-		rows = 1
+		height = 1
 	}
-	if read.l = readMatrix(r, "l", rows, len(read.meta.Features)); r.Err() == nil {
-		*m = read
+	l := readMatrix(r, "l", height, d)
+	if r.Err() != nil {
+		return r.Err()
 	}
-	return r.Err()
+	read.l = read.meta.multiplier(l)
+	if read.meta.Diagonal {
+		read.l = linalg.Diagonal(l.RawRowView(0))
+	}
+	voters := euclidean(mat.NewDense(len(classes), outputs, rows), classes)
+	read.classifier = nearest.Classifier{Frame: read.meta.Frame, Rows: voters, K: read.meta.K}
+	*m = read
+	return nil
 }

@@ -22,7 +22,7 @@ func scaledRows(data *dataset.Data, scale dataset.Scale) *mat.Dense {
 func TestAMetricsMatrixTransformSimilaritiesAndVotesAgree(t *testing.T) {
 	for name, data := range oracleData() {
 		x := scaledRows(data, dataset.ScaleStandard)
-		for _, learner := range []simlearn.Learner{ITML(), LMNN(), LMNNDiagonal(), LRML(), NCA()} {
+		for _, learner := range []simlearn.Learner{ITML(), LMNN(), LMNNDiagonal(), LRML(), NCA(), lowRank(LMNN(), 2), lowRank(NCA(), 1)} {
 			model := fit(t, learner, data).(*MetricModel)
 			a, want := model.A(), mat.NewDense(len(data.Y), len(data.Y), nil)
 			want.Apply(func(i, j int, _ float64) float64 {
@@ -32,6 +32,7 @@ func TestAMetricsMatrixTransformSimilaritiesAndVotesAgree(t *testing.T) {
 			}, want)
 			moved := *data
 			moved.X = Must(model.Transform(data))
+			moved.Features = data.Features[:moved.X.RawMatrix().Cols]
 			plain := Must(with(KNN(3), `{"scale": "none"}`).Fit(t.Context(), &moved)).(*KNNModel)
 			if gap(Must(model.Similarities(t.Context(), data, data)), want) > 1e-10 || gap(Must(plain.Similarities(t.Context(), &moved, &moved)), want) > 1e-10 {
 				t.Errorf("%s, %s: the distances are not those of A", name, learner.Name())
@@ -50,7 +51,7 @@ func TestSLLCsSimilaritiesAreThoseOfItsMatrices(t *testing.T) {
 		problem int
 	}{"two": {"0", 0}, "three": {"2", 2}} {
 		data := sets[name]
-		model, x, d := fit(t, with(SLLC(), `{"scale": "none"}`), data).(*SLLCModel), less(data.X, data.Means()), len(data.Features)
+		model, x, d := fit(t, with(SLLC(), `{"scale": "none"}`), data).(*SLLCModel), subtract(data.X, data.Means()), len(data.Features)
 		var want mat.Dense
 		want.Product(x, mat.DenseCopyOf(model.A()).Slice(c.problem*d, (c.problem+1)*d, 0, d), x.T())
 		if off := gap(Must(Must(model.ForClass(c.class)).Similarities(t.Context(), data, data)), &want); off > 1e-10 {
@@ -100,7 +101,9 @@ func TestAFileThatDisagreesWithItselfIsRefused(t *testing.T) {
 	WantErrors(t, map[string]error{
 		"k is 0":                     metric(func(m *MetricModel) { m.meta.K = 0 }),
 		"l has the wrong shape":      metric(func(m *MetricModel) { m.meta.Diagonal = true }),
-		"too large":                  metric(func(m *MetricModel) { m.l.Set(0, 0, 1e200) }),
+		"rows has the wrong shape":   metric(func(m *MetricModel) { m.meta.Rank = 2 }),
+		"rank does not fit":          metric(func(m *MetricModel) { m.meta.Rank = -1 }),
+		"too large":                  metric(func(m *MetricModel) { entries(m.l)[0] = 1e200 }),
 		"classes holds a number":     metric(func(m *MetricModel) { m.meta.Classes = m.meta.Classes[:2] }),
 		"scaling disagree":           sllc(func(m *SLLCModel) { m.linear.meta.Features = nil }),
 		"tie_order":                  sllc(func(m *SLLCModel) { m.linear.meta.TieOrder[0] = 7 }),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -13,13 +14,16 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/lbfgs"
-	"github.com/goodsim/goodsim/simlearn/search"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/span"
 )
 
 // NCASettings is neighbourhood components analysis. Row i picks another labeled row j with
 // probability p_ij ∝ exp(−|Lx_i − Lx_j|²). From L = I, it descends on the expected number of errors,
 //
 //	Σ_i Σ_{j of another class} p_ij + λ‖L − I‖².
+//
+// With a rank, the map that it starts from takes the place of I.
 type NCASettings struct {
 	Label     string        `json:"label"`  // for tables and legends; "nca" if empty
 	Lambda    float64       `json:"lambda"` // how firmly L is held to I; the original has 0
@@ -28,6 +32,8 @@ type NCASettings struct {
 	MaxRounds int           `json:"max_rounds"`
 	// Tolerance ends a fit once its steps gain no more than this for each labeled row.
 	Tolerance float64 `json:"tolerance"`
+	// Rank, unless it is 0, is how many rows L has. It then starts from the principal components.
+	Rank int `json:"rank,omitempty"`
 }
 
 // NCA returns plain NCA on z-scores, followed by 3NN.
@@ -43,7 +49,7 @@ func (s NCASettings) Grid() []simlearn.Axis { return []simlearn.Axis{axis("lambd
 
 // Check reports the first invalid setting.
 func (s NCASettings) Check() error {
-	return cmp.Or(checkWeight("lambda", s.Lambda), checkK(s.K), checkIterative(s.Scale, s.MaxRounds, s.Tolerance))
+	return cmp.Or(checkWeight("lambda", s.Lambda), checkK(s.K), checkRank(s.Rank), checkIterative(s.Scale, s.MaxRounds, s.Tolerance))
 }
 
 // checkWeight checks the weight of a term that may be left out.
@@ -51,25 +57,49 @@ func checkWeight(setting string, value float64) error { return check.Between(set
 
 // Fit returns a [*MetricModel].
 func (s NCASettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	ctx, t, err := prepare(ctx, s, train, s.Scale)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := t.labeledSpan(ctx)
+	return fitWith(ctx, s, train, s.Scale, remedyFor(s.Rank, simlearn.Full), s.fit)
+}
+
+func (s NCASettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {
+	report := t.reporter(ctx, s.MaxRounds)
+	report(0)
+	rows, l, err := s.start(ctx, t)
 	if err != nil {
 		return nil, err
 	}
 	t.noteSmallClasses(1, "no neighbour can get it right")
-	loss, l := newSoftErrors(rows.Coordinates, t.Y, s.Lambda), identity(rows.Coordinates.RawMatrix().Cols, false)
+	loss := newSoftErrors(rows.Coordinates, l, t.Y, s.Lambda)
 	result, err := lbfgs.Problem{
 		Func:      func(x, gradient []float64) (float64, error) { return loss.at(ctx, x, gradient) },
-		Tolerance: s.Tolerance, Floor: float64(len(t.Y)), Iterations: s.MaxRounds, Report: t.reporter(ctx, s.MaxRounds),
-	}.Minimize(ctx, l.RawMatrix().Data)
+		Tolerance: s.Tolerance, Floor: float64(len(t.Y)), Iterations: s.MaxRounds, Report: report,
+	}.Minimize(ctx, entries(l))
 	if err != nil {
 		return nil, err
 	}
 	t.finish(ctx, result.Converged, s.MaxRounds)
-	return t.metricModel(ctx, s, s.K, result.Value, rows.Map(l))
+	if s.Rank > 0 {
+		l, err = t.bestFirst(ctx, l.Dense)
+	} else {
+		l.Dense, err = rows.Map(ctx, l.Dense)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.metricModel(ctx, s, s.K, result.Value, l)
+}
+
+// start returns the rows to learn on, and the first L for them.
+func (s NCASettings) start(ctx context.Context, t *training) (rows span.Span, l linalg.Dense, err error) {
+	if s.Rank > 0 {
+		// Much farther apart, each row picks only its nearest, and the objective has little slope.
+		l, err = t.principalStart(ctx, t.centred, s.Rank, nil, 2)
+		return span.Span{Coordinates: t.centred}, l, err
+	}
+	rows, err = t.labeledSpan(ctx, "set rank=64")
+	if err == nil {
+		l.Dense = linalg.Identity(rows.Coordinates.RawMatrix().Cols)
+	}
+	return rows, l, err
 }
 
 // softErrors is NCA's objective as a function of L.
@@ -77,46 +107,51 @@ type softErrors struct {
 	*pairSum
 	y      []int
 	lambda float64
-	// The rows (2z, −1) and (z, |z|²), whose products are |z_i|² − |z_i − z_j|².
+	start  []float64 // the entries that λ holds L to
+	// The rows (2z, −1) and the columns (z, |z|²), whose products are |z_i|² − |z_i − z_j|².
 	queries, others *mat.Dense
 }
 
 const (
 	// softBlock is how many rows' distances to all others are held at once.
-	softBlock = 128
+	softBlock = 48
 	// A neighbour that is this much farther than the nearest has under 10⁻⁸ of its chance, and is left out.
 	softReach = 18.5
 	// A pair whose slope is smaller than this is left out of the gradient.
 	softSlope = 1e-8
 )
 
-func newSoftErrors(x *mat.Dense, y []int, lambda float64) *softErrors {
-	n, d := x.Dims()
-	return &softErrors{newPairSum(x, softBlock), y, lambda, mat.NewDense(n, d+1, nil), mat.NewDense(n, d+1, nil)}
+func newSoftErrors(x *mat.Dense, start linalg.Dense, y []int, lambda float64) *softErrors {
+	outputs, _ := start.Dims()
+	return &softErrors{
+		pairSum: newPairSum(x, start, 128), y: y, lambda: lambda, start: slices.Clone(entries(start)),
+		queries: mat.NewDense(len(y), outputs+1, nil), others: mat.NewDense(outputs+1, len(y), nil),
+	}
 }
 
-func (e *softErrors) at(ctx context.Context, variables, gradient []float64) (float64, error) {
-	l, d := e.shaped(variables), e.x.RawMatrix().Cols
-	if err := mapRows(ctx, e.z, e.x, l); err != nil {
+func (e *softErrors) at(ctx context.Context, l, gradient []float64) (float64, error) {
+	if err := e.moveTo(ctx, l); err != nil {
 		return 0, err
 	}
+	last := e.z.RawMatrix().Cols
+	e.others.Copy(e.z.T())
 	for i := range e.y {
-		z, query, other := e.z.RawRowView(i), e.queries.RawRowView(i), e.others.RawRowView(i)
-		floats.ScaleTo(query[:d], 2, z)
-		copy(other, z)
-		if query[d], other[d] = -1, floats.Dot(z, z); !isModerate(other[d:]) {
+		z, query := e.z.RawRowView(i), e.queries.RawRowView(i)
+		square := floats.Dot(z, z)
+		if !(square <= exact.Largest) {
 			return math.Inf(1), nil
 		}
+		floats.ScaleTo(query[:last], 2, z)
+		query[last] = -1
+		e.others.Set(last, i, square)
 	}
 	value, err := e.gather(ctx, func(p *part) error { return e.addPart(ctx, p) })
 	if err != nil {
 		return 0, err
 	}
 	err = e.gradient(ctx, gradient, l)
-	for k, moved := range variables {
-		if k%(d+1) == 0 {
-			moved--
-		}
+	for k, entry := range l {
+		moved := entry - e.start[k]
 		value += e.lambda * moved * moved
 		gradient[k] += 2 * e.lambda * moved
 	}
@@ -124,14 +159,18 @@ func (e *softErrors) at(ctx context.Context, variables, gradient []float64) (flo
 }
 
 func (e *softErrors) addPart(ctx context.Context, p *part) error {
-	near := make([]int, 0, len(e.y))
+	n, width := e.queries.Dims()
+	near, block := make([]int, 0, n), make([]float64, min(softBlock, n)*n)
 	for from := p.from; from < p.to; from += softBlock {
 		to := min(p.to, from+softBlock)
-		scores, err := search.Kernel{Measure: simlearn.Bilinear}.Similarities(ctx, e.queries.Slice(from, to, 0, e.queries.RawMatrix().Cols), e.others)
-		if err != nil {
+		scores := mat.NewDense(to-from, n, block[:(to-from)*n])
+		if err := linalg.Mul(ctx, scores, e.queries.Slice(from, to, 0, width), e.others); err != nil {
 			return err
 		}
 		for i := from; i < to; i++ {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 			e.addRow(p, i, scores.RawRowView(i-from), near)
 		}
 	}
@@ -150,28 +189,33 @@ func (e *softErrors) addRow(p *part, i int, scores []float64, near []int) {
 			}
 		}
 	}
-	var right, wrong float64
-	kept := near[:0]
+	kept := 0 // their scores move to the front
 	for _, j := range near {
-		if scores[j] <= floor {
-			continue
+		if scores[j] > floor {
+			near[kept], scores[kept] = j, min(scores[j]-floor, 2*softReach)
+			kept++
 		}
-		kept, scores[j] = append(kept, j), exact.Exp(min(scores[j]-floor, 2*softReach))
+	}
+	near, chances := near[:kept], scores[:kept]
+	exponentiate(chances, 0)
+	var right, wrong float64
+	for at, j := range near {
 		if e.y[j] == e.y[i] {
-			right += scores[j]
+			right += chances[at]
 		} else {
-			wrong += scores[j]
+			wrong += chances[at]
 		}
 	}
 	total := right + wrong
-	if p.value += wrong / total; right == 0 || wrong == 0 {
+	p.value += wrong / total
+	if right == 0 || wrong == 0 {
 		return
 	}
 	pull, push := wrong/total/total, -right/total/total
-	for _, j := range kept {
-		slope := push * scores[j]
+	for at, j := range near {
+		slope := push * chances[at]
 		if e.y[j] == e.y[i] {
-			slope = pull * scores[j]
+			slope = pull * chances[at]
 		}
 		if math.Abs(slope) > softSlope {
 			e.add(p, i, j, slope)

@@ -15,6 +15,7 @@ import (
 	"github.com/goodsim/goodsim/internal/property"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
@@ -28,13 +29,18 @@ func TestGradientsAgreeWithFiniteDifferences(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		d := 2 + random.IntN(4)
 		data := prepared(t, clouds(seed, OneOf(random, 7, 40, 300), d, 2+random.IntN(2), 1))
-		margins := newTriplets(data.centred, data.Y, Must(ownNeighbours(t.Context(), data.centred, data.Y, 3, simlearn.SameClass)), 0.4)
-		margins.rounding = 0.5
-		Must(0, margins.findImpostors(t.Context(), identity(d, false)))
-		nearIdentity := func(diagonal bool) []float64 {
-			l := identity(d, diagonal).RawMatrix().Data
-			floats.AddScaled(l, 0.1, Gaussian(random, 1, len(l)).RawMatrix().Data)
-			return l
+		targets := Must(ownNeighbours(t.Context(), data.centred, data.Y, 3, simlearn.SameClass))
+		margins := func(l linalg.Map) *triplets {
+			loss := newTriplets(data.centred, l, data.Y, targets, 0.4)
+			loss.rounding = 0.5
+			Must(0, loss.findImpostors(t.Context(), entries(l)))
+			return loss
+		}
+		square, low := linalg.Dense{Dense: linalg.Identity(d)}, linalg.Dense{Dense: Gaussian(random, 1+random.IntN(d-1), d)}
+		near := func(l linalg.Map) []float64 {
+			moved := slices.Clone(entries(l))
+			floats.AddScaled(moved, 0.1, Gaussian(random, 1, len(moved)).RawMatrix().Data)
+			return moved
 		}
 		upper := func(values []float64) []float64 {
 			for j := range d {
@@ -42,17 +48,19 @@ func TestGradientsAgreeWithFiniteDifferences(t *testing.T) {
 			}
 			return values
 		}
-		softmax, start := newSoftmaxLoss(data, 3), mat.NewDense(d, d, upper(nearIdentity(false)))
+		softmax, start := newSoftmaxLoss(data, 3), mat.NewDense(d, d, upper(near(square)))
 		for _, c := range []struct {
 			name string
 			at   func(ctx context.Context, x, gradient []float64) (float64, error)
 			x    []float64
 		}{
-			{"logistic", softmax.at, Gaussian(random, softmax.scores, softmax.width).RawMatrix().Data},
-			{"nca", newSoftErrors(data.centred, data.Y, 0.3).at, nearIdentity(false)},
-			{"lmnn", margins.at, nearIdentity(false)},
-			{"lmnn-diag", margins.at, nearIdentity(true)},
-			{"itml", newLogDet(data.centred, start, data.constraints(50, seed), 2).at, upper(nearIdentity(false))},
+			{"logistic", softmax.at, Gaussian(random, problems(data.Classes), d+1).RawMatrix().Data},
+			{"nca", newSoftErrors(data.centred, square, data.Y, 0.3).at, near(square)},
+			{"nca with a rank", newSoftErrors(data.centred, low, data.Y, 0.3).at, near(low)},
+			{"lmnn", margins(square).at, near(square)},
+			{"lmnn with a rank", margins(low).at, near(low)},
+			{"lmnn-diag", margins(ones(d)).at, near(ones(d))},
+			{"itml", Must(newLogDet(t.Context(), data.centred, start, data.constraints(50, seed), 2)).at, upper(near(square))},
 		} {
 			gradient, scratch := make([]float64, len(c.x)), make([]float64, len(c.x))
 			Must(c.at(t.Context(), c.x, gradient))
@@ -82,7 +90,7 @@ func distancesUnder(t *testing.T, model simlearn.Model, data *dataset.Data) *mat
 func TestLMNNReportsTheObjectiveOverAllTriplets(t *testing.T) {
 	data := clouds(1, 300, 8, 3, 0.4)
 	before := distancesUnder(t, Must(KNN(3).Fit(t.Context(), data)), data)
-	for _, s := range []LMNNSettings{LMNN(), LMNNDiagonal()} {
+	for _, s := range []LMNNSettings{LMNN(), LMNNDiagonal(), with(LMNN(), `{"rank": 3}`).(LMNNSettings)} {
 		model := fit(t, s, data)
 		after, want := distancesUnder(t, model, data), 0.0
 		for i, class := range data.Y {
@@ -106,10 +114,10 @@ func TestLMNNReportsTheObjectiveOverAllTriplets(t *testing.T) {
 func TestImpostorListsStayShortWhereEveryRowIsOne(t *testing.T) {
 	const rows, most = 160, 70
 	x, y := mat.NewDense(rows, 2, nil), slices.Repeat([]int{0, 1}, rows/2)
-	loss := newTriplets(x, y, Must(ownNeighbours(t.Context(), x, y, 1, simlearn.SameClass)), 0.5)
+	loss := newTriplets(x, ones(2), y, Must(ownNeighbours(t.Context(), x, y, 1, simlearn.SameClass)), 0.5)
 	loss.mostDepth = most
 	for range freshLooks + 2 {
-		Must(0, loss.findImpostors(t.Context(), identity(2, false)))
+		Must(0, loss.findImpostors(t.Context(), ones(2)))
 	}
 	if len(loss.lists[0]) != most || loss.crowded != rows || loss.willDeepen {
 		t.Errorf("a list has %d rows, %d rows are crowded, and willDeepen is %v", len(loss.lists[0]), loss.crowded, loss.willDeepen)

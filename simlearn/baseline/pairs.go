@@ -2,63 +2,91 @@ package baseline
 
 import (
 	"context"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
 	"github.com/goodsim/goodsim/simlearn/internal/span"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
-// pairSum evaluates an objective of the squared distances |Lx_i − Lx_j|². If w_ij is its
-// slope in each, its gradient is 2·L·M, with the scatter M = Σ w_ij (x_i − x_j)(x_i − x_j)ᵀ.
+// pairSum evaluates an objective of the squared distances |z_i − z_j|², where z = Lx. If w_ij is its slope
+// in each, its gradient is 2·L·M, with the scatter M = Σ w_ij (x_i − x_j)(x_i − x_j)ᵀ.
+//
 // A pair costs O(features), as M = XᵀV + VᵀX for v_i = ½ Σ_j (w_ij + w_ji) x_i − Σ_j w_ij x_j.
+// Under a low rank it costs O(rank), as L·M = VᵀX for v_i = Σ_j (w_ij + w_ji)(z_i − z_j).
 type pairSum struct {
-	x, z      *mat.Dense // the rows, and the rows under L
-	v, xT, vT *mat.Dense
-	degrees   []float64 // Σ_j w_ij + w_ji
-	parts     []part
+	shape   linalg.Map // has the kind and the size of L
+	lowRank bool
+	x, z, v *mat.Dense
+	// sums holds Σ_j w_ij + w_ji for each row i, and then under a low rank each row's −Σ_j w_ji z_j.
+	sums  []float64
+	parts []part
 }
 
-// newPairSum gives each thread at least leastRows rows at a time.
-func newPairSum(x *mat.Dense, leastRows int) *pairSum {
+// newPairSum gives each thread at least leastRows rows at a time. For the scatter alone, the shape may be nil.
+func newPairSum(x *mat.Dense, shape linalg.Map, leastRows int) *pairSum {
+	const mostSums = 1 << 23
 	n, d := x.Dims()
-	return &pairSum{
-		x: x, z: mat.NewDense(n, d, nil), v: mat.NewDense(n, d, nil), xT: mat.DenseCopyOf(x.T()), vT: mat.NewDense(d, n, nil),
-		degrees: make([]float64, n), parts: newParts(n, leastRows, n, 0),
+	s, outputs := &pairSum{shape: shape, x: x, sums: make([]float64, n)}, d
+	if shape != nil {
+		outputs, _ = shape.Dims()
+		s.lowRank, s.z = outputs < d, mat.NewDense(n, outputs, nil)
 	}
+	if s.lowRank {
+		s.sums = make([]float64, n*(1+outputs))
+		leastRows = max(leastRows, n/max(2, mostSums/len(s.sums)))
+	}
+	s.v, s.parts = mat.NewDense(n, outputs, nil), newParts(n, leastRows, len(s.sums))
+	return s
+}
+
+// moveTo maps the rows by the L that has these entries.
+func (s *pairSum) moveTo(ctx context.Context, l []float64) error {
+	return mapRows(ctx, s.z, s.x, withEntries(s.shape, l))
 }
 
 // add weighs a pair whose first row is in the part.
 func (s *pairSum) add(p *part, i, j int, weight float64) {
-	floats.AddScaled(s.v.RawRowView(i), -weight, s.x.RawRowView(j))
 	p.sums[i] += weight
 	p.sums[j] += weight
+	if !s.lowRank {
+		floats.AddScaled(s.v.RawRowView(i), -weight, s.x.RawRowView(j))
+		return
+	}
+	floats.AddScaled(s.v.RawRowView(i), -weight, s.z.RawRowView(j))
+	floats.AddScaled(s.incoming(p.sums, j), -weight, s.z.RawRowView(i))
+}
+
+// incoming returns row j's −Σ_i w_ij z_i among some sums.
+func (s *pairSum) incoming(sums []float64, j int) []float64 {
+	n, rank := s.z.Dims()
+	return sums[n+j*rank:][:rank]
 }
 
 // gather has each part add its pairs and its share of the value.
 func (s *pairSum) gather(ctx context.Context, visit func(*part) error) (value float64, err error) {
 	s.v.Zero()
-	value, err = addParts(ctx, s.parts, s.degrees, visit)
-	n, vT := len(s.degrees), s.vT.RawMatrix().Data
-	for i, degree := range s.degrees {
-		x := s.x.RawRowView(i)
-		for j, entry := range s.v.RawRowView(i) {
-			vT[j*n+i] = entry + degree/2*x[j]
+	value, err = addParts(ctx, s.parts, s.sums, visit)
+	for i, degree := range s.sums[:s.x.RawMatrix().Rows] {
+		v := s.v.RawRowView(i)
+		if s.lowRank {
+			floats.Add(v, s.incoming(s.sums, i))
+			floats.AddScaled(v, degree, s.z.RawRowView(i))
+		} else {
+			floats.AddScaled(v, degree/2, s.x.RawRowView(i))
 		}
 	}
 	return value, err
 }
 
-// scatter returns M for the pairs last gathered.
+// scatter returns M for the pairs last gathered, unless the rank is low.
 func (s *pairSum) scatter(ctx context.Context) (*mat.Dense, error) {
-	d := s.x.RawMatrix().Cols
-	m := make([]float64, d*d)
-	scatter := mat.NewDense(d, d, m)
-	err := multiply(ctx, scatter, s.xT, s.vT)
+	scatter, err := linalg.Product(ctx, s.x.T(), s.v)
+	m, d := scatter.RawMatrix().Data, s.x.RawMatrix().Cols
 	for j := range d {
 		for k := range j + 1 {
 			m[j*d+k] += m[k*d+j]
@@ -69,42 +97,36 @@ func (s *pairSum) scatter(ctx context.Context) (*mat.Dense, error) {
 }
 
 // gradient writes 2·L·M, or its diagonal if L is one.
-func (s *pairSum) gradient(ctx context.Context, dst []float64, l *mat.Dense) error {
-	if isDiagonal(l) {
-		for j, entry := range l.RawRowView(0) {
-			dst[j] = 4 * entry * floats.Dot(s.xT.RawRowView(j), s.vT.RawRowView(j))
+func (s *pairSum) gradient(ctx context.Context, dst, l []float64) error {
+	if _, ok := s.shape.(linalg.Diagonal); ok {
+		clear(dst)
+		for i := range s.x.RawMatrix().Rows {
+			v := s.v.RawRowView(i)[:len(dst)]
+			for j, x := range s.x.RawRowView(i)[:len(dst)] {
+				dst[j] += x * v[j]
+			}
 		}
+		floats.Mul(dst, l)
+		floats.Scale(4, dst)
 		return nil
 	}
-	m, err := s.scatter(ctx)
-	if err == nil {
-		err = multiply(ctx, s.shaped(dst), l, m)
+	outputs, d := s.shape.Dims()
+	left, right := s.v.T(), s.x
+	if !s.lowRank {
+		m, err := s.scatter(ctx)
+		if err != nil {
+			return err
+		}
+		left, right = mat.NewDense(d, d, l), m
 	}
+	err := linalg.Mul(ctx, mat.NewDense(outputs, d, dst), left, right)
 	floats.Scale(2, dst)
 	return err
 }
 
-// shaped views a solver's variables as L.
-func (s *pairSum) shaped(values []float64) *mat.Dense {
-	d := s.x.RawMatrix().Cols
-	return mat.NewDense(len(values)/d, d, values)
-}
-
-// identity returns I, or its diagonal as one row.
-func identity(size int, diagonal bool) *mat.Dense {
-	if diagonal {
-		return mat.NewDense(1, size, slices.Repeat([]float64{1}, size))
-	}
-	l := mat.NewDense(size, size, nil)
-	for j := range size {
-		l.Set(j, j, 1)
-	}
-	return l
-}
-
 // labeledSpan returns the span of the centred labeled rows, beyond which a full L stays the identity.
-func (t *training) labeledSpan(ctx context.Context) (span.Span, error) {
-	if err := t.CheckSquare(""); err != nil {
+func (t *training) labeledSpan(ctx context.Context, wayOut string) (span.Span, error) {
+	if err := t.CheckSquare(wayOut); err != nil {
 		return span.Span{}, err
 	}
 	return shared(t, "span", func() (span.Span, error) { return span.Of(ctx, t.centred) })

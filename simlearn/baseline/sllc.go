@@ -14,6 +14,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/hinge"
+	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/internal/svm"
 )
 
@@ -54,18 +55,18 @@ func (s SLLCSettings) Check() error {
 
 // Fit returns an [*SLLCModel].
 func (s SLLCSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	ctx, t, err := prepare(ctx, s, train, s.Scale)
-	if err == nil {
-		err = t.CheckSquare("")
-	}
-	if err != nil {
+	return fitWith(ctx, s, train, s.Scale, pace.PCA, s.fit)
+}
+
+func (s SLLCSettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {
+	if err := t.CheckSquare(""); err != nil {
 		return nil, err
 	}
 	count, d := problems(t.Classes), len(t.Features)
 	m := &SLLCModel{left: mat.NewDense(count, d, nil), right: mat.NewDense(count, d, nil), center: t.mean}
 	solution, objectives, alphas := mat.NewDense(count, d+1, nil), make([]float64, count), make([]float64, count)
 	rows, _ := shared(t, "sllc rows", func() (*svm.Rows, error) { return svm.New(t.centred), nil })
-	err = t.eachProblem(ctx, func(p int, y []float64) (bool, error) {
+	err := t.eachProblem(ctx, func(p int, y []float64, report func(float64)) (bool, error) {
 		vote, _ := shared(t, [2]any{"sllc vote", p}, func() (signedMean, error) { return t.signedMean(y), nil })
 		if vote.square == 0 {
 			objectives[p] = 1
@@ -76,7 +77,8 @@ func (s SLLCSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mo
 		hardest := 1e8 / floats.Dot(t.spread, t.spread)
 		c := min(hardest, vote.square/(2*float64(len(y))*s.Beta*s.Gamma*s.Gamma))
 		fit, err := shared(t, [3]any{"sllc direction", p, c}, func() (fit direction, err error) {
-			if fit.w, fit.converged, err = rows.Solve(ctx, y, c); err == nil {
+			fit.w, fit.converged, err = rows.Solve(ctx, y, c, report)
+			if err == nil {
 				fit.margins = margins(t.centred, y, fit.w)
 				slices.Sort(fit.margins)
 			}
@@ -106,7 +108,7 @@ func (s SLLCSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mo
 		return nil, err
 	}
 	m.linear = *linear
-	return asModel(m, t.checkFinite(0, m.left.RawMatrix().Data))
+	return m, t.checkFinite(0, m.left.RawMatrix().Data)
 }
 
 // direction is the solution of one SVM, with its margins in rising order.

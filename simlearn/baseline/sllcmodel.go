@@ -13,6 +13,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
@@ -90,11 +91,11 @@ type rankOne struct {
 }
 
 func (r rankOne) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
-	left, err := r.along(x, r.left)
+	left, err := r.along(ctx, x, r.left)
 	if err != nil {
 		return nil, err
 	}
-	right, err := r.along(y, r.right)
+	right, err := r.along(ctx, y, r.right)
 	if err != nil {
 		return nil, err
 	}
@@ -102,12 +103,13 @@ func (r rankOne) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense,
 }
 
 // along returns a column of each raw row's product with the problem's factor.
-func (r rankOne) along(rows mat.Matrix, factors *mat.Dense) (*mat.Dense, error) {
+func (r rankOne) along(ctx context.Context, rows mat.Matrix, factors *mat.Dense) (*mat.Dense, error) {
 	scaled, err := r.linear.meta.Input(rows)
 	if err != nil {
 		return nil, err
 	}
-	return times(less(scaled, r.center), frame.Select(factors, []int{r.problem})), nil
+	factor := r.linear.meta.multiplier(frame.Select(factors, []int{r.problem}))
+	return linalg.Mapped(ctx, factor, subtract(scaled, r.center))
 }
 
 const sllcKind = "sllc model"

@@ -13,6 +13,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/hinge"
+	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 	"github.com/goodsim/goodsim/simlearn/internal/svm"
 )
@@ -46,15 +47,15 @@ func (s SVMSettings) Check() error {
 
 // Fit returns a [*LinearModel].
 func (s SVMSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	ctx, t, err := prepare(ctx, s, train, s.Scale)
-	if err != nil {
-		return nil, err
-	}
+	return fitWith(ctx, s, train, s.Scale, pace.PCA, s.fit)
+}
+
+func (s SVMSettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {
 	x := t.withOnes()
 	rows, _ := shared(t, "svm rows", func() (*svm.Rows, error) { return svm.New(x), nil })
 	solution, objectives := mat.NewDense(problems(t.Classes), len(t.Features)+1, nil), make([]float64, problems(t.Classes))
-	err = t.eachProblem(ctx, func(p int, y []float64) (bool, error) {
-		w, converged, err := rows.Solve(ctx, y, s.C)
+	err := t.eachProblem(ctx, func(p int, y []float64, report func(float64)) (bool, error) {
+		w, converged, err := rows.Solve(ctx, y, s.C, report)
 		if err == nil {
 			solution.SetRow(p, w)
 			objectives[p] = floats.Dot(w, w)/2 + s.C*hinge.Loss(margins(x, y, w))
@@ -64,26 +65,39 @@ func (s SVMSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mod
 	if err != nil {
 		return nil, err
 	}
-	return asModel(t.linearModel(s, sum(objectives), solution))
+	return t.linearModel(s, sum(objectives), solution)
 }
 
+// problemSolver solves for the labels y = ±1, and reports what share of that it has done.
+type problemSolver func(problem int, y []float64, report func(share float64)) (converged bool, err error)
+
 // eachProblem solves for every class against the rest, and notes how many did not converge.
-func (t *training) eachProblem(ctx context.Context, solve func(problem int, y []float64) (converged bool, err error)) error {
-	var turn sync.Mutex
+func (t *training) eachProblem(ctx context.Context, solve problemSolver) error {
+	const stepsEach = 10
+	var mu sync.Mutex
 	count, done, unfinished := problems(t.Classes), 0, 0
-	report := t.reporter(ctx, count)
+	report := t.reporter(ctx, count*stepsEach)
 	report(0)
 	err := parallel.For(ctx, count, func(p int) error {
-		converged, err := solve(p, t.signs(p))
+		reached := 0
+		reach := func(steps int) {
+			if steps > reached {
+				mu.Lock()
+				defer mu.Unlock()
+				done, reached = done+steps-reached, steps
+				report(done)
+			}
+		}
+		converged, err := solve(p, t.signs(p), func(share float64) { reach(int(share * (stepsEach - 1))) })
 		if err != nil {
 			return err
 		}
-		turn.Lock()
-		defer turn.Unlock()
-		if done++; !converged {
+		reach(stepsEach)
+		mu.Lock()
+		defer mu.Unlock()
+		if !converged {
 			unfinished++
 		}
-		report(done)
 		return nil
 	})
 	if unfinished > 0 {
@@ -96,6 +110,8 @@ func (t *training) eachProblem(ctx context.Context, solve func(problem int, y []
 // margins returns y_i w·x_i.
 func margins(x *mat.Dense, y, w []float64) []float64 {
 	scores := make([]float64, len(y))
-	apply(scores, x, w)
-	return floats.MulTo(scores, scores, y)
+	for i, sign := range y {
+		scores[i] = sign * floats.Dot(x.RawRowView(i), w)
+	}
+	return scores
 }

@@ -17,6 +17,8 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/grid"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
@@ -45,11 +47,24 @@ type settings interface {
 	Check() error
 }
 
+// fitWith watches over a method's fit, and gives it the checked and scaled data.
+func fitWith(ctx context.Context, s settings, train *dataset.Data, scale dataset.Scale, remedy pace.Remedy,
+	fit func(context.Context, *training) (simlearn.Model, error),
+) (simlearn.Model, error) {
+	if err := s.Check(); err != nil {
+		return nil, err
+	}
+	ctx, stop := watch(ctx, s.Name(), train, remedy)
+	defer stop()
+	ctx, t, err := prepare(ctx, s, train, scale)
+	if err != nil {
+		return nil, err
+	}
+	return asModel(fit(ctx, t))
+}
+
 // prepare also returns the context to fit in.
 func prepare(ctx context.Context, s settings, train *dataset.Data, scale dataset.Scale) (context.Context, *training, error) {
-	if err := s.Check(); err != nil {
-		return nil, nil, err
-	}
 	g := grid.Of(ctx)
 	key := trainingKey{g.Identify(train), scale}
 	t, err := grid.Once(g, key, func() (training, error) { return newTraining(train, scale) })
@@ -79,7 +94,7 @@ func newTraining(train *dataset.Data, scale dataset.Scale) (training, error) {
 	if err != nil {
 		return training{}, err
 	}
-	t := training{Training: *scaled, mean: moments.Center, spread: moments.Spread, centred: less(scaled.Labeled, moments.Center)}
+	t := training{Training: *scaled, mean: moments.Center, spread: moments.Spread, centred: subtract(scaled.Labeled, moments.Center)}
 	// Each method sets the rows against a margin, a penalty or a prior of about 1.
 	if j := floats.MaxIdx(t.spread); t.spread[j] > 1e9 || t.spread[j] > 0 && t.spread[j] < 1e-9 {
 		return training{}, fmt.Errorf("%s column %q, the widest, varies by about %.3g, which is too far from 1 to learn from; rescale it, or set scale=standard", train.Name, t.Features[j], t.spread[j])
@@ -106,24 +121,28 @@ func (t *training) finish(ctx context.Context, converged bool, rounds int) {
 	t.reporter(ctx, rounds)(rounds)
 }
 
-// reporter returns a function that tells ctx's watcher how much of the fit is done.
-func (t *training) reporter(ctx context.Context, total int) func(done int) {
-	task := "fitting " + t.Method
-	return func(done int) { simlearn.Report(ctx, simlearn.Progress{Task: task, Done: done, Total: total}) }
-}
-
 // modelMeta is what a model keeps beside its matrices.
 type modelMeta struct {
 	frame.Frame
 	Settings  json.RawMessage `json:"settings"`
 	Objective float64         `json:"objective"`
 	Stop      simlearn.Stop   `json:"stop"`
+	// Fused is false in older files, whose products must round as they did, or exact ties would fall otherwise.
+	Fused bool `json:"fused,omitempty"`
+}
+
+// multiplier returns the map by which the model applies one of its matrices.
+func (m *modelMeta) multiplier(l *mat.Dense) linalg.Map {
+	if m.Fused {
+		return linalg.Dense{Dense: l}
+	}
+	return dotted{linalg.Dense{Dense: l}}
 }
 
 func (t *training) meta(s settings, objective float64) modelMeta {
 	text, _ := json.Marshal(s) // settings are plain, checked values
 	t.Backend = t.used()
-	return modelMeta{t.Frame, text, objective, t.stop}
+	return modelMeta{t.Frame, text, objective, t.stop, true}
 }
 
 // checkFinite reports a solver's result that overflowed.

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 )
 
 // triplets is LMNN's objective as a function of L, over the rows listed as possible impostors.
@@ -23,12 +24,15 @@ type triplets struct {
 	impostors
 }
 
-func newTriplets(x *mat.Dense, y []int, targets [][]simlearn.Neighbor, mu float64) *triplets {
-	return &triplets{pairSum: newPairSum(x, 256), y: y, mu: mu, squares: make([]float64, len(y)), targets: targets, impostors: newImpostors(y)}
+func newTriplets(x *mat.Dense, shape linalg.Map, y []int, targets [][]simlearn.Neighbor, mu float64) *triplets {
+	return &triplets{
+		pairSum: newPairSum(x, shape, 256), impostors: newImpostors(y),
+		y: y, mu: mu, squares: make([]float64, len(y)), targets: targets,
+	}
 }
 
-func (t *triplets) moveTo(ctx context.Context, l *mat.Dense) error {
-	err := mapRows(ctx, t.z, t.x, l)
+func (t *triplets) moveTo(ctx context.Context, l []float64) error {
+	err := t.pairSum.moveTo(ctx, l)
 	for i := range t.squares {
 		t.squares[i] = floats.Dot(t.z.RawRowView(i), t.z.RawRowView(i))
 	}
@@ -39,13 +43,15 @@ func (t *triplets) distance(i, j int) float64 {
 	return max(0, t.squares[i]+t.squares[j]-2*floats.Dot(t.z.RawRowView(i), t.z.RawRowView(j)))
 }
 
-func (t *triplets) at(ctx context.Context, variables, gradient []float64) (float64, error) {
-	l := t.shaped(variables)
+func (t *triplets) at(ctx context.Context, l, gradient []float64) (float64, error) {
 	if err := t.moveTo(ctx, l); err != nil {
 		return 0, err
 	}
 	value, err := t.gather(ctx, func(p *part) error {
 		for i := p.from; i < p.to; i++ {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 			t.addRow(p, i)
 		}
 		return nil

@@ -1,4 +1,5 @@
 // Package lbfgs minimises a smooth function by limited-memory BFGS.
+// That of gonum takes no preconditioner.
 package lbfgs
 
 import (
@@ -19,7 +20,11 @@ type Problem struct {
 	// not finite marks a point to stay away from.
 	Func func(x, gradient []float64) (float64, error)
 	// Precondition, if not nil, multiplies v by a positive definite guess at the inverse Hessian.
-	Precondition func(v []float64)
+	// The guess may change from step to step.
+	Precondition func(v []float64) error
+	// Search, if not nil, replaces the line search, for a function that is cheaper along a line. It sets
+	// next to a point near the lowest along the direction, and reports whether that is lower than here.
+	Search func(here, next *Point, direction []float64, slope float64) (moved bool, err error)
 	// Tolerance ends the search once three steps in a row each gain, and expected
 	// to gain, no more than Tolerance·max(Floor, |value|).
 	Tolerance, Floor float64
@@ -35,10 +40,10 @@ type Result struct {
 	Converged  bool
 }
 
-// point is a place with its value and gradient.
-type point struct {
-	x, gradient []float64
-	value       float64
+// Point is a place with its value and gradient.
+type Point struct {
+	X, Gradient []float64
+	Value       float64
 }
 
 // pair is a step s, the change y that it made to the gradient, and s·y.
@@ -50,11 +55,13 @@ type pair struct {
 // Minimize moves x downhill, in place.
 func (p Problem) Minimize(ctx context.Context, x []float64) (result Result, err error) {
 	vector := func() []float64 { return make([]float64, len(x)) }
-	here, next, direction := &point{x: slices.Clone(x), gradient: vector()}, &point{x: vector(), gradient: vector()}, vector()
-	if here.value, err = p.Func(here.x, here.gradient); err != nil {
+	here, next := &Point{X: slices.Clone(x), Gradient: vector()}, &Point{X: vector(), Gradient: vector()}
+	direction := vector()
+	here.Value, err = p.Func(here.X, here.Gradient)
+	if err != nil {
 		return result, err
 	}
-	if !(math.Abs(here.value) <= math.MaxFloat64) {
+	if !(math.Abs(here.Value) <= math.MaxFloat64) {
 		return result, errors.New("the objective is not finite at the start")
 	}
 	var past []pair
@@ -62,8 +69,10 @@ func (p Problem) Minimize(ctx context.Context, x []float64) (result Result, err 
 		if p.Report != nil {
 			p.Report(result.Iterations)
 		}
-		p.aim(direction, here.gradient, past)
-		slope, small := floats.Dot(direction, here.gradient), p.Tolerance*max(p.Floor, math.Abs(here.value))
+		if err := p.aim(direction, here.Gradient, past); err != nil {
+			return result, err
+		}
+		slope, small := floats.Dot(direction, here.Gradient), p.Tolerance*max(p.Floor, math.Abs(here.Value))
 		moved, err := p.lineSearch(ctx, here, next, direction, slope)
 		if err != nil {
 			return result, err
@@ -73,80 +82,82 @@ func (p Problem) Minimize(ctx context.Context, x []float64) (result Result, err 
 			result.Converged, past = past == nil || -slope <= small, nil
 			continue
 		}
-		if idle++; max(here.value-next.value, -slope/2) > small {
+		gain := max(here.Value-next.Value, -slope/2)
+		if gain > small {
 			idle = 0
+		} else {
+			idle++
 		}
 		past = remember(past, here, next)
 		here, next, result.Converged = next, here, idle == 3
 	}
-	copy(x, here.x)
-	result.Value = here.value
+	copy(x, here.X)
+	result.Value = here.Value
 	return result, nil
 }
 
-func remember(past []pair, from, to *point) []pair {
+func remember(past []pair, from, to *Point) []pair {
 	var latest pair
 	if len(past) == memory {
 		latest, past = past[0], append(past[:0], past[1:]...)
 	} else {
-		latest = pair{s: make([]float64, len(to.x)), y: make([]float64, len(to.x))}
+		latest = pair{s: make([]float64, len(to.X)), y: make([]float64, len(to.X))}
 	}
-	latest.curvature = floats.Dot(floats.SubTo(latest.s, to.x, from.x), floats.SubTo(latest.y, to.gradient, from.gradient))
+	latest.curvature = floats.Dot(floats.SubTo(latest.s, to.X, from.X), floats.SubTo(latest.y, to.Gradient, from.Gradient))
 	if latest.curvature > 0 {
 		return append(past, latest)
 	}
 	return past
 }
 
-// aim writes −H·gradient, by the two-loop recursion. With no past, the step is at most of length 1.
-func (p Problem) aim(direction, gradient []float64, past []pair) {
-	precondition := p.Precondition
-	if precondition == nil {
-		precondition = func([]float64) {}
-	}
+// aim writes −H·gradient, by the two-loop recursion.
+func (p Problem) aim(direction, gradient []float64, past []pair) error {
 	floats.ScaleTo(direction, -1, gradient)
 	var shares [memory]float64
 	for k, old := range slices.Backward(past) {
 		shares[k] = floats.Dot(old.s, direction) / old.curvature
 		floats.AddScaled(direction, -shares[k], old.y)
 	}
-	precondition(direction)
-	if len(past) == 0 {
+	switch {
+	case p.Precondition != nil:
+		if err := p.Precondition(direction); err != nil {
+			return err
+		}
+	case len(past) == 0: // nothing gives a scale yet
 		floats.Scale(1/max(1, floats.Norm(direction, 2)), direction)
-		return
+	default:
+		latest := past[len(past)-1]
+		floats.Scale(latest.curvature/floats.Dot(latest.y, latest.y), direction)
 	}
-	latest := past[len(past)-1]
-	bent := latest.y
-	if p.Precondition != nil {
-		bent = slices.Clone(bent)
-		precondition(bent)
-	}
-	floats.Scale(latest.curvature/floats.Dot(latest.y, bent), direction)
 	for k, old := range past {
 		floats.AddScaled(direction, shares[k]-floats.Dot(old.y, direction)/old.curvature, old.s)
 	}
+	return nil
 }
 
 // lineSearch looks for a step that meets the weak Wolfe conditions, which suit a
 // function with near-kinks, and reports whether next is lower than here.
-func (p Problem) lineSearch(ctx context.Context, here, next *point, direction []float64, slope float64) (moved bool, err error) {
+func (p Problem) lineSearch(ctx context.Context, here, next *Point, direction []float64, slope float64) (moved bool, err error) {
+	if p.Search != nil {
+		return p.Search(here, next, direction, slope)
+	}
 	try := func(step float64) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		next.value, err = p.Func(floats.AddScaledTo(next.x, here.x, step, direction), next.gradient)
+		next.Value, err = p.Func(floats.AddScaledTo(next.X, here.X, step, direction), next.Gradient)
 		return err
 	}
 	short, long, step := 0.0, math.Inf(1), 1.0
-	for trial := 0; trial < 40 && -slope*step > 0x1p-52*math.Abs(here.value); trial++ {
+	for trial := 0; trial < 40 && -slope*step > 0x1p-52*math.Abs(here.Value); trial++ {
 		if err := try(step); err != nil {
 			return false, err
 		}
-		rise := next.value - here.value
+		rise := next.Value - here.Value
 		switch {
 		case !(rise <= 1e-4*step*slope):
 			long = step
-		case floats.Dot(direction, next.gradient) < 0.9*slope:
+		case floats.Dot(direction, next.Gradient) < 0.9*slope:
 			short = step
 		default:
 			return true, nil

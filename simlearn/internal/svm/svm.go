@@ -1,12 +1,14 @@
 // Package svm solves the linear support vector machine without a bias,
 //
 //	minimise ½‖w‖² + C Σ_i max(0, 1 − y_i w·x_i).
+//
+// Its dual has a multiplier 0 ≤ a_i ≤ C for each row, with w = Σ a_i y_i x_i.
+// A row is free if its multiplier lies strictly between the bounds.
 package svm
 
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
@@ -15,83 +17,100 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/span"
 )
 
-// An interior-point step costs the square of the smaller of rows and features for each
-// row. Up to alwaysInterior that beats coordinate descent, and beyond neverInterior it is too dear.
 const (
-	alwaysInterior = 100
-	neverInterior  = 1500
+	// With no more rows or features than this, a Newton step costs about as little as a sweep of coordinate descent.
+	narrow = 100
+	// tolerance is the duality gap at which a solver stops, as a share of the objective.
+	tolerance = 1e-10
 )
 
 // Rows is training rows, ready for any labels and any C. It is safe for concurrent use.
 type Rows struct {
-	x       *mat.Dense
-	reduce  sync.Once
-	span    span.Span
-	columns *mat.Dense // the span's coordinates, transposed
-	err     error
+	x          *mat.Dense
+	squares    []float64 // |x_i|²
+	meanSquare float64
+
+	reduce sync.Once
+	span   span.Span
+	err    error
 }
 
 // New keeps x, which must stay unchanged.
-func New(x *mat.Dense) *Rows { return &Rows{x: x} }
+func New(x *mat.Dense) *Rows {
+	r := &Rows{x: x, squares: make([]float64, x.RawMatrix().Rows)}
+	for i := range r.squares {
+		r.squares[i] = floats.Dot(x.RawRowView(i), x.RawRowView(i))
+		r.meanSquare += r.squares[i] / float64(len(r.squares))
+	}
+	return r
+}
+
+// problem is the rows with their labels y = ±1 and C.
+type problem struct {
+	*Rows
+	y      []float64
+	c      float64
+	report func(share float64)
+}
 
 // Solve returns the best w for the labels y = ±1, and whether the solver converged.
-func (r *Rows) Solve(ctx context.Context, y []float64, c float64) (w []float64, converged bool, err error) {
-	if size := min(r.x.Dims()); size > alwaysInterior {
-		if w, converged, err = descend(ctx, r.x, y, c); converged || err != nil || size > neverInterior {
+// At each step, report hears what share of the digits that it needs are right.
+//
+// On wide rows, coordinate descent goes first, for as long as it is the cheaper. Newton's method
+// finishes. Where a huge C or wild units leave that short of precision, the interior method starts afresh.
+func (r *Rows) Solve(ctx context.Context, y []float64, c float64, report func(share float64)) (w []float64, converged bool, err error) {
+	p, a := problem{r, y, c, report}, make([]float64, len(y))
+	if min(r.x.Dims()) > narrow {
+		w, converged, err = p.descend(ctx, a)
+		if converged || err != nil {
 			return w, converged, err
 		}
 	}
-	r.reduce.Do(func() {
-		if r.span, r.err = span.Of(ctx, r.x); r.err == nil {
-			r.columns = mat.DenseCopyOf(r.span.Coordinates.T())
-		}
-	})
-	if r.err != nil {
-		return nil, false, r.err
+	w, converged, err = newLagrangian(p, a).solve(ctx)
+	if converged || err != nil {
+		return w, converged, err
 	}
-	w, converged, err = newInterior(r.columns, y, c).solve(ctx)
-	return r.span.Vector(w), converged, err
+	return p.solveInterior(ctx)
 }
 
-// descend is coordinate descent on the dual, where w = Σ a_i y_i x_i and 0 ≤ a_i ≤ C.
-// A row that rests firmly on a bound is left out until the next check of the duality gap.
-func descend(ctx context.Context, x *mat.Dense, y []float64, c float64) (w []float64, converged bool, err error) {
-	const checks, sweepsPerCheck, tolerance = 50, 20, 1e-6
-	random := rand.New(rand.NewPCG(1, 0x73766d))
-	w = make([]float64, x.RawMatrix().Cols)
-	a, squares := make([]float64, len(y)), make([]float64, len(y))
-	for i := range y {
-		squares[i] = floats.Dot(x.RawRowView(i), x.RawRowView(i))
+func (p problem) solveInterior(ctx context.Context) (w []float64, converged bool, err error) {
+	p.reduce.Do(func() { p.span, p.err = span.Of(ctx, p.x) })
+	if p.err != nil {
+		return nil, false, p.err
 	}
-	for range checks {
-		active := random.Perm(len(y))
-		for sweep, firm := 0, math.Inf(1); sweep < sweepsPerCheck; sweep++ {
-			if err := ctx.Err(); err != nil {
-				return nil, false, err
-			}
-			random.Shuffle(len(active), func(i, j int) { active[i], active[j] = active[j], active[i] })
-			kept, steepest := active[:0], 0.0
-			for _, i := range active {
-				slope := y[i]*floats.Dot(w, x.RawRowView(i)) - 1
-				if a[i] == 0 && slope > firm || a[i] == c && slope < -firm {
-					continue
-				}
-				kept = append(kept, i)
-				if best := max(0, min(c, a[i]-slope/squares[i])); best != a[i] {
-					floats.AddScaled(w, (best-a[i])*y[i], x.RawRowView(i))
-					a[i], steepest = best, max(steepest, math.Abs(slope))
-				}
-			}
-			active, firm = kept, steepest
-		}
-		square := floats.Dot(w, w)
-		primal, dual := square/2, floats.Norm(a, 1)-square/2
-		for i := range y {
-			primal += c * max(0, 1-y[i]*floats.Dot(w, x.RawRowView(i)))
-		}
-		if primal-dual <= tolerance*primal {
-			return w, true, nil
-		}
+	w, converged, err = newInterior(p).solve(ctx)
+	if err != nil {
+		return nil, false, err
 	}
-	return w, false, nil
+	whole, err := p.span.Rows(ctx, mat.NewDense(1, len(w), w))
+	return whole.RawRowView(0), converged, err
+}
+
+// isSolved reports the progress that a duality gap stands for, and whether it is within the tolerance.
+func (p problem) isSolved(gap, objective, tolerance float64) bool {
+	if gap < objective {
+		p.report(min(1, math.Log(max(gap/objective, tolerance))/math.Log(tolerance)))
+	} else {
+		p.report(0)
+	}
+	return gap <= tolerance*objective
+}
+
+// margin returns y_i w·x_i.
+func (p problem) margin(w []float64, i int) float64 { return p.y[i] * floats.Dot(w, p.x.RawRowView(i)) }
+
+// addRow adds a multiple of y_i x_i to w.
+func (p problem) addRow(w []float64, multiple float64, i int) {
+	floats.AddScaled(w, multiple*p.y[i], p.x.RawRowView(i))
+}
+
+// clip is the nearest valid multiplier. The built-in min and max are slower, as they look out for NaN.
+func (p problem) clip(a float64) float64 {
+	switch {
+	case a <= 0:
+		return 0
+	case a >= p.c:
+		return p.c
+	}
+	return a
 }

@@ -1,0 +1,258 @@
+package baseline
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/parallel"
+)
+
+// directions are those in which logistic regression takes the Hessian in full: all of them
+// on narrow rows, and on wide ones the bias and roughly the principal axes of the z-scores.
+type directions struct {
+	axes    *mat.Dense // orthonormal rows, or nil for all the features
+	units   []float64  // turn a row into z-scores; 0 for a constant feature
+	rows    *mat.Dense // along the axes
+	penalty *mat.Dense // its Hessian along the axes
+	// Each row's squared length in z-scores, along the axes and across them.
+	along, across []float64
+}
+
+const (
+	mainAxes    = 63 // 64 with the bias, which fills the tiles of a product
+	rowsPerAxis = 8  // in the sample that a block is made from
+	mostUses    = 6  // of one guess
+	// The curvature across the axes is uneven, so its mean is too little where it matters most.
+	caution = 4
+)
+
+// mainDirections takes the centred labeled rows, with a last column of ones.
+func (t *training) mainDirections(ctx context.Context, x *mat.Dense) (*directions, error) {
+	n, width := x.Dims()
+	m := &directions{units: ones(width), rows: x, along: make([]float64, n), across: make([]float64, n)}
+	for j, spread := range t.spread {
+		m.units[j] = 0
+		if spread > 1e-30 {
+			m.units[j] = 1 / spread
+		}
+	}
+	z := make([]float64, width)
+	for i := range n {
+		floats.MulTo(z, m.units, x.RawRowView(i))
+		m.along[i] = floats.Dot(z, z)
+	}
+	if width <= mainAxes+1 {
+		m.penalty = linalg.Identity(width)
+		m.penalty.Set(width-1, width-1, 0)
+		return m, nil
+	}
+	if err := m.findAxes(ctx, x); err != nil {
+		return nil, err
+	}
+	weights, err := linalg.Mapped(ctx, linalg.Diagonal(m.units), m.axes)
+	if err != nil {
+		return nil, err
+	}
+	m.rows, err = linalg.Product(ctx, x, weights.T())
+	if err != nil {
+		return nil, err
+	}
+	for i, whole := range m.along {
+		m.along[i] = floats.Dot(m.rows.RawRowView(i), m.rows.RawRowView(i))
+		m.across[i] = max(0, whole-m.along[i])
+	}
+	m.penalty, err = linalg.Gram(ctx, weights.Slice(0, weights.RawMatrix().Rows, 0, width-1).T())
+	return m, err
+}
+
+// findAxes takes one step of subspace iteration on a sample of the rows, from a few of them.
+// Exact axes would save fewer steps than they cost.
+func (m *directions) findAxes(ctx context.Context, x *mat.Dense) error {
+	n, width := x.Dims()
+	size, count := min(n, 2*rowsPerAxis*mainAxes), min(n, mainAxes)
+	sample := frame.Select(x, rand.New(rand.NewPCG(1, 0x61786573)).Perm(n)[:size])
+	if err := linalg.Diagonal(m.units).Apply(ctx, sample, sample); err != nil {
+		return err
+	}
+	z := sample.Slice(0, size, 0, width-1)
+	mixes, err := linalg.Product(ctx, z, sample.Slice(0, count, 0, width-1).T())
+	if err != nil {
+		return err
+	}
+	m.axes = mat.NewDense(count+1, width, nil)
+	m.axes.Set(count, width-1, 1)
+	axes := m.axes.Slice(0, count, 0, width-1).(*mat.Dense)
+	if err := linalg.Mul(ctx, axes, mixes.T(), z); err != nil {
+		return err
+	}
+	return linalg.Orthonormalize(ctx, axes)
+}
+
+// curvature is a guess at the logistic Hessian, with a block for each score: the penalty plus C Σ p(1 − p) xxᵀ.
+// A block is full along the main directions, and diagonal across them.
+type curvature struct {
+	*directions
+	loss    *softmaxLoss
+	factors []*mat.Dense // of each block along the directions
+	rests   []float64    // each block's curvature across them, in z-scores
+
+	value float64 // of the objective, when the guess was made
+	uses  int     // since then
+}
+
+func newCurvature(loss *softmaxLoss, m *directions) *curvature {
+	count := loss.scores.RawMatrix().Cols
+	return &curvature{directions: m, loss: loss, factors: make([]*mat.Dense, count), rests: make([]float64, count)}
+}
+
+// solve multiplies each score's row by the inverse of its block. It first renews a guess that has grown stale.
+func (c *curvature) solve(ctx context.Context, v *mat.Dense) error {
+	if c.uses == 0 || c.uses == mostUses || c.loss.value < c.value/2 {
+		if err := c.renew(ctx); err != nil {
+			return err
+		}
+	}
+	c.uses++
+	centreScores(v)
+	defer centreScores(v)
+	if c.axes == nil {
+		c.solveAlong(v)
+		return nil
+	}
+	return c.solveWide(ctx, v)
+}
+
+func (c *curvature) solveAlong(v *mat.Dense) {
+	for k, factor := range c.factors {
+		if factor != nil {
+			linalg.SolveCholesky(factor, v.RawRowView(k))
+		}
+	}
+}
+
+// solveWide splits v into its parts along the axes and across them, and solves for each.
+func (c *curvature) solveWide(ctx context.Context, v *mat.Dense) error {
+	units := linalg.Diagonal(c.units)
+	if err := units.Apply(ctx, v, v); err != nil {
+		return err
+	}
+	along, err := c.takeOutAxes(ctx, v)
+	if err != nil {
+		return err
+	}
+	c.solveAlong(along)
+	for k, rest := range c.rests {
+		row := v.RawRowView(k)
+		for j, unit := range units {
+			row[j] /= unit*unit + rest
+		}
+	}
+	strayed, err := linalg.Product(ctx, v, c.axes.T())
+	if err != nil {
+		return err
+	}
+	along.Sub(along, strayed)
+	if err := linalg.MulAdd(ctx, v, along, c.axes); err != nil {
+		return err
+	}
+	return units.Apply(ctx, v, v)
+}
+
+// takeOutAxes removes the rows' parts along the axes, and returns their coordinates.
+func (c *curvature) takeOutAxes(ctx context.Context, v *mat.Dense) (*mat.Dense, error) {
+	along, err := linalg.Product(ctx, v, c.axes.T())
+	if err != nil {
+		return nil, err
+	}
+	var negated mat.Dense
+	negated.Scale(-1, along)
+	return along, linalg.MulAdd(ctx, v, &negated, c.axes)
+}
+
+// centreScores makes the rows sum to zero, as they do at the optimum.
+// The loss is flat where all scores move alike, which no block can know.
+func centreScores(v *mat.Dense) {
+	count, width := v.Dims()
+	if count == 1 {
+		return
+	}
+	mean := make([]float64, width)
+	for k := range count {
+		floats.AddScaled(mean, 1/float64(count), v.RawRowView(k))
+	}
+	for k := range count {
+		floats.Sub(v.RawRowView(k), mean)
+	}
+}
+
+func (c *curvature) renew(ctx context.Context) error {
+	isFirst := c.uses == 0
+	c.value, c.uses = c.loss.value, 0
+	if !isFirst {
+		return parallel.For(ctx, len(c.factors), func(k int) error { return c.renewBlock(ctx, k) })
+	}
+	err := c.renewBlock(ctx, 0)
+	for k := range c.factors { // all classes are as likely at the start
+		c.factors[k], c.rests[k] = c.factors[0], c.rests[0]
+	}
+	return err
+}
+
+// renewBlock keeps the old factor if rounding has made the block singular.
+func (c *curvature) renewBlock(ctx context.Context, k int) error {
+	n, size := c.rows.Dims()
+	weights := mat.Col(nil, k, c.loss.residuals)
+	for i, residual := range weights {
+		weights[i] = c.loss.c * math.Abs(residual) * (1 - math.Abs(residual))
+	}
+	if c.axes != nil {
+		// While the objective falls fast, a row that has no curvature now may have some after the step.
+		floats.AddConst(c.loss.gain/float64(10*n*len(c.factors)), weights)
+		c.rests[k] = max(1e-100, caution*floats.Dot(weights, c.across)/float64(len(c.units)-size))
+	}
+	block, sample := mat.DenseCopyOf(c.penalty), c.sample(weights, min(n, rowsPerAxis*max(size, 16)))
+	if sample != nil {
+		if err := linalg.MulAddUpper(ctx, block, sample.T(), sample); err != nil {
+			return err
+		}
+	}
+	for j := range size {
+		block.Set(j, j, block.At(j, j)*(1+1e-10)+1e-100)
+	}
+	factor, ok, err := linalg.Cholesky(ctx, block)
+	if ok {
+		c.factors[k] = factor
+	}
+	return err
+}
+
+// sample returns at most about count rows whose scatter is near Σ weight·xxᵀ, or nil for none. A row that
+// has its share of the trace is taken as it is, and of the others one is taken for each share that they add up to.
+func (c *curvature) sample(weights []float64, count int) *mat.Dense {
+	size := c.rows.RawMatrix().Cols
+	share := floats.Dot(weights, c.along) / float64(count)
+	values := make([]float64, 0, (count+1)*size)
+	owed := share / 2
+	for i, weight := range weights {
+		if trace := weight * c.along[i]; trace < share {
+			owed += trace
+			if owed < share {
+				continue
+			}
+			owed -= share
+			weight = share / c.along[i]
+		}
+		values = append(values, c.rows.RawRowView(i)...)
+		floats.Scale(math.Sqrt(weight), values[len(values)-size:])
+	}
+	if len(values) == 0 {
+		return nil
+	}
+	return mat.NewDense(len(values)/size, size, values)
+}
