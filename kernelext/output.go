@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/janpfeifer/gonb/gonbui"
@@ -101,10 +102,15 @@ func (notebook) problem(message string) {
 func progressHTML(p *simlearn.Progress) string {
 	if p == nil {
 		return ""
-	} else if p.Total == 1 { // one piece of work has no share to show
-		return `<progress style="width:240px"></progress> ` + html.EscapeString(p.Task)
 	}
-	return fmt.Sprintf(`<progress value="%d" max="%d" style="width:240px"></progress> %s: %d of %d`, p.Done, p.Total, html.EscapeString(p.Task), p.Done, p.Total)
+	bar := fmt.Sprintf(`<progress value="%d" max="%d" style="width:240px"></progress> %s: %d of %d`, p.Done, p.Total, html.EscapeString(p.Task), p.Done, p.Total)
+	if p.Total == 1 { // one piece of work has no share to show
+		bar = `<progress style="width:240px"></progress> ` + html.EscapeString(p.Task)
+	}
+	if p.Advice != "" {
+		bar += `<div style="border-left:4px solid #e69f00;padding-left:8px">` + plain(p.Advice) + `</div>`
+	}
+	return bar
 }
 
 func (notebook) progress(id string, p *simlearn.Progress) {
@@ -142,7 +148,12 @@ func (terminal) figure(f *viz.Figure) error {
 	}
 }
 
+var adviseOnce sync.Once
+
 func (terminal) progress(_ string, p *simlearn.Progress) {
+	if p != nil && p.Advice != "" {
+		adviseOnce.Do(func() { fmt.Fprintln(os.Stderr, "\r"+p.Advice) })
+	}
 	if info, err := os.Stderr.Stat(); err != nil || info.Mode()&os.ModeCharDevice == 0 {
 		return
 	}

@@ -1,6 +1,7 @@
 package kernelext
 
 import (
+	"cmp"
 	"crypto/rand"
 	"sync"
 	"time"
@@ -20,6 +21,7 @@ type progressBar struct {
 	out    output
 	turn   sync.Mutex
 	latest *simlearn.Progress
+	advice string      // stays under the bar once it has been given
 	timer  *time.Timer // nil unless a drawing is due
 	id     string      // empty unless the bar is showing
 }
@@ -31,7 +33,9 @@ func (b *progressBar) report(p simlearn.Progress) {
 	}
 	b.turn.Lock()
 	defer b.turn.Unlock()
-	if b.latest = &p; b.timer == nil && b.id == "" {
+	b.advice = cmp.Or(p.Advice, b.advice)
+	p.Advice, b.latest = b.advice, &p
+	if b.timer == nil && b.id == "" {
 		b.timer = time.AfterFunc(barDelay, b.draw)
 	} else if b.timer == nil {
 		b.timer = time.AfterFunc(barInterval, b.draw)

@@ -12,17 +12,20 @@ import (
 	"github.com/goodsim/goodsim/simlearn/sila"
 )
 
-// methodFlags is --method and --set.
+// methodFlags is --method, --set and --pca.
 type methodFlags struct {
 	names, assignments []string
+	components         int
+	flags              *pflag.FlagSet
 	// fixed holds the settings that --set gave to each method, by its place in names.
 	fixed map[int][]eval.Setting
 }
 
 func declareMethods(flags *pflag.FlagSet) *methodFlags {
-	m := &methodFlags{fixed: map[int][]eval.Setting{}}
+	m := &methodFlags{flags: flags, fixed: map[int][]eval.Setting{}}
 	flags.StringSliceVar(&m.names, "method", nil, "the `method`: "+strings.Join(eval.Methods(), ", "))
 	flags.StringArrayVar(&m.assignments, "set", nil, "change a setting, as in `k=5`, or one method's, as in knn.k=5; may be repeated")
+	flags.IntVar(&m.components, "pca", 0, "put a PCA to this `number` of components, fitted on the training rows, before each method")
 	return m
 }
 
@@ -30,6 +33,9 @@ func declareMethods(flags *pflag.FlagSet) *methodFlags {
 func (m *methodFlags) learners() ([]simlearn.Learner, error) {
 	if len(m.names) == 0 {
 		return nil, usagef("name a method with --method: %s", strings.Join(eval.Methods(), ", "))
+	}
+	if m.flags.Changed("pca") && m.components < 1 {
+		return nil, usagef("--pca is %d; it must be at least 1", m.components)
 	}
 	learners := make([]simlearn.Learner, len(m.names))
 	for i, name := range m.names {
@@ -43,9 +49,12 @@ func (m *methodFlags) learners() ([]simlearn.Learner, error) {
 			return nil, err
 		}
 	}
-	for _, learner := range learners {
+	for i, learner := range learners {
 		if settings, ok := learner.(interface{ Check() error }); ok && settings.Check() != nil {
 			return nil, usagef("%s: %w", learner.Name(), settings.Check())
+		}
+		if m.components > 0 {
+			learners[i] = eval.PCA(m.components, learner)
 		}
 	}
 	return learners, nil

@@ -84,6 +84,9 @@ func declareFit(flags *pflag.FlagSet) action {
 func fitResult(model simlearn.Model, seconds float64, dataNotes []string) map[string]any {
 	info := infoOf(model)
 	result := map[string]any{"method": info.Method, "backend": info.Backend, "seconds": seconds, "notes": listOf(dataNotes, info.Notes)}
+	if reduced, hasPCA := model.(*eval.PCAModel); hasPCA {
+		model = reduced.Inner()
+	}
 	if m, ok := model.(interface {
 		Objective() float64
 		Stop() simlearn.Stop
@@ -152,12 +155,16 @@ func trainingMeans(path string) ([]float64, error) {
 	var saved struct {
 		Meta struct {
 			Means  []float64
+			Center []float64 // of a PCA
 			Scaler dataset.Scaler
 		}
 	}
 	text, err := fs.ReadFile(file, "meta.json")
 	if err == nil {
 		err = json.Unmarshal(text, &saved)
+	}
+	if saved.Meta.Center != nil {
+		return saved.Meta.Center, err
 	}
 	if saved.Meta.Scaler.Scale == dataset.ScaleNone {
 		return saved.Meta.Means, err

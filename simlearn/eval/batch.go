@@ -47,6 +47,13 @@ func newEntry(learner simlearn.Learner, score *Score) *entry {
 // add queues the entries on every split, a split at a time so that few are in memory.
 func (b *batch) add(data *dataset.Data, results *Results, search bool, entries []*entry) {
 	p, fingerprint := results.Protocol, sync.OnceValue(data.Fingerprint)
+	var learners []simlearn.Learner
+	for _, e := range entries {
+		learners = append(learners, e.learner)
+	}
+	if components := sharedComponents(learners); components > 0 {
+		results.Notes = append(results.Notes, data.Name+": "+pcaNote(components))
+	}
 	for number := range p.Splits() {
 		for _, e := range entries {
 			t := task{p.recipe(budget{e.score.Labels, e.score.Share}, number), p.Balanced, search}
@@ -108,12 +115,12 @@ type place struct {
 	waiting atomic.Int64
 }
 
-func placesOf(ctx context.Context, jobs []job) []*place {
+func placesOf(quiet context.Context, jobs []job) []*place {
 	type key struct {
 		data  *dataset.Data
 		split recipe
 	}
-	quiet, shared, places := simlearn.WithProgress(ctx, nil), map[key]*place{}, make([]*place, len(jobs))
+	shared, places := map[key]*place{}, make([]*place, len(jobs))
 	for i, j := range jobs {
 		// A user's learner gets rows of its own, so that it cannot spoil another's by scaling them in place.
 		base, _ := untuned(j.learner)
@@ -136,7 +143,13 @@ func placesOf(ctx context.Context, jobs []job) []*place {
 // runJobs runs jobs on all cores, or finds them in the cache, and hands over each outcome.
 func runJobs(ctx context.Context, jobs []job, keep func(i int, o outcome) error) error {
 	defer parallel.Headroom()()
-	cache, places, tally := cacheOf(ctx), placesOf(ctx, jobs), newTally(ctx, "trials", len(jobs))
+	widest := 0
+	for _, j := range jobs {
+		widest = max(widest, featuresSeen(j.learner, len(j.data.Features)))
+	}
+	tally := newTally(ctx, "the trials", "trials", len(jobs), widest)
+	defer tally.stop()
+	cache, places := cacheOf(ctx), placesOf(tally.quiet(), jobs)
 	return parallel.For(ctx, len(jobs), func(i int) error {
 		j, at := jobs[i], places[i]
 		o := cache.remember(j, func() outcome {
@@ -155,20 +168,7 @@ func runJobs(ctx context.Context, jobs []job, keep func(i int, o outcome) error)
 		if err := keep(i, o); err != nil {
 			return cmp.Or(ctx.Err(), err)
 		}
-		tally()
+		tally.add()
 		return nil
 	})
-}
-
-// newTally returns a function that reports one more of total tasks as done.
-func newTally(ctx context.Context, task string, total int) func() {
-	var turn sync.Mutex
-	progress := simlearn.Progress{Task: task, Total: total}
-	simlearn.Report(ctx, progress)
-	return func() {
-		turn.Lock()
-		defer turn.Unlock()
-		progress.Done++
-		simlearn.Report(ctx, progress)
-	}
 }

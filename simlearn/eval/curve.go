@@ -102,16 +102,21 @@ func SettingCurve(ctx context.Context, data *dataset.Data, protocol Protocol, ax
 	return results, nil
 }
 
-// distinctNames numbers the learners that share a name.
+// distinctNames names a PCA that not all learners have, and numbers those that still share a name.
 func distinctNames(learners []simlearn.Learner) (names []string, err error) {
 	if len(learners) == 0 {
 		return nil, errors.New("there is no learner to evaluate")
 	}
+	shared := sharedComponents(learners)
 	for _, learner := range learners {
 		if learner == nil {
 			return nil, errNoLearner
 		}
-		names = appendDistinct(names, learner.Name())
+		name := learner.Name()
+		if components := componentsOf(learner); components != shared {
+			name = fmt.Sprintf("%s after PCA %d", name, components)
+		}
+		names = appendDistinct(names, name)
 	}
 	return names, nil
 }

@@ -42,6 +42,7 @@ func emptyModels() map[string]loadableModel {
 		"oasis model":         &sila.Model{},
 		"sila psd model":      &sila.PSDModel{},
 		"sila low-rank model": &sila.PSDModel{},
+		pcaKind:               &PCAModel{},
 	}
 }
 
@@ -70,6 +71,14 @@ func LoadModel(path string) (simlearn.Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	model, err := readModel(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return model, nil
+}
+
+func readModel(content []byte) (simlearn.Model, error) {
 	file := archive.Open(content)
 	model, known := emptyModels()[file.Kind()]
 	if known {
@@ -77,8 +86,5 @@ func LoadModel(path string) (simlearn.Model, error) {
 	} else {
 		file.Fail(fmt.Errorf("the file holds a %s, which is no model that this goodsim knows", file.Kind()))
 	}
-	if err := file.Err(); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return model, nil
+	return model, file.Err()
 }

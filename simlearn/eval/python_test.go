@@ -46,6 +46,7 @@ func everySavedForm() []simlearn.Learner {
 		{"knn", "metric", "cosine", "scale", "row", "k", "4"}, {"knn", "metric", "euclidean", "scale", "none"},
 		{"sila", "form", "full", "metric", "dice", "rule", "sknn", "k", "3"}, {"sila", "form", "diagonal", "metric", "jaccard", "rule", "knn", "k", "2"},
 		{"esila", "rule", "sknn", "k", "12"}, {"sila-adaptive", "rule", "sknn", "k", "2"},
+		{"sila-adaptive", "rank", "3"}, {"oasis", "rank", "2"},
 		{"jsl", "shape", "rank+whiten", "tilt", "0.3"}, {"jsl", "shape", "principal+smooth"}, {"jsl", "shape", "isolation"},
 		{"jsl", "similarity", "bilinear", "form", "full"}, {"jsl", "similarity", "mahalanobis", "form", "full"},
 	} {
@@ -56,6 +57,7 @@ func everySavedForm() []simlearn.Learner {
 		learners = append(learners, learner)
 	}
 	blended := Must(Set(Must(Method("jsl")), "blend", 1))
+	learners = append(learners, PCA(3, Must(Method("logistic"))), PCA(2, Must(Method("sila"))))
 	return append(learners, Tuned(blended, Over("shape", "none", "whiten", "rank+isolation")))
 }
 

@@ -22,6 +22,9 @@ type Setting struct {
 func Settings(learner simlearn.Learner) []Setting {
 	var settings []Setting
 	learner, _ = untuned(learner)
+	if r, isReduced := learner.(reduced); isReduced {
+		return append(Settings(r.base), Setting{pcaSetting, r.Components})
+	}
 	for _, field := range settingFields(learner) {
 		settings = append(settings, Setting{field.name, reflect.ValueOf(learner).FieldByIndex(field.Index).Interface()})
 	}
@@ -87,6 +90,10 @@ func Set(learner simlearn.Learner, setting string, value any) (simlearn.Learner,
 	if t, isTuned := learner.(tuned); isTuned {
 		base, err := Set(t.base, setting, value)
 		return tunedOver(base, slices.DeleteFunc(slices.Clone(t.axes), func(a simlearn.Axis) bool { return strings.EqualFold(a.Setting, setting) })), err
+	}
+	if r, isReduced := learner.(reduced); isReduced && !strings.EqualFold(setting, pcaSetting) {
+		base, err := Set(r.base, setting, value)
+		return PCA(r.Components, base), err
 	}
 	for _, field := range settingFields(learner) {
 		if !strings.EqualFold(field.name, setting) {

@@ -28,10 +28,12 @@ type learnerSpec struct {
 	Kind     string          `json:"kind"` // the first method whose settings are of this type
 	Settings json.RawMessage `json:"settings"`
 	Tune     []plainAxis     `json:"tune,omitempty"`
+	PCA      *int            `json:"pca,omitempty"`
 }
 
 // kindOf names the first method whose settings are of the learner's type, if there is one.
 func kindOf(learner simlearn.Learner) string {
+	learner, _ = unreduced(learner)
 	for _, preset := range presets() {
 		if reflect.TypeOf(preset) == reflect.TypeOf(learner) {
 			return preset.Name()
@@ -46,7 +48,11 @@ func specOf(learner simlearn.Learner) (spec learnerSpec, isPlain bool) {
 	if spec.Kind, spec.Tune = kindOf(base), plainAxes(axes); spec.Kind == "" {
 		return spec, false
 	}
-	spec.Settings, _ = json.Marshal(base) // what cannot be written fails to be read below
+	settings := base
+	if r, isReduced := base.(reduced); isReduced {
+		settings, spec.PCA = r.base, &r.Components
+	}
+	spec.Settings, _ = json.Marshal(settings) // what cannot be written fails to be read below
 	rebuilt, err := spec.learner()
 	if err != nil {
 		return spec, false
@@ -70,7 +76,11 @@ func (s learnerSpec) learner() (simlearn.Learner, error) {
 	if err := json.Unmarshal(s.Settings, settings.Interface()); err != nil {
 		return nil, err
 	}
-	return tunedOver(settings.Elem().Interface().(simlearn.Learner), axesOf(s.Tune)), nil
+	learner := settings.Elem().Interface().(simlearn.Learner)
+	if s.PCA != nil {
+		learner = PCA(*s.PCA, learner)
+	}
+	return tunedOver(learner, axesOf(s.Tune)), nil
 }
 
 // plainAxis is an axis with its values as text, which [Set] reads back exactly.

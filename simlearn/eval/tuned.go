@@ -132,16 +132,19 @@ func (t tuned) choose(ctx context.Context, train, validation *dataset.Data, bala
 	defer parallel.Headroom()()
 	var learners []simlearn.Learner
 	for _, c := range candidates {
-		learners = append(learners, c.learner)
+		base, _ := unreduced(c.learner)
+		learners = append(learners, base)
 	}
-	combiner, combines := t.base.(combiner)
-	quiet := grid.With(simlearn.WithProgress(ctx, nil), learners)
-	tally := newTally(ctx, "tuning "+t.Name(), len(candidates))
+	combiner, combines := combinerOf(t.base)
+	task := "tuning " + t.Name()
+	tally := newTally(ctx, task, task, len(candidates), featuresSeen(t.base, len(train.Features)))
+	defer tally.stop()
+	quiet := grid.With(tally.quiet(), learners)
 	err = parallel.For(ctx, len(candidates), func(i int) error {
 		if candidates[i].validate(quiet, train, validation, balanced); combines {
 			candidates[i].fit(quiet, train)
 		}
-		tally()
+		tally.add()
 		return ctx.Err()
 	})
 	if err != nil {

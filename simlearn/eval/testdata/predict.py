@@ -5,6 +5,7 @@
 It prints a JSON list of labels for each model. ROWS holds raw rows, in the order of the model's features.
 """
 
+import io
 import json
 import sys
 from typing import Any
@@ -63,6 +64,11 @@ def by_neighbours(scores: Matrix, classes: NDArray[np.int64], k: int, rule: str)
     return int(max(strength, key=lambda c: strength[c]))  # of equals the first, whose neighbour ranks best
 
 
+def with_constant(x: Matrix, meta: Meta) -> Matrix:
+    """Append the constant feature, unless it is 0."""
+    return np.column_stack([x, np.full(len(x), meta["constant"])]) if meta["constant"] else x
+
+
 def neighbour_scores(kind: str, meta: Meta, file: Any, x: Matrix) -> Matrix:
     """Score each query against each saved row."""
     rows = file["rows"]
@@ -70,10 +76,11 @@ def neighbour_scores(kind: str, meta: Meta, file: Any, x: Matrix) -> Matrix:
         return measured(meta["settings"]["metric"], x, rows, np.eye(x.shape[1]))
     if kind == "metric model":
         return -distances(x @ square(file["l"]).T, rows)
-    if kind != "sila psd model":
+    if kind in ("sila model", "oasis model"):
         return measured(meta["settings"].get("metric", "cosine"), x, rows, square(file["a"]))
-    if meta["constant"]:
-        x, rows = (np.column_stack([m, np.full(len(m), meta["constant"])]) for m in (x, rows))
+    if kind == "sila low-rank model":
+        return unit(with_constant(x, meta) @ file["l"].T) @ rows.T
+    x, rows = with_constant(x, meta), with_constant(rows, meta)
     if meta["norms_under_a"]:
         return unit(x @ square(file["l"]).T) @ unit(rows @ square(file["l"]).T).T
     return measured("cosine", x, rows, square(file["a"]))
@@ -102,13 +109,15 @@ def jsl_scores(meta: Meta, file: Any, x: Matrix) -> Matrix:
     return np.asarray(scores + np.array(meta.get("offsets", 0)))
 
 
-def predict(path: str, raw: Matrix) -> list[str]:
+def predict(path: str | io.BytesIO, raw: Matrix) -> list[str]:
     """Return a label for each raw row."""
     with np.load(path) as file:
         envelope = json.loads(file["meta.json"])
         if (envelope["format"], envelope["version"]) != ("goodsim", 1):
             raise ValueError(f"{path} is not in version 1 of goodsim's format")
         kind, meta = envelope["kind"], envelope["meta"]
+        if kind == "pca model":
+            return predict(io.BytesIO(file["inner.model"]), (raw - np.array(meta["center"])) @ file["axes"].T)
         x = scaled(raw, meta["scaler"])
         if "tie_order" in meta:
             scores = jsl_scores(meta, file, x) if kind == "jsl model" else x @ file["weights"].T + file["biases"].T

@@ -11,7 +11,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -55,7 +54,7 @@ type Writer struct {
 
 // Floats adds a float64 matrix with the given number of columns.
 func (w *Writer) Floats(name string, values []float64, columns int) {
-	content := npyHeader("<f8", len(values)/columns, columns)
+	content := slices.Grow(npyHeader("<f8", len(values)/columns, columns), 8*len(values))
 	for _, value := range values {
 		content = binary.LittleEndian.AppendUint64(content, math.Float64bits(value))
 	}
@@ -71,6 +70,11 @@ func (w *Writer) Ints(name string, values []int, columns int) {
 	w.names, w.contents = append(w.names, name+".npy"), append(w.contents, content)
 }
 
+// Bytes adds an entry that is no matrix.
+func (w *Writer) Bytes(name string, content []byte) {
+	w.names, w.contents = append(w.names, name), append(w.contents, content)
+}
+
 // Finish returns the file.
 func (w *Writer) Finish(kind string, meta any) ([]byte, error) {
 	inner, err := json.Marshal(meta)
@@ -83,7 +87,11 @@ func (w *Writer) Finish(kind string, meta any) ([]byte, error) {
 	}
 	var file bytes.Buffer
 	zipper := zip.NewWriter(&file)
-	contents := append([][]byte{outer}, w.contents...)
+	contents, size := append([][]byte{outer}, w.contents...), 0
+	for _, content := range contents {
+		size += len(content) + 256 // and its two headers
+	}
+	file.Grow(size)
 	for i, name := range append([]string{metaName}, w.names...) {
 		entry, err := zipper.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store})
 		if err == nil {
@@ -100,20 +108,21 @@ func (w *Writer) Finish(kind string, meta any) ([]byte, error) {
 // Reader reads one file. After a fault its methods return nothing, and Err says why.
 type Reader struct {
 	zip      *zip.Reader
+	size     uint64 // of the whole file
 	envelope envelope
 	err      error
 }
 
 // Open starts to read a file.
 func Open(content []byte) *Reader {
-	r := &Reader{}
+	r := &Reader{size: uint64(len(content))}
 	var err error
 	r.zip, err = zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	if !startsAsOurs(content) && (err != nil || !slices.ContainsFunc(r.zip.File, func(file *zip.File) bool { return file.Name == metaName })) {
 		r.err = errors.New("not a goodsim file; name one that goodsim saved")
 	}
 	r.Require(err == nil, "it was cut short")
-	r.Require(json.Unmarshal(r.entry(metaName), &r.envelope) == nil && r.envelope.Format == format, "meta.json is not goodsim's")
+	r.Require(json.Unmarshal(r.Bytes(metaName), &r.envelope) == nil && r.envelope.Format == format, "meta.json is not goodsim's")
 	if r.err == nil && r.envelope.Version > version {
 		r.err = fmt.Errorf("the file has format version %d, but this goodsim reads up to version %d; upgrade goodsim", r.envelope.Version, version)
 	}
@@ -166,7 +175,8 @@ func (r *Reader) SameRun(sameSettings, sameData bool) {
 	}
 }
 
-func (r *Reader) entry(name string) []byte {
+// Bytes returns the content of an entry.
+func (r *Reader) Bytes(name string) []byte {
 	if r.err != nil {
 		return nil
 	}
@@ -175,13 +185,14 @@ func (r *Reader) entry(name string) []byte {
 		if file.Name != name || !r.Require(file.Method == zip.Store, name+" is compressed") {
 			continue
 		}
-		var content []byte
+		var content bytes.Buffer
+		content.Grow(int(min(file.UncompressedSize64, r.size)) + bytes.MinRead)
 		entry, err := file.Open()
 		if err == nil {
-			content, err = io.ReadAll(entry)
+			_, err = content.ReadFrom(entry)
 		}
 		r.Require(err == nil, name+" fails its checksum")
-		return content
+		return content.Bytes()
 	}
 	r.Require(false, name+" is missing")
 	return nil
@@ -191,7 +202,7 @@ func (r *Reader) entry(name string) []byte {
 const Any = -1
 
 func (r *Reader) words(name, dtype string, rows, columns int) []byte {
-	content := r.entry(name + ".npy")
+	content := r.Bytes(name + ".npy")
 	if !r.Require(columns > 0, name+" has no columns") {
 		return nil
 	}

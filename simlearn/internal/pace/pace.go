@@ -40,7 +40,7 @@ func Watch(ctx context.Context, method string, features int, remedy Remedy) (_ c
 	w.mu.Lock()
 	w.timer = time.AfterFunc(warmUp, w.tick)
 	w.mu.Unlock()
-	w.report(simlearn.Progress{Task: "fitting " + method, Total: 1})
+	w.report(simlearn.Progress{Task: "starting " + method, Total: 1})
 	return simlearn.WithProgress(ctx, w.report), w.stop
 }
 
@@ -54,7 +54,7 @@ type watcher struct {
 	mu            sync.Mutex
 	timer         *time.Timer // judges work that has fallen silent
 	first, latest simlearn.Progress
-	since         time.Time // of first, the earliest report of the latest task
+	since, moved  time.Time // of first, the earliest report of the latest task; and of the last that got further
 	advised       bool
 	stopped       bool
 }
@@ -65,8 +65,13 @@ func (w *watcher) report(p simlearn.Progress) {
 	if p.Task != w.latest.Task || p.Done < w.latest.Done {
 		w.first, w.since = p, time.Now()
 	}
+	if p.Done != w.latest.Done {
+		w.moved = time.Now()
+	}
 	w.latest = p
-	if p.Advice == "" && !w.advised {
+	if w.advised {
+		p.Advice = ""
+	} else if p.Advice == "" {
 		p.Advice = w.advice()
 	}
 	w.advised = w.advised || p.Advice != ""
@@ -93,7 +98,10 @@ func (w *watcher) advice() string {
 	spent := time.Since(w.since)
 	done, total := w.latest.Done-w.first.Done, w.latest.Total-w.first.Done
 	// With nothing done yet, the first piece takes at least the time spent so far.
-	whole := spent.Seconds() * float64(total) / float64(max(1, done))
+	whole := spent.Seconds() * float64(total)
+	if done > 0 {
+		whole = w.moved.Sub(w.since).Seconds() * float64(total) / float64(done)
+	}
 	var length string
 	switch {
 	case spent < warmUp || done >= total:
