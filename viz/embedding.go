@@ -13,6 +13,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/eval"
 )
 
 // mostEmbedded is the most rows in a view: each pair is compared, and the matrix decomposed.
@@ -72,6 +73,13 @@ func embeddedSample(data *dataset.Data) (*dataset.Data, error) {
 
 // learnedView returns how alike the model finds each pair of rows.
 func learnedView(ctx context.Context, model any, rows *dataset.Data) (alike *mat.Dense, err error) {
+	if m, hasPCA := model.(*eval.PCAModel); hasPCA && m != nil {
+		projected, err := m.Project(ctx, rows)
+		if err != nil {
+			return nil, err
+		}
+		return learnedView(ctx, m.Inner(), projected)
+	}
 	if f, isFunction := model.(func(x, y []float64) float64); isFunction {
 		model = simlearn.SimilarityFunc(f)
 	}

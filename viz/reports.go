@@ -57,13 +57,15 @@ type describedModel interface {
 	Info() simlearn.Info
 }
 
+var errEmptyModel = errors.New("the model is empty")
+
 type matrixModel interface{ A() simlearn.NamedMatrix }
 
 // describeModel presents any model, with more rows for what its kind has to tell.
 func describeModel(model describedModel, stop simlearn.Stop, more ...[]string) (Report, error) {
 	info := model.Info()
 	if len(info.Features) == 0 {
-		return Report{}, errors.New("the model is empty")
+		return Report{}, errEmptyModel
 	}
 	t := Table{Title: info.Method + " model", Rows: [][]string{{"features", featuresText(info.Features)}, {"classes", listed(info.Classes)}}}
 	t.Rows, t.Notes = append(t.Rows, more...), footnotes(stop, info)

@@ -9,7 +9,7 @@ import (
 )
 
 // reportEval presents curves, comparisons, searches and their parts.
-func reportEval(_ context.Context, result any) (Report, error) {
+func reportEval(ctx context.Context, result any) (Report, error) {
 	switch v := result.(type) {
 	case *eval.Results:
 		return describeResults(v)
@@ -23,6 +23,8 @@ func reportEval(_ context.Context, result any) (Report, error) {
 		return describeScore(v.Test)
 	case eval.Score:
 		return describeScore(v)
+	case *eval.PCAModel:
+		return describePCAModel(ctx, v)
 	case eval.Confusion:
 		return describeConfusion(v)
 	case eval.TTest:

@@ -41,7 +41,7 @@ func describeNearestModel(model interface {
 	Updates() int
 }, isNil bool) (Report, error) {
 	if isNil {
-		return Report{}, errors.New("the model is empty")
+		return Report{}, errEmptyModel
 	}
 	return describeModel(model, "", []string{"updates", strconv.Itoa(model.Updates())})
 }

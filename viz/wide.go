@@ -13,11 +13,12 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/eval"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/sila"
 )
 
-// wideFigure returns the figure of a sound result that has many features, or nil for any other.
+// wideFigure returns the figure of a sound result that has many features or a PCA, or nil for any other.
 func wideFigure(ctx context.Context, result any) *Figure {
 	switch v := result.(type) {
 	case *dataset.Data:
@@ -40,6 +41,8 @@ func wideFigure(ctx context.Context, result any) *Figure {
 		if isWide(v.A.ColumnNames) {
 			return wideUpdate(ctx, v)
 		}
+	case *eval.PCAModel:
+		return pcaFigure(ctx, v)
 	case describedModel:
 		if isWide(v.Info().Features) {
 			return wideModel(ctx, v)

@@ -16,7 +16,7 @@ import (
 // and under it the one against. Of many classes it draws the first ten, and of two it draws five for each.
 func Landmarks(model *jsl.Model) *Figure {
 	if model == nil || len(model.Info().Features) == 0 {
-		return failed("the model is empty")
+		return &Figure{err: errEmptyModel}
 	}
 	rows, alpha := model.Landmarks()
 	shape, isImage := imageOf(rows.ColumnNames)

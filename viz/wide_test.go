@@ -275,3 +275,24 @@ func TestEveryModelOfWideDataIsShown(t *testing.T) {
 		}
 	}
 }
+
+func TestAModelBehindAPCA(t *testing.T) {
+	data := pictures(3)
+	for components, want := range map[int]string{4: "|pc4|", 20: "all 20 × 20 entries"} {
+		model := must(eval.PCA(components, sila.Default()).Fit(t.Context(), data))
+		r := must(Describe(t.Context(), model))
+		wantAll(t, r.Tables[0].String(), "4 × 16 images", "updates", "a PCA comes first")
+		wantAll(t, textOf(t, r.Figure), "principal components", want)
+		if first := rastersOf(r.Figure)[0]; first.pixels.Rect.Dx() != 16 {
+			t.Errorf("the first component is drawn as %v", first.pixels.Rect)
+		}
+	}
+	joint := must(eval.PCA(4, jsl.Paper15()).Fit(t.Context(), data))
+	wantAll(t, must(Tables(t.Context(), joint))[0].String(), "objective", "Stopped: ")
+	wantAll(t, textOf(t, BeforeAfter(t.Context(), joint, data)), "after jsl-15")
+	for _, empty := range []*eval.PCAModel{nil, {}} {
+		if _, err := Describe(t.Context(), empty); err == nil {
+			t.Error("an empty model was described")
+		}
+	}
+}

@@ -26,8 +26,9 @@ type AdaptiveSnapshot struct {
 	Batch []Visit
 	Model *PSDModel
 
-	held       frame.HeldOut
-	sinceStart func() mat.Matrix
+	held           frame.HeldOut
+	form           adaptiveForm
+	first, current *mat.Dense // as the form holds them
 }
 
 // At returns the state after the given number of batches, advancing if need be.
@@ -51,8 +52,7 @@ func (r *AdaptiveRun) At(ctx context.Context, step int) (s AdaptiveSnapshot, err
 		return AdaptiveSnapshot{}, err
 	}
 	s.Step, s.Epochs, s.Mean, s.held = step, float64(step)/float64(r.StepsPerEpoch()), s.Model.A(), r.held
-	form, origin := r.form, r.origin
-	s.sinceStart = func() mat.Matrix { return form.change(origin.current, after.current) }
+	s.form, s.first, s.current = r.form, r.origin.current, after.current
 	s.A = named(exact.Matrix{}, fmt.Sprintf("A after batch %d", step), r.features())
 	s.Change = named(exact.Matrix{}, fmt.Sprintf("change at batch %d", step), r.features())
 	s.A.Matrix, s.Change.Matrix = r.form.matrix(after.current), r.form.change(before.current, after.current)

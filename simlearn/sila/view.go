@@ -20,11 +20,11 @@ func (s Snapshot) SinceStart() simlearn.NamedMatrix {
 
 // SinceStart returns A less the A of step 0.
 func (s AdaptiveSnapshot) SinceStart() simlearn.NamedMatrix {
-	if s.sinceStart == nil {
+	if s.form == nil {
 		return simlearn.NamedMatrix{Matrix: &mat.Dense{}}
 	}
 	a := s.A
-	a.Matrix, a.Title = s.sinceStart(), a.Title+", less its start"
+	a.Matrix, a.Title = s.form.change(s.first, s.current), a.Title+", less its start"
 	return a
 }
 
