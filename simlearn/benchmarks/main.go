@@ -28,8 +28,8 @@ type section struct {
 
 func sections() []section {
 	return []section{
-		{"search", searchSection}, {"solver", solverSection}, {"nca", ncaSection}, {"baselines", baselinesSection}, {"threads", threadsSection},
-		{"reading", readingSection}, {"kernels", kernelsSection}, {"memory", memorySection}, {"cells", cellsSection},
+		{"search", searchSection}, {"wide", wideSection}, {"solver", solverSection}, {"nca", ncaSection}, {"baselines", baselinesSection},
+		{"threads", threadsSection}, {"reading", readingSection}, {"kernels", kernelsSection}, {"memory", memorySection}, {"cells", cellsSection},
 	}
 }
 

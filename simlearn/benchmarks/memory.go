@@ -20,12 +20,14 @@ import (
 // Each job runs in a process of its own, so that its peak memory is its own too.
 const memoryJobVariable = "GOODSIM_BENCHMARK_JOB"
 
+func measureJob(ctx context.Context, job string) (cells []string) {
+	cmd := exec.CommandContext(ctx, must(os.Executable()))
+	cmd.Env, cmd.Stderr = append(os.Environ(), memoryJobVariable+"="+job, "GOMAXPROCS=1"), os.Stderr
+	return strings.Split(string(must(cmd.Output())), "|")
+}
+
 func memorySection(ctx context.Context, _ *peers) {
-	measure := func(job string) (cells []string) {
-		cmd := exec.CommandContext(ctx, must(os.Executable()))
-		cmd.Env, cmd.Stderr = append(os.Environ(), memoryJobVariable+"="+job, "GOMAXPROCS=1"), os.Stderr
-		return strings.Split(string(must(cmd.Output())), "|")
-	}
+	measure := func(job string) []string { return measureJob(ctx, job) }
 	table("work, on one thread", "16,000 rows", "peak memory", "160,000 rows", "peak memory")
 	for _, job := range [][2]string{{"search", "all-pairs top-3"}, {"fit", "a `sila-paper` fit"}, {"predict", "that fit, then predicting as many new rows"}} {
 		row(append(append([]string{job[1]}, measure(job[0]+" 16000")...), measure(job[0]+" 160000")...)...)
@@ -53,6 +55,9 @@ func runMemoryJob(ctx context.Context, job string) {
 	rows := must(strconv.Atoi(count))
 	var seconds float64
 	switch kind {
+	case "fashion":
+		fitWholeFashion(ctx)
+		return
 	case "search":
 		seconds = (&searchCase{rows: jitteredLetter(rows, 1).X, k: 3}).ours(ctx)()
 	case "jsl":

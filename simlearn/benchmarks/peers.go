@@ -31,6 +31,8 @@ type request struct {
 	Solver  string  `json:"solver,omitempty"`
 	Threads int     `json:"threads,omitempty"`
 	FitRows int     `json:"fit_rows,omitempty"`
+
+	Components int `json:"components,omitempty"`
 }
 
 type answer struct {

@@ -20,7 +20,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors, NeighborhoodComponentsAnalysis
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 from threadpoolctl import threadpool_info, threadpool_limits
 
 Matrix = NDArray[np.floating[Any]]
@@ -81,11 +81,30 @@ def sklearn_nca(data: Data, request: Message) -> Message:
     start = time.perf_counter()
     scaler = StandardScaler()
     rows = scaler.fit_transform(data["rows"])
-    nca = NeighborhoodComponentsAnalysis(random_state=0).fit(rows[:first], classes[:first])
+    nca = NeighborhoodComponentsAnalysis(request.get("components"), random_state=0).fit(rows[:first], classes[:first])
     knn = KNeighborsClassifier(request["k"]).fit(nca.transform(rows), classes)
     fitted = time.perf_counter()
     accuracy = np.mean(knn.predict(nca.transform(scaler.transform(data["queries"]))) == data["query_classes"].ravel())
     return {"fit_seconds": fitted - start, "seconds": time.perf_counter() - start, "accuracy": float(accuracy)}
+
+
+def sklearn_svc(data: Data, _request: Message) -> Message:
+    """Fit the Gaussian SVM with C = 10 on z-scores, which are made before its clock starts."""
+    scaler = StandardScaler()
+    rows = scaler.fit_transform(data["rows"])
+    start = time.perf_counter()
+    model = SVC(C=10).fit(rows, data["classes"].ravel().astype(int))
+    fitted = time.perf_counter()
+    accuracy = np.mean(model.predict(scaler.transform(data["queries"])) == data["query_classes"].ravel())
+    return {"fit_seconds": fitted - start, "seconds": time.perf_counter() - start, "accuracy": float(accuracy)}
+
+
+def numpy_product(data: Data, _request: Message) -> Message:
+    """Multiply two matrices into memory that is ready, and give the product's norm."""
+    product = np.ones((len(data["left"]), data["right"].shape[1]))
+    start = time.perf_counter()
+    np.matmul(data["left"], data["right"], out=product)
+    return {"seconds": time.perf_counter() - start, "objective": float(np.linalg.norm(product))}
 
 
 def sklearn_linear(data: Data, request: Message) -> Message:
@@ -160,6 +179,8 @@ def main() -> None:
             faiss_search,
             sklearn_search,
             sklearn_nca,
+            sklearn_svc,
+            numpy_product,
             sklearn_linear,
             highs_dense,
             highs_factored,
