@@ -12,19 +12,15 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 )
 
-// sweeps is the most passes that Bregman projections make over ITML's constraints.
-const sweeps = 30
-
 // project makes a few sweeps of Bregman projections from A = I, and returns the upper triangular L with LᵀL = A.
-func project(ctx context.Context, x *mat.Dense, constraints []constraint, gamma float64, report func(done int)) (*mat.Dense, error) {
+func project(ctx context.Context, x *mat.Dense, constraints []constraint, gamma float64, report func(share float64)) (*mat.Dense, error) {
+	const sweeps = 30
 	d, random := x.RawMatrix().Cols, rand.New(rand.NewPCG(1, 1))
+	// The corrections within a batch cost its size times the features, and must stay small beside the products.
 	batch := 6 * min(16, 1+d/24)
-	b := bregman{
-		x: x, constraints: constraints, gamma: gamma, a: linalg.Identity(d), duals: make([]float64, len(constraints)),
-		gaps: make([]float64, batch*d), images: make([]float64, batch*d), steps: make([]float64, batch*d),
-	}
+	b := newBregman(x, constraints, gamma, batch)
 	for sweep := range sweeps {
-		report(sweep)
+		report(float64(sweep) / sweeps)
 		b.change = 0
 		for some := range slices.Chunk(random.Perm(len(constraints)), batch) {
 			if err := b.project(ctx, some); err != nil {
@@ -52,6 +48,14 @@ type bregman struct {
 	change      float64 // in the duals, over this sweep
 
 	gaps, images, steps []float64 // a batch's v, Av and βAv
+}
+
+func newBregman(x *mat.Dense, constraints []constraint, gamma float64, batch int) *bregman {
+	d := x.RawMatrix().Cols
+	return &bregman{
+		x: x, constraints: constraints, gamma: gamma, a: linalg.Identity(d), duals: make([]float64, len(constraints)),
+		gaps: make([]float64, batch*d), images: make([]float64, batch*d), steps: make([]float64, batch*d),
+	}
 }
 
 // project reads and writes A only once for a batch. In between, each Av is corrected for the steps before it.

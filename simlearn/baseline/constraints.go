@@ -1,6 +1,7 @@
 package baseline
 
 import (
+	"context"
 	"math/rand/v2"
 	"slices"
 	"sort"
@@ -69,35 +70,40 @@ type constraint struct {
 
 // constraints returns ITML's, in the order of their first rows. The bounds are the 5th and 95th
 // percentiles of the squared distances. Equal rows are left out, as no matrix moves them.
-func (t *training) constraints(count int, seed uint64) (constraints []constraint) {
+func (t *training) constraints(ctx context.Context, count int, seed uint64) (constraints []constraint, err error) {
 	const sample = 10_000
 	random := rand.New(rand.NewPCG(seed, 0x69746d6c))
-	distance := func(pair [2]int) float64 {
-		return exact.SquaredDistance(t.centred.RawRowView(pair[0]), t.centred.RawRowView(pair[1]))
-	}
 	tiny := 1e-20 * exact.Dot(t.spread, t.spread)
-	var distances []float64
-	for _, pair := range t.drawPairs(random, allPairs, sample) {
-		if d := distance(pair); d > tiny {
-			distances = append(distances, d)
+	// draw leaves out the pairs of equal rows.
+	draw := func(kind pairKind, count int) (pairs [][2]int, distances []float64) {
+		drawn := t.drawPairs(random, kind, count)
+		pairs = drawn[:0]
+		for _, pair := range drawn {
+			if ctx.Err() != nil {
+				return nil, nil
+			}
+			distance := exact.SquaredDistance(t.centred.RawRowView(pair[0]), t.centred.RawRowView(pair[1]))
+			if distance > tiny {
+				pairs, distances = append(pairs, pair), append(distances, distance)
+			}
 		}
+		return pairs, distances
 	}
+	_, distances := draw(allPairs, sample)
 	if distances == nil {
-		return nil
+		return nil, ctx.Err()
 	}
 	slices.Sort(distances)
 	add := func(kind pairKind, sign, share float64) {
-		bound := quantile(distances, share)
-		for _, pair := range t.drawPairs(random, kind, count) {
-			if distance(pair) > tiny {
-				constraints = append(constraints, constraint{pair[0], pair[1], sign, bound})
-			}
+		pairs, _ := draw(kind, count)
+		for _, pair := range pairs {
+			constraints = append(constraints, constraint{pair[0], pair[1], sign, quantile(distances, share)})
 		}
 	}
 	add(similarPairs, 1, 0.05)
 	add(dissimilarPairs, -1, 0.95)
 	slices.SortStableFunc(constraints, func(a, b constraint) int { return a.i - b.i })
-	return constraints
+	return constraints, ctx.Err()
 }
 
 // quantile interpolates between sorted values.

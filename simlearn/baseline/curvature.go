@@ -14,13 +14,15 @@ import (
 )
 
 // directions are those in which logistic regression takes the Hessian in full: all of them
-// on narrow rows, and on wide ones the bias and roughly the principal axes of the z-scores.
+// on narrow rows, and on wide ones the bias and roughly the principal axes.
+// They are taken in units that shrink each feature to a spread of at most 1, below which the penalty sets the scale.
 type directions struct {
-	axes    *mat.Dense // orthonormal rows, or nil for all the features
-	units   []float64  // turn a row into z-scores; 0 for a constant feature
-	rows    *mat.Dense // along the axes
-	penalty *mat.Dense // its Hessian along the axes
-	// Each row's squared length in z-scores, along the axes and across them.
+	axes      *mat.Dense // orthonormal rows, or nil for all the features
+	units     []float64  // 0 for a constant feature
+	variances []float64  // in those units
+	rows      *mat.Dense // along the axes
+	penalty   *mat.Dense // its Hessian along the axes
+	// Each row's squared length in those units, along the axes and across them.
 	along, across []float64
 }
 
@@ -35,11 +37,14 @@ const (
 // mainDirections takes the centred labeled rows, with a last column of ones.
 func (t *training) mainDirections(ctx context.Context, x *mat.Dense) (*directions, error) {
 	n, width := x.Dims()
-	m := &directions{units: ones(width), rows: x, along: make([]float64, n), across: make([]float64, n)}
+	m := &directions{
+		rows: x, units: ones(width), variances: ones(width),
+		along: make([]float64, n), across: make([]float64, n),
+	}
 	for j, spread := range t.spread {
 		m.units[j] = 0
-		if spread > 1e-30 {
-			m.units[j] = 1 / spread
+		if spread > 0 {
+			m.units[j], m.variances[j] = 1/max(1, spread), min(1, spread*spread)
 		}
 	}
 	z := make([]float64, width)
@@ -100,7 +105,7 @@ type curvature struct {
 	*directions
 	loss    *softmaxLoss
 	factors []*mat.Dense // of each block along the directions
-	rests   []float64    // each block's curvature across them, in z-scores
+	rests   []float64    // each block's curvature across them, for a variance of 1
 
 	value float64 // of the objective, when the guess was made
 	uses  int     // since then
@@ -150,7 +155,7 @@ func (c *curvature) solveWide(ctx context.Context, v *mat.Dense) error {
 	for k, rest := range c.rests {
 		row := v.RawRowView(k)
 		for j, unit := range units {
-			row[j] /= unit*unit + rest
+			row[j] /= unit*unit + rest*c.variances[j]
 		}
 	}
 	strayed, err := linalg.Product(ctx, v, c.axes.T())
@@ -214,7 +219,8 @@ func (c *curvature) renewBlock(ctx context.Context, k int) error {
 	if c.axes != nil {
 		// While the objective falls fast, a row that has no curvature now may have some after the step.
 		floats.AddConst(c.loss.gain/float64(10*n*len(c.factors)), weights)
-		c.rests[k] = max(1e-100, caution*floats.Dot(weights, c.across)/float64(len(c.units)-size))
+		variance := sum(c.variances[:len(c.units)-1]) * (1 - float64(size)/float64(len(c.units)))
+		c.rests[k] = max(1e-100, caution*floats.Dot(weights, c.across)/max(1e-100, variance))
 	}
 	block, sample := mat.DenseCopyOf(c.penalty), c.sample(weights, min(n, rowsPerAxis*max(size, 16)))
 	if sample != nil {

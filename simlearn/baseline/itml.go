@@ -60,18 +60,22 @@ func (s ITMLSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mo
 }
 
 func (s ITMLSettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {
-	t.reporter(ctx, sweeps+s.MaxRounds)(0)
 	rows, err := t.labeledSpan(ctx, "")
 	if err != nil {
 		return nil, err
 	}
 	count := cmp.Or(s.Pairs, min(20*len(t.Classes)*len(t.Classes), 100_000))
-	constraints, _ := shared(t, [3]any{"constraints", count, s.Seed}, func() ([]constraint, error) { return t.constraints(count, s.Seed), nil })
-	l, result, err := s.solve(ctx, rows.Coordinates, constraints, t.reporter(ctx, sweeps+s.MaxRounds))
+	constraints, err := shared(t, [3]any{"constraints", count, s.Seed}, func() ([]constraint, error) {
+		return t.constraints(ctx, count, s.Seed)
+	})
 	if err != nil {
 		return nil, err
 	}
-	t.finish(ctx, result.Converged, sweeps+s.MaxRounds)
+	l, result, err := s.solve(ctx, rows.Coordinates, constraints, t.reporter(ctx, thousandths))
+	if err != nil {
+		return nil, err
+	}
+	t.finish(ctx, result.Converged, thousandths)
 	l, err = rows.Map(ctx, l)
 	if err != nil {
 		return nil, err
@@ -82,7 +86,8 @@ func (s ITMLSettings) fit(ctx context.Context, t *training) (simlearn.Model, err
 // solve starts with Bregman projections, which are quick while the bounds can be met but need about γ
 // sweeps where they cannot. It finishes by L-BFGS, in coordinates where the start is the identity.
 func (s ITMLSettings) solve(ctx context.Context, x *mat.Dense, constraints []constraint, report func(int)) (*mat.Dense, lbfgs.Result, error) {
-	start, err := project(ctx, x, constraints, s.Gamma, report)
+	const half = thousandths / 2
+	start, err := project(ctx, x, constraints, s.Gamma, func(share float64) { report(int(share * half)) })
 	if err != nil {
 		return nil, lbfgs.Result{}, err
 	}
@@ -93,7 +98,8 @@ func (s ITMLSettings) solve(ctx context.Context, x *mat.Dense, constraints []con
 	step := linalg.Identity(x.RawMatrix().Cols)
 	result, err := lbfgs.Problem{
 		Func:      func(x, gradient []float64) (float64, error) { return loss.at(ctx, x, gradient) },
-		Tolerance: s.Tolerance, Floor: 1e-6, Iterations: s.MaxRounds, Report: func(done int) { report(sweeps + done) },
+		Tolerance: s.Tolerance, Floor: 1e-6, Iterations: s.MaxRounds,
+		Report: func(_ int, share float64) { report(half + int(share*half)) },
 	}.Minimize(ctx, step.RawMatrix().Data)
 	if err != nil {
 		return nil, result, err
@@ -126,7 +132,7 @@ func (o *logDet) at(ctx context.Context, variables, gradient []float64) (float64
 	if err := o.moveTo(ctx, variables); err != nil {
 		return 0, err
 	}
-	value, err := o.gather(ctx, o.addPart)
+	value, err := o.gather(ctx, func(p *part) error { return o.addPart(ctx, p) })
 	if err != nil {
 		return 0, err
 	}
@@ -145,11 +151,14 @@ func (o *logDet) at(ctx context.Context, variables, gradient []float64) (float64
 	return value, err
 }
 
-func (o *logDet) addPart(p *part) error {
+func (o *logDet) addPart(ctx context.Context, p *part) error {
 	first := func(row int) int {
 		return sort.Search(len(o.constraints), func(at int) bool { return o.constraints[at].i >= row })
 	}
 	for _, c := range o.constraints[first(p.from):first(p.to)] {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		distance := exact.SquaredDistance(o.z.RawRowView(c.i), o.z.RawRowView(c.j))
 		if excess := distance/c.bound - 1; c.sign*excess > 0 {
 			p.value += o.gamma * (excess - math.Log(distance/c.bound))

@@ -81,7 +81,8 @@ func TestThreadsAndBackendsChangeNoBit(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	forEachLearner(t, func(t *testing.T, learner simlearn.Learner) {
 		rows := map[string]int{"logistic": 2000, "itml": 2100}[learner.Name()]
-		data := clouds(1, max(520, rows), 3, 3, 3) // enough for several parts
+		features := map[string]int{"logistic": 70, "svm": 101}[learner.Name()]
+		data := clouds(1, max(520, rows), max(3, features), 3, 3) // enough for several parts, and for the ways of wide rows
 		learner, _ = changed(learner, "max_rounds", 5)
 		runtime.GOMAXPROCS(1)
 		want := Must(learner.Fit(search.WithBackend(t.Context(), search.Reference()), data)).(fitted)

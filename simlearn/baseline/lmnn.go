@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
@@ -119,6 +120,22 @@ func (t *training) startingUnits(targets [][]simlearn.Neighbor) linalg.Diagonal 
 	return units
 }
 
+// typicalDistance is the root mean square distance of rows from their neighbours, in some units. It is 1 if those are copies.
+func typicalDistance(x *mat.Dense, units []float64, neighbours [][]simlearn.Neighbor) float64 {
+	var total, count float64
+	gap := make([]float64, len(units))
+	for i, list := range neighbours {
+		for _, neighbour := range list {
+			floats.Mul(floats.SubTo(gap, x.RawRowView(i), x.RawRowView(neighbour.Row)), units)
+			total, count = total+floats.Dot(gap, gap), count+1
+		}
+	}
+	if total <= 1e-8*count {
+		return 1
+	}
+	return math.Sqrt(total / count)
+}
+
 // start returns the rows to learn on, which are in the starting units, and the first L for them.
 func (s LMNNSettings) start(ctx context.Context, t *training, units linalg.Diagonal, targets [][]simlearn.Neighbor) (span.Span, linalg.Map, error) {
 	x, err := mapped(ctx, t.centred, units)
@@ -128,7 +145,10 @@ func (s LMNNSettings) start(ctx context.Context, t *training, units linalg.Diago
 	case s.Form == simlearn.Diagonal:
 		return span.Span{Coordinates: x}, ones(len(units)), nil
 	case s.Rank > 0:
-		l, err := t.principalStart(ctx, x, s.Rank, targets, 1)
+		l, z, err := t.principalAxes(ctx, x, s.Rank)
+		if err == nil {
+			floats.Scale(1/typicalDistance(z, ones(z.RawMatrix().Cols), targets), entries(l))
+		}
 		return span.Span{Coordinates: x}, l, err
 	}
 	rows, err := span.Of(ctx, x)
@@ -161,7 +181,7 @@ func (s LMNNSettings) minimise(ctx context.Context, loss *triplets, l linalg.Map
 	variables, scratch := entries(l), make([]float64, len(entries(l)))
 	problem := lbfgs.Problem{
 		Func:   func(x, gradient []float64) (float64, error) { return loss.at(ctx, x, gradient) },
-		Report: func(done int) { report(total.Iterations + done) }, Floor: 1,
+		Report: func(done int, _ float64) { report(total.Iterations + done) }, Floor: 1,
 	}
 	if err := loss.findImpostors(ctx, variables); err != nil {
 		return total, err

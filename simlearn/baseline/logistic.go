@@ -49,8 +49,7 @@ func (s LogisticSettings) Fit(ctx context.Context, train *dataset.Data) (simlear
 }
 
 func (s LogisticSettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {
-	report := t.reporter(ctx, s.MaxRounds)
-	report(0)
+	report := t.reporter(ctx, thousandths)
 	loss := newSoftmaxLoss(t, s.C)
 	directions, err := shared(t, "logistic directions", func() (*directions, error) { return t.mainDirections(ctx, loss.x) })
 	if err != nil {
@@ -64,11 +63,12 @@ func (s LogisticSettings) fit(ctx context.Context, t *training) (simlearn.Model,
 			return loss.search(ctx, here, next, direction, slope)
 		},
 		Precondition: func(v []float64) error { return guess.solve(ctx, loss.shaped(v)) },
-		Tolerance:    s.Tolerance, Iterations: s.MaxRounds, Report: report,
+		Tolerance:    s.Tolerance, Iterations: s.MaxRounds,
+		Report: func(_ int, share float64) { report(int(share * thousandths)) },
 	}.Minimize(ctx, solution.RawMatrix().Data)
 	if err != nil {
 		return nil, err
 	}
-	t.finish(ctx, result.Converged, s.MaxRounds)
+	t.finish(ctx, result.Converged, thousandths)
 	return t.linearModel(s, result.Value, solution)
 }

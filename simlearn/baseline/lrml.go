@@ -135,6 +135,9 @@ func (t *training) graphScatter(ctx context.Context, k int) (*mat.Dense, error) 
 	graph := newPairSum(x, nil, 4096)
 	_, err = graph.gather(ctx, func(p *part) error {
 		for i := p.from; i < p.to; i++ {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 			for _, j := range edges[i] {
 				graph.add(p, i, j, 1/float64(len(edges)))
 			}

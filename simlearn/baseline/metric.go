@@ -111,8 +111,7 @@ func (m *MetricModel) MarshalBinary() ([]byte, error) {
 		return nil, frame.ErrNotFitted
 	}
 	var w archive.Writer
-	writeMatrix(&w, "rows", m.classifier.Rows.Rows)
-	w.Ints("classes", m.classifier.Rows.Classes, 1)
+	m.classifier.WriteRows(&w)
 	w.Floats("l", entries(m.l), len(m.meta.Features))
 	return w.Finish(metricKind, m.meta)
 }
@@ -125,11 +124,10 @@ func (m *MetricModel) UnmarshalBinary(content []byte) error {
 	r.Fail(checkK(read.meta.K))
 	d := len(read.meta.Features)
 	outputs := cmp.Or(read.meta.Rank, d)
-	r.Require(read.meta.IsSound(), "its features, classes and scaling disagree")
-	r.Require(0 < outputs && outputs <= d && (read.meta.Rank == 0 || !read.meta.Diagonal), "its rank does not fit its map")
-	classes := r.Ints("classes", archive.Any, 1, 0, len(read.meta.Classes))
-	rows := r.Floats("rows", len(classes), outputs)
-	r.Require(len(classes) > 0, "it has no rows")
+	r.Require(0 <= read.meta.Rank && read.meta.Rank <= d, "its rank does not fit its features")
+	r.Require(read.meta.Rank == 0 || !read.meta.Diagonal, "it has a rank, but is diagonal")
+	read.classifier = nearest.Classifier{Frame: read.meta.Frame, K: read.meta.K}
+	read.classifier.ReadMappedRows(r, simlearn.Euclidean, outputs)
 	height := outputs
 	if read.meta.Diagonal {
 		height = 1
@@ -142,8 +140,6 @@ func (m *MetricModel) UnmarshalBinary(content []byte) error {
 	if read.meta.Diagonal {
 		read.l = linalg.Diagonal(l.RawRowView(0))
 	}
-	voters := euclidean(mat.NewDense(len(classes), outputs, rows), classes)
-	read.classifier = nearest.Classifier{Frame: read.meta.Frame, Rows: voters, K: read.meta.K}
 	*m = read
 	return nil
 }

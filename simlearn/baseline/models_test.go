@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
@@ -131,5 +132,22 @@ func TestVersion1ModelsOpen(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%s gives %q, want %q", name, got, c.want)
 		}
+	}
+}
+
+// On a grid such as Balance's, rounding decides between neighbours that are equally near.
+func TestAModelRoundsAsItDidWhenItWasSaved(t *testing.T) {
+	iris := Must(dataset.Load("iris"))
+	var old, loaded MetricModel
+	Must(0, simlearn.Load("testdata/v1/itml.model", &old))
+	Must(0, old.UnmarshalBinary(Must(old.MarshalBinary())))
+	Must(0, loaded.UnmarshalBinary(Must(fit(t, ITML(), iris).MarshalBinary())))
+	x, l, want := Must(old.meta.Input(iris)), mat.NewDense(4, 4, entries(old.l)), mat.NewDense(150, 4, nil)
+	want.Apply(func(i, k int, _ float64) float64 { return floats.Dot(l.RawRowView(k), x.RawRowView(i)) }, want)
+	if !mat.Equal(Must(old.Transform(iris)), want) {
+		t.Error("a model of version 1 does not round as gonum's dot product does")
+	}
+	if !mat.Equal(Must(loaded.Transform(iris)), loaded.classifier.Rows.Rows) {
+		t.Error("a new model does not map its training rows to those that it saved")
 	}
 }

@@ -71,7 +71,8 @@ func (s NCASettings) fit(ctx context.Context, t *training) (simlearn.Model, erro
 	loss := newSoftErrors(rows.Coordinates, l, t.Y, s.Lambda)
 	result, err := lbfgs.Problem{
 		Func:      func(x, gradient []float64) (float64, error) { return loss.at(ctx, x, gradient) },
-		Tolerance: s.Tolerance, Floor: float64(len(t.Y)), Iterations: s.MaxRounds, Report: report,
+		Tolerance: s.Tolerance, Floor: float64(len(t.Y)), Iterations: s.MaxRounds,
+		Report: func(done int, _ float64) { report(done) },
 	}.Minimize(ctx, entries(l))
 	if err != nil {
 		return nil, err
@@ -91,8 +92,10 @@ func (s NCASettings) fit(ctx context.Context, t *training) (simlearn.Model, erro
 // start returns the rows to learn on, and the first L for them.
 func (s NCASettings) start(ctx context.Context, t *training) (rows span.Span, l linalg.Dense, err error) {
 	if s.Rank > 0 {
-		// Much farther apart, each row picks only its nearest, and the objective has little slope.
-		l, err = t.principalStart(ctx, t.centred, s.Rank, nil, 2)
+		l, z, err := t.principalAxes(ctx, t.centred, s.Rank)
+		if err == nil {
+			floats.Scale(softScale(z), entries(l))
+		}
 		return span.Span{Coordinates: t.centred}, l, err
 	}
 	rows, err = t.labeledSpan(ctx, "set rank=64")
@@ -100,6 +103,17 @@ func (s NCASettings) start(ctx context.Context, t *training) (rows span.Span, l 
 		l.Dense = linalg.Identity(rows.Coordinates.RawMatrix().Cols)
 	}
 	return rows, l, err
+}
+
+// softScale gives centred rows a variance of 1 for each column, and at most 32 in all.
+// Much farther apart, each row picks only its nearest, and the objective has little slope.
+func softScale(z *mat.Dense) float64 {
+	rows, columns := z.Dims()
+	variance := floats.Dot(z.RawMatrix().Data, z.RawMatrix().Data) / float64(rows)
+	if variance < 1e-30 {
+		return 1
+	}
+	return math.Sqrt(float64(min(columns, 32)) / variance)
 }
 
 // softErrors is NCA's objective as a function of L.

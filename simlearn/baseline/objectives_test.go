@@ -60,7 +60,7 @@ func TestGradientsAgreeWithFiniteDifferences(t *testing.T) {
 			{"lmnn", margins(square).at, near(square)},
 			{"lmnn with a rank", margins(low).at, near(low)},
 			{"lmnn-diag", margins(ones(d)).at, near(ones(d))},
-			{"itml", Must(newLogDet(t.Context(), data.centred, start, data.constraints(50, seed), 2)).at, upper(near(square))},
+			{"itml", Must(newLogDet(t.Context(), data.centred, start, Must(data.constraints(t.Context(), 50, seed)), 2)).at, upper(near(square))},
 		} {
 			gradient, scratch := make([]float64, len(c.x)), make([]float64, len(c.x))
 			Must(c.at(t.Context(), c.x, gradient))

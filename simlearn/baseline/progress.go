@@ -69,6 +69,9 @@ func (p *pulse) stop() {
 	p.timer.Stop()
 }
 
+// thousandths is the total of a fit that usually ends long before its last round, and so reports a share.
+const thousandths = 1000
+
 // reporter returns a function that tells ctx's watcher how much of the fit is done.
 func (t *training) reporter(ctx context.Context, total int) func(done int) {
 	task := "fitting " + t.Method

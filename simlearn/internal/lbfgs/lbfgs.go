@@ -29,8 +29,8 @@ type Problem struct {
 	// to gain, no more than Tolerance·max(Floor, |value|).
 	Tolerance, Floor float64
 	Iterations       int
-	// Report, if not nil, hears how many iterations are done.
-	Report func(done int)
+	// Report, if not nil, hears how many iterations are done, and a guess from their gains at what share of the search that is.
+	Report func(done int, share float64)
 }
 
 // Result says how a search ended.
@@ -65,11 +65,12 @@ func (p Problem) Minimize(ctx context.Context, x []float64) (result Result, err 
 		return result, errors.New("the objective is not finite at the start")
 	}
 	var past []pair
+	var share float64
 	for idle := 0; !result.Converged && result.Iterations < p.Iterations; result.Iterations++ {
 		if p.Report != nil {
-			p.Report(result.Iterations)
+			p.Report(result.Iterations, max(share, float64(result.Iterations)/float64(p.Iterations)))
 		}
-		if err := p.aim(direction, here.Gradient, past); err != nil {
+		if err := p.aim(ctx, direction, here.Gradient, past); err != nil {
 			return result, err
 		}
 		slope, small := floats.Dot(direction, here.Gradient), p.Tolerance*max(p.Floor, math.Abs(here.Value))
@@ -88,12 +89,22 @@ func (p Problem) Minimize(ctx context.Context, x []float64) (result Result, err 
 		} else {
 			idle++
 		}
+		share = max(share, p.shareDone(gain/max(p.Floor, math.Abs(here.Value))))
 		past = remember(past, here, next)
 		here, next, result.Converged = next, here, idle == 3
 	}
 	copy(x, here.X)
 	result.Value = here.Value
 	return result, nil
+}
+
+// shareDone judges by the digits of the value that a step left alone. The first few come quickest.
+func (p Problem) shareDone(relativeGain float64) float64 {
+	digits := math.Log(relativeGain) / math.Log(p.Tolerance)
+	if !(digits > 0) {
+		return 0
+	}
+	return min(0.99, digits*digits)
 }
 
 func remember(past []pair, from, to *Point) []pair {
@@ -111,10 +122,13 @@ func remember(past []pair, from, to *Point) []pair {
 }
 
 // aim writes −H·gradient, by the two-loop recursion.
-func (p Problem) aim(direction, gradient []float64, past []pair) error {
+func (p Problem) aim(ctx context.Context, direction, gradient []float64, past []pair) error {
 	floats.ScaleTo(direction, -1, gradient)
 	var shares [memory]float64
 	for k, old := range slices.Backward(past) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		shares[k] = floats.Dot(old.s, direction) / old.curvature
 		floats.AddScaled(direction, -shares[k], old.y)
 	}

@@ -1,0 +1,186 @@
+package baseline
+
+import (
+	"encoding/json"
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"pgregory.net/rapid"
+
+	"github.com/goodsim/goodsim/internal/property"
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
+)
+
+// table and waves are the rows of testdata/wide.py.
+func table(rows, columns int) *mat.Dense {
+	x := mat.NewDense(rows, columns, nil)
+	x.Apply(func(i, j int, _ float64) float64 { return math.Sin(float64((i + 1) * (j + 1) * (i + 3*j + 4) % 1009)) }, x)
+	return x
+}
+
+func waves(rows, features, classes int) *dataset.Data {
+	x, y := table(rows, features), make([]int, rows)
+	for i := range y {
+		y[i] = i % classes
+	}
+	x.Apply(func(i, j int, value float64) float64 { return value + 0.2*math.Cos(float64((y[i]+1)*j)) }, x)
+	return Must(dataset.New(x, y))
+}
+
+type wideCase struct {
+	Method    string
+	Shape     [3]int
+	Rank      int
+	Objective float64
+	Gradient  []float64
+	Axes      [][]float64
+}
+
+func wideCases(t *testing.T, method string, count int) []wideCase {
+	var cases []wideCase
+	Must(0, json.Unmarshal(Must(os.ReadFile("testdata/wide.json")), &cases))
+	cases = slices.DeleteFunc(cases, func(c wideCase) bool { return c.Method != method })
+	if len(cases) != count {
+		t.Fatalf("read %d of %d cases", len(cases), count)
+	}
+	return cases
+}
+
+func (c wideCase) data() *dataset.Data { return waves(c.Shape[0], c.Shape[1], c.Shape[2]) }
+
+func TestLinearModelsOnWideRowsAgreeWithScikitLearn(t *testing.T) {
+	for learner, count := range map[simlearn.Learner]int{Logistic(): 3, SVM(): 2} {
+		for _, c := range wideCases(t, learner.Name(), count) {
+			model := fit(t, learner, c.data())
+			if got := model.Objective(); !(math.Abs(got-c.Objective) <= 2e-6*c.Objective) || model.Stop() != simlearn.Converged {
+				t.Errorf("%s on %v: the objective is %v, want %v; %v", c.Method, c.Shape, got, c.Objective, model.Stop())
+			}
+		}
+	}
+}
+
+// The optimum under wild units is checked by its gradient, in units that make the columns alike.
+func TestLogisticRegressionOnWideRowsDoesNotMindTheirUnits(t *testing.T) {
+	data := waves(900, 80, 3)
+	unit := func(j int) float64 { return math.Pow(10, float64(j%7-3)) * float64(min(j, 1)) } // the first is constant
+	data.X.Apply(func(_, j int, value float64) float64 { return 5 + value*unit(j) }, data.X)
+	model := fit(t, with(Logistic(), `{"scale": "none", "max_rounds": 60, "tolerance": 1e-10}`), data).(*LinearModel)
+	residuals := mat.DenseCopyOf(Must(model.Scores(data)))
+	for i, class := range data.Y {
+		row := residuals.RawRowView(i)
+		total := floats.LogSumExp(row)
+		for k, score := range row {
+			row[k] = math.Exp(score - total)
+		}
+		row[class]--
+	}
+	var gradient mat.Dense
+	gradient.Mul(residuals.T(), subtract(data.X, data.Means()))
+	gradient.Add(&gradient, model.A())
+	gradient.Apply(func(_, j int, slope float64) float64 { return slope / max(1, unit(j)) }, &gradient)
+	if size := mat.Norm(&gradient, 2); !(size < 1e-3) || model.Stop() != simlearn.Converged || model.A().At(0, 0) != 0 {
+		t.Errorf("the gradient is %v long, the constant has the weight %v, and %v", size, model.A().At(0, 0), model.Stop())
+	}
+}
+
+func TestNCAWithARankHasScikitLearnsLossGradientAndStart(t *testing.T) {
+	for _, c := range wideCases(t, "nca", 2) {
+		data, l := prepared(t, c.data()), linalg.Dense{Dense: table(c.Rank, c.Shape[1])}
+		floats.Scale(0.5, entries(l))
+		gradient := make([]float64, len(c.Gradient))
+		got := Must(newSoftErrors(data.centred, l, data.Y, 0).at(t.Context(), entries(l), gradient))
+		if math.Abs(got-c.Objective) > 1e-7*c.Objective || floats.Distance(gradient, c.Gradient, 2) > 1e-5*floats.Norm(c.Gradient, 2) {
+			t.Errorf("%v: the loss is %v, want %v, or the gradient differs", c.Shape, got, c.Objective)
+		}
+		// Under a huge λ the map stays at its start.
+		a := mat.DenseCopyOf(fit(t, lowRank(with(NCA(), `{"lambda": 1e12}`), c.Rank), c.data()).A())
+		a.Scale(float64(c.Rank)/a.Trace(), a)
+		if off := gap(a, Must(linalg.Gram(t.Context(), Dense(c.Axes)))); !(off < 1e-6) {
+			t.Errorf("%v: the start is off the principal axes by %v", c.Shape, off)
+		}
+	}
+}
+
+// The classes differ along a direction of little variance, which the principal components leave out.
+func TestALowRankIsLearnedOverAllFeaturesAndComesBestFirst(t *testing.T) {
+	const rank = 2
+	random := rand.New(rand.NewPCG(1, 1))
+	data := clouds(1, 400, 12, 2, 0)
+	for i, class := range data.Y {
+		row := data.X.RawRowView(i)
+		floats.AddConst(2*random.NormFloat64(), row[:6])
+		floats.AddConst(2*random.NormFloat64(), row[6:])
+		row[0] += 3 * float64(class)
+		row[1] -= 3 * float64(class)
+	}
+	split := Must(data.Split(dataset.Holdout(0.5)))
+	accuracy := func(model simlearn.Model) float64 { return Must(simlearn.Accuracy(t.Context(), model, split.Test)) }
+	unlearned := accuracy(fit(t, lowRank(with(NCA(), `{"lambda": 1e12}`), rank), split.Train))
+	for _, learner := range []simlearn.Learner{LMNN(), NCA()} {
+		model := fit(t, lowRank(learner, rank), split.Train).(*MetricModel)
+		if got := accuracy(model); got < 0.9 || unlearned > 0.7 {
+			t.Errorf("%s: the accuracy is %v, and that of the principal components %v", learner.Name(), got, unlearned)
+		}
+		scatter := Must(linalg.Gram(t.Context(), Must(model.Transform(split.Train))))
+		if size, _ := scatter.Dims(); size != rank || scatter.At(0, 0) < scatter.At(1, 1) || math.Abs(scatter.At(0, 1)) > 1e-9*scatter.At(0, 0) {
+			t.Errorf("%s: the outputs have the scatter %v", learner.Name(), mat.Formatted(scatter))
+		}
+	}
+}
+
+func TestLMNNOfFullRankReachesTheOptimumOfTheSquareMap(t *testing.T) {
+	data := oracleData()["three"]
+	got, want := fit(t, lowRank(LMNN(), len(data.Features)), data).Objective(), fit(t, LMNN(), data).Objective()
+	if math.Abs(got-want) > 1e-3*want {
+		t.Errorf("the objective is %v, want %v", got, want)
+	}
+}
+
+func TestARankIsCutToWhatTheDataHas(t *testing.T) {
+	for note, data := range map[string]*dataset.Data{"only 5 features": clouds(1, 20, 5, 2, 1), "only 5 labeled rows": clouds(1, 5, 20, 2, 1)} {
+		for _, learner := range []simlearn.Learner{LMNN(), NCA()} {
+			model := fit(t, lowRank(learner, math.MaxInt), data).(*MetricModel)
+			_, columns := Must(model.Transform(data)).Dims()
+			if notes := strings.Join(model.Info().Notes, ""); columns != 5 || !strings.Contains(notes, note) {
+				t.Errorf("%s gives %d columns, with the notes %q", learner.Name(), columns, notes)
+			}
+		}
+	}
+	WantErrors(t, map[string]error{"set form=full, or rank=0": ErrorOf(lowRank(LMNNDiagonal(), 2).Fit(t.Context(), clouds(1, 9, 3, 2, 1)))})
+}
+
+func TestBatchesOfProjectionsEqualOneAfterAnother(t *testing.T) {
+	const d, count = 5, 12
+	data := prepared(t, clouds(1, 40, d, 2, 1))
+	constraints, order := Must(data.constraints(t.Context(), count/2, 1)), rand.New(rand.NewPCG(1, 1)).Perm(count)
+	projected := func(batch int) *mat.Dense {
+		b := newBregman(data.centred, constraints, 2, batch)
+		for some := range slices.Chunk(slices.Repeat(order, 2), batch) {
+			Must(0, b.project(t.Context(), some))
+		}
+		return b.a
+	}
+	if off := gap(projected(count), projected(1)); off > 1e-12 || gap(projected(1), linalg.Identity(d)) < 0.1 {
+		t.Errorf("A is off by %v, or has not moved", off)
+	}
+}
+
+func TestExponentiateAgreesWithTheStandardLibrary(t *testing.T) {
+	property.Check(t, func(r *rapid.T) {
+		x := rapid.Float64Range(-800, 690).Draw(r, "x")
+		got := []float64{x, math.Inf(-1)}
+		exponentiate(got, 0)
+		if want := math.Exp(x); !(math.Abs(got[0]-want) <= 1e-15*want+3e-300) || got[1] != 0 {
+			r.Fatalf("got %v, want %v and 0", got, want)
+		}
+	})
+}
