@@ -109,14 +109,25 @@ def numpy_product(data: Data, _request: Message) -> Message:
 
 def sklearn_linear(data: Data, request: Message) -> Message:
     """Scale, fit a linear classifier with its default settings, and classify the queries."""
-    warnings.filterwarnings("ignore", "Liblinear failed to converge")  # it would come once for each timing
+    warnings.filterwarnings("ignore", ".*failed to converge")  # it would come once for each timing
     model = {"svm": LinearSVC(loss="hinge", random_state=0), "logistic": LogisticRegression()}[request["solver"]]
     start = time.perf_counter()
     scaler = StandardScaler()
     model.fit(scaler.fit_transform(data["rows"]), data["classes"].ravel().astype(int))
     fitted = time.perf_counter()
     accuracy = np.mean(model.predict(scaler.transform(data["queries"])) == data["query_classes"].ravel())
-    return {"fit_seconds": fitted - start, "seconds": time.perf_counter() - start, "accuracy": float(accuracy)}
+    answer = {"fit_seconds": fitted - start, "seconds": time.perf_counter() - start, "accuracy": float(accuracy)}
+    return answer | {"objective": linear_objective(model, scaler.transform(data["rows"]), data["classes"].ravel())}
+
+
+def linear_objective(model: Any, rows: Matrix, classes: Matrix) -> float:
+    """Return what the model minimises, at C = 1. The SVM's bias has a penalty too."""
+    scores, own = model.decision_function(rows).reshape(len(rows), -1), classes[:, None] == model.classes_
+    penalty = (model.coef_**2).sum() / 2
+    if isinstance(model, LinearSVC):
+        margins = np.where(own[:, -scores.shape[1] :], scores, -scores)
+        return float(penalty + (model.intercept_**2).sum() / 2 + np.maximum(0, 1 - margins).sum())
+    return float(penalty - np.log(model.predict_proba(rows)[own]).sum())
 
 
 def solve_hinge(constraints: Any, slacks: int, equalities: int, request: Message) -> Message:
