@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // cellKind is a cell to time, with what a kernel must know first.
@@ -55,7 +56,9 @@ func cellsSection(ctx context.Context, _ *peers) {
 			for i := range 1 + 2*repeats {
 				source := fmt.Sprintf("%%%%\n%s\nfmt.Println(\"stamp\", %d, %d, time.Now().UnixNano())", kind.body, k, 100*round+min(i, repeats))
 				if i == 0 {
-					source = "import (\"fmt\"; \"time\")\n" + kind.declarations + "\n" + source
+					// Each round has a run of its own, as one that has converged would take no more steps.
+					declarations := strings.Replace(kind.declarations, `"run"`, fmt.Sprintf(`"run %d"`, round), 1)
+					source = "import (\"fmt\"; \"time\")\n" + declarations + "\n" + source
 				} else {
 					source = kind.commands + "\n" + source
 				}
@@ -77,12 +80,16 @@ func cellsSection(ctx context.Context, _ *peers) {
 		}
 		*times = append(*times, float64(number(i, 3)-number(i-1, 3))/1e9)
 	}
-	table("a warm cell, median of 12", "after an edit", "against rows 1 and 2", "run again", "against rows 1 and 2")
+	table("a warm cell, median of 12", "after an edit", "against rows 1 to 3", "run again", "against rows 1 to 3")
 	for k, kind := range kinds {
 		cells := []string{kind.name}
 		for _, times := range [][][]float64{edited, unchanged} {
 			own := median(times[k])
-			cells = append(cells, duration(own), digits(own/median(times[0]), 2)+"×, "+digits(own/median(times[1]), 2)+"×")
+			var ratios []string
+			for _, other := range times[:3] {
+				ratios = append(ratios, digits(own/median(other), 2)+"×")
+			}
+			cells = append(cells, duration(own), strings.Join(ratios, ", "))
 		}
 		row(cells...)
 	}

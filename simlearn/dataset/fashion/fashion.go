@@ -1,5 +1,5 @@
 // Package fashion holds a sample of Fashion-MNIST: grey 28 × 28 photographs of clothes in ten classes,
-// with pixels from 0 to 255. It stands apart from package dataset, so that only the cells that use it link its 3 MB.
+// with pixels from 0 to 255. It stands apart from package dataset, so that only the cells that use it link it.
 //
 // The data is by Xiao, Rasul and Vollgraf of Zalando Research, under the MIT licence in this folder.
 package fashion
@@ -11,8 +11,9 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 )
 
+// The training images are not compressed, since every cell that uses them would unpack them again.
 var (
-	//go:embed train-images-idx3-ubyte.gz
+	//go:embed train-images-idx3-ubyte
 	trainImages string
 	//go:embed train-labels-idx1-ubyte
 	trainLabels string

@@ -1,7 +1,6 @@
 package fashion_test
 
 import (
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -19,8 +18,8 @@ func TestTheSampleIsTheTopOfFashionMNIST(t *testing.T) {
 		sum    float64
 		counts []int
 	}{
-		{fashion.Train, "train", 286031984, []int{490, 506, 488, 501, 504, 493, 493, 512, 457, 556}},
-		{fashion.Test, "test", 114763281, []int{194, 188, 219, 190, 214, 195, 197, 200, 200, 203}},
+		{fashion.Train, "train-images-idx3-ubyte", 286031984, []int{490, 506, 488, 501, 504, 493, 493, 512, 457, 556}},
+		{fashion.Test, "test-images-idx3-ubyte.gz", 114763281, []int{194, 188, 219, 190, 214, 195, 197, 200, 200, 203}},
 	} {
 		d, err := c.load()
 		if err != nil {
@@ -34,7 +33,7 @@ func TestTheSampleIsTheTopOfFashionMNIST(t *testing.T) {
 		if d.Classes[d.Y[0]] != "boot" || !slices.IsSorted(d.Classes) {
 			t.Errorf("%s starts with a %s, among %v", d.Name, d.Classes[d.Y[0]], d.Classes)
 		}
-		file, err := dataset.Load(filepath.Join(".", c.file+"-images-idx3-ubyte.gz"))
+		file, err := dataset.Load(c.file)
 		if err != nil || len(file.Classes) != 10 || !mat.Equal(file.X, d.X) {
 			t.Errorf("the files of %s read otherwise from disk: %v", d.Name, err)
 		}
