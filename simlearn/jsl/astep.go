@@ -50,7 +50,7 @@ func (s *Settings) fullEvaluations() int { return 10 * s.Iterations }
 
 func (p *problem) fullA(ctx context.Context, from state) ([]float64, error) {
 	var failure error
-	ball := p.kernel.ball(len(p.prior))
+	ball := p.kernel.ball(ctx, len(p.prior))
 	ball.Margins, ball.Prior = p.surface(ctx, from.alpha, &failure), p.r()
 	ball.L1, ball.L2 = p.penalties()
 	a, err := ball.Solve(ctx, from.a, p.settings.fullEvaluations())

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
@@ -99,22 +98,19 @@ func (k kernel) signedMatrix(ctx context.Context, x *mat.Dense, y, a []float64) 
 	case k.isWideGaussian(), isFormed && !k.full && k.similarity == Mahalanobis:
 		dense, err = k.expandedMatrix(ctx, x, a, upTo(k.count()))
 	case k.isLowRank():
-		m := k.factors(x, y, a)
-		if isFormed {
-			m.Left, err = linalg.Product(ctx, m.Left, m.Right.T())
-			m.Right = nil
+		m, err := k.factors(ctx, x, y, a)
+		if err != nil || !isFormed {
+			return m, err
 		}
-		return m, err
+		dense, err = linalg.Product(ctx, m.Left, m.Right.T())
+		return hinge.Factored{Left: dense}, err
 	default:
 		dense, err = k.between(ctx, a, x, k.landmarks)
 	}
 	if err != nil {
 		return hinge.Factored{}, err
 	}
-	for i, sign := range y {
-		floats.Scale(sign, dense.RawRowView(i))
-	}
-	return hinge.Factored{Left: dense}, nil
+	return hinge.Factored{Left: signRows(dense, y)}, nil
 }
 
 // mostPairs bounds the matrix of labeled rows by landmarks, where there is one, to 1 GiB.

@@ -140,6 +140,7 @@ func seedCenters(ctx context.Context, x *mat.Dense, count int, random *rand.Rand
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		simlearn.Report(ctx, simlearn.Progress{Task: "seeding landmarks", Done: len(rows), Total: count})
 		latest := x.RawRowView(rows[len(rows)-1])
 		var sum float64
 		for i := range squares {

@@ -1,22 +1,23 @@
 package jsl
 
 import (
+	"cmp"
+	"context"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn/internal/hinge"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 )
 
 // factors returns the matrix of y_i K_A(x_i, u_j) for the bilinear or mahalanobis
 // similarity. Its rank is at most d + 2, so it is never formed.
-func (k kernel) factors(x *mat.Dense, y, a []float64) hinge.Factored {
+func (k kernel) factors(ctx context.Context, x *mat.Dense, y, a []float64) (hinge.Factored, error) {
 	rows, d := x.Dims()
 	if k.similarity == Bilinear {
 		left := mat.NewDense(rows, d, nil)
-		for i := range rows {
-			floats.Scale(y[i], k.times(left.RawRowView(i), a, x.RawRowView(i)))
-		}
-		return hinge.Factored{Left: left, Right: k.landmarks}
+		err := k.times(ctx, left, x, a)
+		return hinge.Factored{Left: signRows(left, y), Right: k.landmarks}, err
 	}
 	// K = 2 xᵀAu + (1 − xᵀAx)·1 + 1·(−uᵀAu). Distances are the same from any origin,
 	// and one amid the rows keeps the three terms from cancelling.
@@ -25,32 +26,59 @@ func (k kernel) factors(x *mat.Dense, y, a []float64) hinge.Factored {
 		floats.AddScaled(origin, 1/float64(rows), x.RawRowView(i))
 	}
 	left, right := mat.NewDense(rows, d+2, nil), mat.NewDense(k.count(), d+2, nil)
-	v, av := make([]float64, d), make([]float64, d)
-	for i := range rows {
+	leftErr := k.eachCentred(ctx, x, origin, a, func(i int, v, av []float64) {
 		row := left.RawRowView(i)
-		k.times(av, a, floats.SubTo(v, x.RawRowView(i), origin))
-		row[d], row[d+1] = 1-sumOfProducts(av, v), 1
-		floats.ScaleTo(row[:d], 2, av)
-		floats.Scale(y[i], row)
-	}
-	for j := range k.count() {
+		row[d], row[d+1] = y[i]*(1-sumOfProducts(av, v)), y[i]
+		floats.ScaleTo(row[:d], 2*y[i], av)
+	})
+	rightErr := k.eachCentred(ctx, k.landmarks, origin, a, func(j int, v, av []float64) {
 		row := right.RawRowView(j)
-		k.times(av, a, floats.SubTo(row[:d], k.landmarks.RawRowView(j), origin))
-		row[d], row[d+1] = 1, -sumOfProducts(av, row[:d])
-	}
-	return hinge.Factored{Left: left, Right: right}
+		row[d], row[d+1] = 1, -sumOfProducts(av, v)
+		copy(row, v)
+	})
+	return hinge.Factored{Left: left, Right: right}, cmp.Or(leftErr, rightErr)
 }
 
-// times writes Aᵀv.
-func (k kernel) times(dst, a, v []float64) []float64 {
-	if !k.full {
-		return floats.MulTo(dst, a, v)
+func signRows(m *mat.Dense, y []float64) *mat.Dense {
+	for i, sign := range y {
+		floats.Scale(sign, m.RawRowView(i))
 	}
-	clear(dst)
-	for m, value := range v {
-		floats.AddScaled(dst, value, a[m*len(v):][:len(v)])
+	return m
+}
+
+// eachCentred passes on v = x − origin and Aᵀv for each row of x.
+func (k kernel) eachCentred(ctx context.Context, x *mat.Dense, origin, a []float64, use func(row int, v, av []float64)) error {
+	rows, d := x.Dims()
+	block := min(rows, 8) // few enough to stay in the cache
+	if k.full {
+		block = min(rows, 240) // enough to repay a pass over A
 	}
-	return dst
+	v, av := mat.NewDense(block, d, nil), mat.NewDense(block, d, nil)
+	for from := 0; from < rows; from += block {
+		count := min(block, rows-from)
+		for i := range count {
+			floats.SubTo(v.RawRowView(i), x.RawRowView(from+i), origin)
+		}
+		if err := k.times(ctx, av, v, a); err != nil {
+			return err
+		}
+		for i := range count {
+			use(from+i, v.RawRowView(i), av.RawRowView(i))
+		}
+	}
+	return nil
+}
+
+// times sets dst to x·A. A fused product would round otherwise, and lead to other tied optima.
+func (k kernel) times(ctx context.Context, dst, x *mat.Dense, a []float64) error {
+	rows, d := x.Dims()
+	if k.full {
+		return linalg.MulUnfused(ctx, dst, x, mat.NewDense(d, d, a))
+	}
+	for i := range rows {
+		floats.MulTo(dst.RawRowView(i), a, x.RawRowView(i))
+	}
+	return nil
 }
 
 // sumOfProducts adds in order, unlike floats.Dot, whose rounding would send the fixed presets to other tied optima.

@@ -156,6 +156,9 @@ func (m *Model) scores(ctx context.Context, rows mat.Matrix) (scores *mat.Dense,
 
 // shapedScores returns Σ_j α_j K_A(x, u_j) for shaped rows.
 func (m *Model) shapedScores(ctx context.Context, x *mat.Dense) (*mat.Dense, error) {
+	if m.kernel.isWideGaussian() {
+		return m.kernel.expandedScores(ctx, x, m.a, m.alpha)
+	}
 	scores := mat.NewDense(x.RawMatrix().Rows, len(m.a), nil)
 	for c, a := range m.a {
 		column, err := m.kernel.scores(ctx, x, a, m.alpha[c])

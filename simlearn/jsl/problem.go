@@ -69,11 +69,7 @@ func (p *problem) r() []float64 {
 }
 
 // firstA is the feasible A that is nearest to the prior.
-func (p *problem) firstA() []float64 {
-	a := slices.Clone(p.r())
-	p.kernel.project(a)
-	return a
-}
+func (p *problem) firstA() []float64 { return p.kernel.nearest(p.prior) }
 
 func (p *problem) start() state { return p.stateOf(p.firstA(), weights{}, float64(len(p.y))) }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"sync"
+	"time"
 
 	"github.com/goodsim/goodsim/simlearn"
 )
@@ -86,6 +87,29 @@ func (m *meter) set(problem int, to share) {
 	m.shares[problem] = to
 	if m.progress.Done < m.progress.Total {
 		simlearn.Report(m.ctx, m.progress)
+	}
+}
+
+// keepReporting repeats the latest report until it is stopped. One piece can take seconds,
+// and whoever watches can then tell that the run goes on, and how slowly.
+func (m *meter) keepReporting() (stop func()) {
+	const interval = 400 * time.Millisecond
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var timer *time.Timer
+	timer = time.AfterFunc(interval, func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if timer != nil && m.progress.Done < m.progress.Total {
+			simlearn.Report(m.ctx, m.progress)
+			timer.Reset(interval)
+		}
+	})
+	return func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		timer.Stop()
+		timer = nil
 	}
 }
 

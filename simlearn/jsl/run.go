@@ -219,6 +219,7 @@ func (r *Run) setLandmarks(l landmarkSet) {
 
 func (r *Run) halfStep(ctx context.Context, progress *meter) error {
 	step, next := len(r.states), make([]state, len(r.problems))
+	stop := progress.keepReporting()
 	err := parallel.For(ctx, len(next), func(c int) (err error) {
 		ctx := progress.watch(c, step)
 		next[c], err = r.problems[c].halfStep(ctx, step, r.states[step-1][c], r.states[max(0, step-2)][c])
@@ -227,6 +228,7 @@ func (r *Run) halfStep(ctx context.Context, progress *meter) error {
 		}
 		return err
 	})
+	stop()
 	if err != nil {
 		return err
 	}

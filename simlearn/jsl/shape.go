@@ -2,7 +2,6 @@ package jsl
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -91,9 +90,9 @@ func (s Shape) fit(ctx context.Context, anchors *mat.Dense) (fitted shaper, shap
 		case Rank:
 			deform = quantiles(anchors)
 		case Whiten:
-			deform, err = stretch(anchors, -0.5, 0.3)
+			deform, err = stretch{-0.5, 0.3}.fit(ctx, anchors)
 		case Principal:
-			deform, err = stretch(anchors, 0.25, 0.1)
+			deform, err = stretch{0.25, 0.1}.fit(ctx, anchors)
 		case Smooth:
 			deform = smoothing(anchors)
 		default:
@@ -162,7 +161,7 @@ func byRow(write func(dst, x []float64)) deformation {
 	return func(ctx context.Context, x *mat.Dense) (*mat.Dense, error) {
 		rows, d := x.Dims()
 		y := mat.NewDense(rows, d, nil)
-		return y, parallel.Ranges(ctx, rows, 1024, func(from, to int) error {
+		return y, parallel.Ranges(ctx, rows, max(1, 1<<16/d), func(from, to int) error {
 			for i := from; i < to; i++ {
 				write(y.RawRowView(i), x.RawRowView(i))
 			}
@@ -189,35 +188,6 @@ func quantiles(anchors *mat.Dense) deformation {
 			dst[k] = float64(below-above) / float64(count)
 		}
 	})
-}
-
-// stretch multiplies centred rows by (C/c + floor·I)^power, where C is the anchors'
-// covariance and c the mean of its diagonal. Each feature keeps its column, and no
-// d × d matrix is formed unless there are that many anchors.
-func stretch(anchors *mat.Dense, power, floor float64) (deformation, error) {
-	count, d := anchors.Dims()
-	mean, centred := meanRow(anchors), mat.NewDense(count, d, nil)
-	for i := range count {
-		floats.SubTo(centred.RawRowView(i), anchors.RawRowView(i), mean)
-	}
-	var svd mat.SVD
-	if !svd.Factorize(centred, mat.SVDThinV) {
-		return nil, errors.New("the rows' principal axes could not be found; set shape=none")
-	}
-	var v mat.Dense
-	svd.VTo(&v)
-	axes, gains, plain := mat.DenseCopyOf(v.T()), svd.Values(nil), math.Pow(floor, power)
-	typical := max(1e-300, floats.Dot(gains, gains)/float64(d))
-	for e, value := range gains {
-		gains[e] = math.Pow(value*value/typical+floor, power) - plain
-	}
-	return byRow(func(dst, x []float64) {
-		gap := floats.SubTo(make([]float64, d), x, mean)
-		floats.ScaleTo(dst, plain, gap)
-		for e, gain := range gains {
-			floats.AddScaled(dst, gain*floats.Dot(axes.RawRowView(e), gap), axes.RawRowView(e))
-		}
-	}), nil
 }
 
 // neighbourCount is fewer among few anchors, where eight would span the classes.

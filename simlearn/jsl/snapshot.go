@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/goodsim/goodsim/simlearn"
 )
 
@@ -39,7 +42,7 @@ func (r *Run) At(ctx context.Context, step int) (Snapshot, error) {
 	if err := r.Advance(ctx, step); err != nil {
 		return Snapshot{}, err
 	}
-	s, err := r.measure(ctx, min(step, r.Steps()))
+	s, scores, err := r.measure(ctx, min(step, r.Steps()))
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -50,13 +53,10 @@ func (r *Run) At(ctx context.Context, step int) (Snapshot, error) {
 	s.A.Title += when
 	s.Prior = s.Model.perProblem("diagonal of R", slices.Clone(r.train.columns), func(c int) []float64 { return r.problems[c].prior })
 	s.Alpha = s.Model.perProblem("α"+when, rowNames(s.Landmarks), func(c int) []float64 { return states[c].alpha.dense(len(s.Landmarks)) })
-	margins := make([][]float64, len(states))
-	for c, state := range states {
-		if margins[c], err = r.problems[c].margins(ctx, state.a, state.alpha); err != nil {
-			return Snapshot{}, err
-		}
-	}
-	s.Margins = s.Model.perProblem("margins"+when, rowNames(s.Labeled), func(c int) []float64 { return margins[c] })
+	s.Margins = s.Model.perProblem("margins"+when, rowNames(s.Labeled), func(c int) []float64 {
+		column := mat.Col(nil, c, scores)
+		return floats.MulTo(column, column, r.problems[c].y)
+	})
 	return s, nil
 }
 
@@ -68,8 +68,8 @@ func rowNames(rows []int) []string {
 	return names
 }
 
-// measure fills in a snapshot's numbers and model.
-func (r *Run) measure(ctx context.Context, step int) (s Snapshot, err error) {
+// measure fills in a snapshot's numbers and model. It also returns the labeled rows' scores before any tilt.
+func (r *Run) measure(ctx context.Context, step int) (s Snapshot, scores *mat.Dense, err error) {
 	s = Snapshot{Step: step, Stop: r.stop(step), Model: r.model(step)}
 	s.Objective = s.Model.Objective()
 	for _, state := range r.states[step] {
@@ -78,22 +78,22 @@ func (r *Run) measure(ctx context.Context, step int) (s Snapshot, err error) {
 	if r.settings.Tilt != 0 {
 		lean, err := s.Model.lean(ctx, r.train.shapedAnchors)
 		if err != nil {
-			return s, err
+			return s, nil, err
 		}
 		s.Model = s.Model.tilted(r.settings.Tilt, lean)
 	}
-	scores, err := s.Model.shapedScores(ctx, r.train.Labeled)
+	scores, err = s.Model.shapedScores(ctx, r.train.Labeled)
 	if err != nil {
-		return s, err
+		return s, nil, err
 	}
-	for i, class := range s.Model.winners(s.Model.addOffsets(scores)) {
+	for i, class := range s.Model.winners(s.Model.addOffsets(mat.DenseCopyOf(scores))) {
 		if class == r.train.Y[i] {
 			s.TrainAccuracy++
 		}
 	}
 	s.TrainAccuracy /= float64(len(r.train.Y))
 	s.ValidationAccuracy, s.TestAccuracy, err = r.held.Accuracy(ctx, s.Model)
-	return s, err
+	return s, scores, err
 }
 
 // History returns the objective, the loss and the accuracies from the first α step
@@ -109,7 +109,7 @@ func (r *Run) History(ctx context.Context, step int) (simlearn.History, error) {
 	}}
 	last := min(step, r.Steps())
 	for at := min(1, last); at <= last; at++ {
-		s, err := r.measure(ctx, at)
+		s, _, err := r.measure(ctx, at)
 		if err != nil {
 			return simlearn.History{}, err
 		}

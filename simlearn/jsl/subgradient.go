@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/hinge"
 )
 
@@ -22,6 +23,7 @@ func descend(ctx context.Context, start []float64, iterations int, evaluate func
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		simlearn.Report(ctx, simlearn.Progress{Task: "iterations", Done: t, Total: iterations})
 		value, gradient := evaluate(point)
 		if value < lowest {
 			lowest = value
@@ -35,7 +37,7 @@ func descend(ctx context.Context, start []float64, iterations int, evaluate func
 		floats.AddScaled(point, -(value-target)/square, gradient)
 		project(point)
 	}
-	return best, nil
+	return best, ctx.Err()
 }
 
 // lossSlopes returns the derivative of each row's hinge loss by its margin.
@@ -71,7 +73,7 @@ func (p *problem) descendA(ctx context.Context, from state) ([]float64, error) {
 		}
 		return hinge.Loss(margins) + l1*floats.Distance(a, prior, 1) + l2*distance, gradient
 	}
-	a, err := descend(ctx, from.a, p.settings.Iterations, evaluate, p.kernel.project)
+	a, err := descend(ctx, from.a, p.settings.Iterations, evaluate, func(a []float64) { p.kernel.project(ctx, a) })
 	return a, cmp.Or(failure, err)
 }
 

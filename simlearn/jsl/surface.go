@@ -11,6 +11,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/hinge"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 )
 
 // This file gives the margins as functions of A, at a fixed α.
@@ -67,8 +68,13 @@ func (p *problem) inUse(alpha weights) (weights, *mat.Dense) {
 // tangent returns the objective with the gaussian's margins linearised at a diagonal A:
 // ∂margin_i/∂A_kk = −Σ_j y_i α_j K_A(x_i, u_j) (x_ik − u_jk)² / 2σ².
 func (p *problem) tangent(ctx context.Context, at state) (hinge.Box, error) {
-	box := p.newBox()
 	alpha, used := p.inUse(at.alpha)
+	if p.kernel.wide {
+		at, terms, err := p.withTerms(ctx, at.a, alpha)
+		box, tangentErr := p.expandedTangent(ctx, at, terms)
+		return box, cmp.Or(err, tangentErr)
+	}
+	box := p.newBox()
 	terms, margins, err := p.terms(ctx, at.a, alpha, used)
 	for i, margin := range margins {
 		x, gradient := p.x.RawRowView(i), box.G.RawRowView(i)
@@ -130,13 +136,15 @@ func (p *problem) distanceSurface(ctx context.Context, alpha weights, failure *e
 		terms, margins, err := p.terms(ctx, a, alpha, used)
 		*failure = cmp.Or(*failure, err)
 		return margins, func(weights []float64) []float64 {
-			return scatter(p.x, used, weights, func(dst []float64, i int) {
+			sum, err := scatter(ctx, p.x, used, weights, func(dst []float64, i int) {
 				if p.kernel.similarity == Gaussian {
 					floats.ScaleTo(dst, -0.5/p.kernel.variance, terms.RawRowView(i))
 				} else {
 					floats.ScaleTo(dst, -p.y[i], alpha.values)
 				}
 			})
+			*failure = cmp.Or(*failure, err)
+			return sum
 		}
 	}
 }
@@ -144,39 +152,45 @@ func (p *problem) distanceSurface(ctx context.Context, alpha weights, failure *e
 // scatter returns Σ_i w_i Σ_j c_ij (x_i − u_j)(x_i − u_j)ᵀ, where slopes writes row i of c.
 // Multiplied out about the first landmark, that is H + Hᵀ with
 // H = Σ_i w_i x_i Σ_j c_ij (x_i/2 − u_j)ᵀ + Σ_ij w_i c_ij u_j u_jᵀ/2.
-func scatter(x, u *mat.Dense, w []float64, slopes func(dst []float64, i int)) []float64 {
+// Its products are not fused, so that a stored run goes on to the same A.
+func scatter(ctx context.Context, x, u *mat.Dense, w []float64, slopes func(dst []float64, i int)) ([]float64, error) {
 	count, d := u.Dims()
-	origin, centred := u.RawRowView(0), mat.NewDense(count, d, nil)
-	for j := range count {
-		floats.SubTo(centred.RawRowView(j), u.RawRowView(j), origin)
-	}
-	sum := make([]float64, d*d)
-	addOuter := func(factor float64, left, right []float64) {
-		for k, value := range left {
-			floats.AddScaled(sum[k*d:][:d], factor*value, right)
-		}
-	}
-	c, columnSums, v, right := make([]float64, count), make([]float64, count), make([]float64, d), make([]float64, d)
+	var rows []int
 	for i, weight := range w {
-		if weight == 0 {
-			continue
+		if weight != 0 {
+			rows = append(rows, i)
 		}
+	}
+	h := mat.NewDense(d, d, nil)
+	if rows == nil {
+		return h.RawMatrix().Data, nil
+	}
+	// H is leftᵀ·right, which have a row for each row that has a weight, and then for each landmark.
+	left, right := mat.NewDense(len(rows)+count, d, nil), mat.NewDense(len(rows)+count, d, nil)
+	negated, columnSums, origin := mat.NewDense(len(rows), count, nil), make([]float64, count), u.RawRowView(0)
+	for at, i := range rows {
+		c, v := negated.RawRowView(at), floats.SubTo(left.RawRowView(at), x.RawRowView(i), origin)
 		slopes(c, i)
-		floats.AddScaled(columnSums, weight, c)
-		floats.ScaleTo(right, floats.Sum(c)/2, floats.SubTo(v, x.RawRowView(i), origin))
-		for j, slope := range c {
-			floats.AddScaled(right, -slope, centred.RawRowView(j))
-		}
-		addOuter(weight, v, right)
+		floats.AddScaled(columnSums, w[i], c)
+		floats.ScaleTo(right.RawRowView(at), floats.Sum(c)/2, v)
+		floats.Scale(w[i], v)
+		floats.Scale(-1, c)
 	}
 	for j, total := range columnSums {
-		addOuter(total/2, centred.RawRowView(j), centred.RawRowView(j))
+		gap := floats.SubTo(right.RawRowView(len(rows)+j), u.RawRowView(j), origin)
+		floats.ScaleTo(left.RawRowView(len(rows)+j), total/2, gap)
 	}
+	ofRows, ofLandmarks := right.Slice(0, len(rows), 0, d).(*mat.Dense), right.Slice(len(rows), len(rows)+count, 0, d)
+	err := linalg.MulAddUnfused(ctx, ofRows, negated, ofLandmarks)
+	if err == nil {
+		err = linalg.MulAddUnfused(ctx, h, left.T(), right)
+	}
+	sum := h.RawMatrix().Data
 	for m := range d {
 		for l := range m + 1 {
 			both := sum[m*d+l] + sum[l*d+m]
 			sum[m*d+l], sum[l*d+m] = both, both
 		}
 	}
-	return sum
+	return sum, err
 }

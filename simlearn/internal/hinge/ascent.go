@@ -45,7 +45,9 @@ func (s *ascent) aim(centre []float64, ease float64) {
 	floats.AddScaledTo(s.delta, centre, -ease, slopes)
 	s.ease = ease
 	s.project()
-	s.residuals = s.residualsAt(s.delta)
+	if s.residuals == nil { // otherwise they are close enough to tell which rows rest
+		s.residuals = s.residualsAt(s.delta)
+	}
 }
 
 // climb makes several sweeps. Each leaves out the rows that are well at rest, which soon is most of them.
@@ -53,7 +55,7 @@ func (s *ascent) climb(ctx context.Context) error {
 	const sweeps = 16
 	rows := s.random.Perm(len(s.prices))
 	for range sweeps {
-		if err := pulse(ctx, 0, 1); err != nil {
+		if err := ctx.Err(); err != nil {
 			return err
 		}
 		rows = s.withoutResting(rows)

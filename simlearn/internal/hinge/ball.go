@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/goodsim/goodsim/simlearn"
 )
 
 // Surface gives the margins at a point, and a function that sums their gradients
@@ -56,13 +58,22 @@ func (b Ball) Objective(a []float64) float64 {
 func (b Ball) Solve(ctx context.Context, start []float64, evaluations int) ([]float64, error) {
 	a, best, lowest := slices.Clone(start), slices.Clone(start), b.Objective(start)
 	margins, gradient := b.Margins(a)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	// Start so soft that a row pulls no harder than the norm does.
 	steepness := cmp.Or(typicalGradient(len(margins), gradient), 1)
 	softness := max(1e-9, min(1, (b.L1+b.L2)/steepness))
 	l := lagrangian{Ball: b, rowStiffness: softness, stiffness: softness * steepness}
 	l.held = multipliers{make([]float64, len(margins)), make([]float64, len(a)), make([]float64, len(a))}
+	progress := simlearn.Progress{Task: "evaluations", Total: evaluations}
+	reported := func(a []float64) (float64, []float64) {
+		simlearn.Report(ctx, progress)
+		progress.Done = min(progress.Done+1, progress.Total-1)
+		return l.at(a)
+	}
 	for round := 0; evaluations > 0 && round < 200; round++ {
-		used, err := quasiNewton(ctx, a, min(evaluations, 200), l.at)
+		used, err := quasiNewton(ctx, a, min(evaluations, 200), reported)
 		if err != nil {
 			return nil, err
 		}
@@ -71,6 +82,9 @@ func (b Ball) Solve(ctx context.Context, start []float64, evaluations int) ([]fl
 		l.held = l.next
 		feasible := slices.Clone(a)
 		b.Project(feasible)
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		if value := b.Objective(feasible); value < lowest {
 			best, lowest = feasible, value
 		}
@@ -81,7 +95,7 @@ func (b Ball) Solve(ctx context.Context, start []float64, evaluations int) ([]fl
 			l.rowStiffness, l.stiffness = 3*l.rowStiffness, 3*l.stiffness
 		}
 	}
-	return best, nil
+	return best, ctx.Err()
 }
 
 // typicalGradient estimates the norm of a row's gradient from a sum with scattered signs.

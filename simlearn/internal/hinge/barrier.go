@@ -64,11 +64,16 @@ func room(values, changes []float64) float64 {
 // The two prices sum to the weight, and that of the surplus is the term's slope.
 type hinges struct{ loss, surplus *pairs }
 
-func newHinges(residuals []float64, weight, product float64) hinges {
+// newHinges starts near the given slopes, with no product below the given one.
+func newHinges(residuals, slopes []float64, weight, product float64) hinges {
 	h := hinges{newPairs(len(residuals)), newPairs(len(residuals))}
+	usual := 2*product/weight + floats.Norm(residuals, 1)/float64(max(1, len(residuals)))
 	for i, residual := range residuals {
-		h.loss.slack[i], h.surplus.slack[i] = max(0, residual)+2*product/weight, max(0, -residual)+2*product/weight
-		h.loss.price[i], h.surplus.price[i] = weight/2, weight/2
+		least, most := product/(usual+max(0, -residual)), product/(usual+max(0, residual))
+		h.surplus.price[i] = max(least, min(weight-most, slopes[i]))
+		h.loss.price[i] = max(most, min(weight-least, weight-slopes[i]))
+		h.surplus.slack[i] = max(-residual, product/h.surplus.price[i])
+		h.loss.slack[i] = max(residual, product/h.loss.price[i])
 	}
 	return h
 }

@@ -1,6 +1,7 @@
 package hinge
 
 import (
+	"context"
 	"errors"
 	"math"
 	"slices"
@@ -100,12 +101,15 @@ func (b *basis) retire(position, k int) {
 
 // invert recomputes the edges from scratch, and reports whether it could. It sorts
 // the basis first, so that a vertex has the same numbers however it was reached.
-func (b *basis) invert() bool {
+func (b *basis) invert(ctx context.Context) bool {
 	slices.Sort(b.rows)
 	slices.SortFunc(b.active, func(x, y activeColumn) int { return x.index - y.index })
 	size := len(b.rows)
 	if size == 0 || b.fresh {
 		return true
+	}
+	if size > mostUninterrupted {
+		return b.invertByExchanges(ctx)
 	}
 	transposed := mat.NewDense(size, size, nil)
 	for k, column := range b.active {
@@ -119,6 +123,35 @@ func (b *basis) invert() bool {
 	}
 	for t := range b.edges {
 		b.edges[t] = append(b.edges[t][:0], inverse.RawRowView(t)...)
+	}
+	b.fresh = true
+	return true
+}
+
+// mostUninterrupted is the largest basis that gonum inverts in a moment. It cannot be interrupted.
+const mostUninterrupted = 500
+
+// invertByExchanges is Gauss–Jordan elimination: from a basis of placeholders, it
+// tightens each row along the edge that moves it most. It gives up when ctx ends.
+func (b *basis) invertByExchanges(ctx context.Context) bool {
+	for t, edge := range b.edges {
+		clear(edge)
+		edge[t] = 1
+	}
+	var entries []float64
+	for t, row := range b.rows {
+		entries = b.row(entries, row)
+		best, steepest := t, 0.0
+		for position := t; position < len(b.edges); position++ {
+			if rate := math.Abs(floats.Dot(entries, b.edges[position])); rate > steepest {
+				best, steepest = position, rate
+			}
+		}
+		if steepest == 0 || ctx.Err() != nil {
+			return false
+		}
+		b.edges[t], b.edges[best] = b.edges[best], b.edges[t]
+		b.tighten(t, row)
 	}
 	b.fresh = true
 	return true

@@ -44,7 +44,7 @@ func minimise(ctx context.Context, m Factored, budget float64, start []float64, 
 // no α to go by, a small price on ‖α‖₁ avoids vertices that would later have to be undone.
 func (s *simplex) approach(ctx context.Context, start []float64) bool {
 	if largestSize(start) > 0 {
-		return s.startAt(start)
+		return s.startAt(ctx, start)
 	}
 	s.sizeCost = 1e-3 * s.unit
 	defer func() { s.sizeCost = 0 }()
@@ -53,9 +53,12 @@ func (s *simplex) approach(ctx context.Context, start []float64) bool {
 
 // startAt goes from any α to a vertex that is no worse, and reports whether it got there.
 // It holds each column still with a placeholder, and lets them go one by one, downhill.
-func (s *simplex) startAt(alpha []float64) bool {
+func (s *simplex) startAt(ctx context.Context, alpha []float64) bool {
 	copy(s.residuals, s.targets)
 	for j, weight := range alpha {
+		if ctx.Err() != nil {
+			return false
+		}
 		if weight != 0 {
 			column, edge := s.newColumn(j, math.Copysign(1, weight)), make([]float64, len(s.active)+1)
 			edge[len(s.active)] = 1
@@ -77,7 +80,7 @@ func (s *simplex) startAt(alpha []float64) bool {
 			slope = s.aimAlong(position, 1)
 		}
 		stop, passed, found := s.walk(slope)
-		if !found || math.IsInf(slope, 1) {
+		if !found || math.IsInf(slope, 1) || ctx.Err() != nil {
 			return false
 		}
 		s.arrive(position, stop, passed)

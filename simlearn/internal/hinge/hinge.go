@@ -9,22 +9,12 @@
 package hinge
 
 import (
-	"context"
 	"errors"
 	"math"
-
-	"github.com/goodsim/goodsim/simlearn"
 )
 
 // ErrPrecision is the error for a problem too ill-conditioned for float64.
 var ErrPrecision = errors.New("the solver lost precision; put the features on one scale, for example with scale=ball")
-
-// pulse shows that a solver is at work, and returns the error of a context that has ended.
-// A solver that cannot tell how far it has come has done 0 of 1.
-func pulse(ctx context.Context, done, total int) error {
-	simlearn.Report(ctx, simlearn.Progress{Task: "solving", Done: done, Total: total})
-	return ctx.Err()
-}
 
 // side says where a row's residual stands against its kink.
 type side int8

@@ -130,7 +130,7 @@ func TestAWarmStartReachesTheSameOptimum(t *testing.T) {
 			factors := Gaussian(random, 1, m.rank())
 			m.Left.Apply(func(_, k int, value float64) float64 { return value * (1 + 0.2*factors.At(0, k)) }, m.Left)
 		}
-		if !newSimplex(m, budget, 1).startAt(start) {
+		if !newSimplex(m, budget, 1).startAt(t.Context(), start) {
 			t.Errorf("seed %d: the warm start was given up", seed)
 		}
 		warm, cold := Must(InBudget(t.Context(), m, budget, start)), Must(InBudget(t.Context(), m, budget, nil))

@@ -15,21 +15,21 @@ type interior struct {
 	*program
 	delta, dDelta []float64
 	rows          hinges
-	sizes         hinges // l1·|δ| is 2·l1·max(0, −δ) + l1·δ; empty if l1 is 0
-	above, below  *pairs // the lower bounds and the upper ones
-	norm          *cone  // nil if l2 is 0
-	normShare     float64
+	sizes         hinges  // l1·|δ| is 2·l1·max(0, −δ) + l1·δ; empty if l1 is 0
+	above, below  *pairs  // the lower bounds and the upper ones
+	norm          *cone   // nil if l2 is 0
+	normShare     float64 // how many pairs the cone counts as
 	system        newtonSystem
 }
 
 // solveInterior returns the best estimate that it meets. It ends when the gap is
 // enough or next to nothing, or when rounding stops its progress.
-func (p *program) solveInterior(ctx context.Context, enough float64) (estimate, error) {
+func (p *program) solveInterior(ctx context.Context, guess estimate, enough float64) (estimate, error) {
 	const iterations, patience = 100, 5
-	s := newInterior(p)
+	s := newInterior(p, guess)
 	best, lowest, idle := s.estimate(), math.Inf(1), 0
 	for range iterations {
-		if err := pulse(ctx, 0, 1); err != nil {
+		if err := ctx.Err(); err != nil {
 			return best, err
 		}
 		e := s.estimate()
@@ -51,25 +51,30 @@ func (p *program) solveInterior(ctx context.Context, enough float64) (estimate, 
 	return best, nil
 }
 
-func newInterior(p *program) *interior {
+// newInterior starts from a guess, moved inside as far as its duality gap warrants.
+func newInterior(p *program, guess estimate) *interior {
 	size := len(p.low)
 	s := &interior{program: p, delta: make([]float64, size), above: newPairs(size), below: newPairs(size)}
-	floats.Scale(0.5, floats.AddTo(s.delta, p.low, p.high))
-	residuals := p.residualsAt(s.delta)
-	product := 0.1 + floats.Norm(residuals, 1)/float64(len(residuals))/2
-	s.rows, s.sizes = newHinges(residuals, 1, product), newHinges(nil, 0, 0)
+	slopes := p.slopes(guess)
+	gap := max(2*p.gap(guess, slopes), 1e-4*max(1, p.objective(guess.delta, guess.residuals)))
+	product := gap / float64(size+len(guess.prices))
+	s.rows, s.sizes = newHinges(guess.residuals, guess.prices, 1, product), newHinges(nil, nil, 1, 0)
 	if p.l1 > 0 {
-		s.sizes = newHinges(floats.ScaleTo(make([]float64, size), -1, s.delta), 2*p.l1, product)
+		floats.AddConst(p.l1, slopes)
+		s.sizes = newHinges(floats.ScaleTo(make([]float64, size), -1, guess.delta), slopes, 2*p.l1, product)
+		floats.Sub(slopes, s.sizes.surplus.price)
+	}
+	for k, slope := range slopes {
+		inset := min((p.high[k]-p.low[k])/20, product/math.Abs(slope))
+		s.delta[k] = max(p.low[k]+inset, min(p.high[k]-inset, guess.delta[k]))
+		above, below := max(inset, s.delta[k]-p.low[k]), max(inset, p.high[k]-s.delta[k])
+		s.above.slack[k], s.above.price[k] = above, max(product/above, slope)
+		s.below.slack[k], s.below.price[k] = below, max(product/below, -slope)
 	}
 	if p.l2 > 0 {
-		// Among so many pairs the cone would be pressed against its boundary, and cut every step short.
-		s.normShare = math.Sqrt(float64(size + len(residuals)))
+		// Counted as one pair among so many, the cone would be pressed to its boundary and cut every step short.
+		s.normShare = float64(size + len(guess.prices))
 		s.norm = newCone(append(slices.Clone(s.delta), p.held), p.l2, s.normShare*product)
-	}
-	for k, slope := range p.slopes(s.estimate()) {
-		half := (p.high[k] - p.low[k]) / 2
-		s.above.slack[k], s.above.price[k] = half, product/half+max(0, slope)
-		s.below.slack[k], s.below.price[k] = half, product/half+max(0, -slope)
 	}
 	return s
 }
@@ -100,7 +105,7 @@ func (s *interior) iterate(ctx context.Context, residuals, slopes []float64) (bo
 	s.aim(now * max(1e-3, shrinkage*shrinkage*shrinkage))
 	s.newton(residuals, slopes)
 
-	primal, dual := s.steps(0.99)
+	primal, dual := s.steps(0.98)
 	floats.AddScaled(s.delta, primal, s.dDelta)
 	for _, pairs := range s.allPairs() {
 		pairs.move(primal, dual)

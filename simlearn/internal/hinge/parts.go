@@ -30,7 +30,7 @@ func (p *program) finish(ctx context.Context, guess *ascent, enough float64) (ga
 	rows, columns := firstSet(len(e.prices), rowUnrest), firstSet(len(e.delta), columnUnrest)
 	for {
 		part := p.part(rows, columns, *e)
-		solved, err := part.solveInterior(ctx, enough/3)
+		solved, err := part.solveInterior(ctx, e.part(part, rows, columns), enough/3)
 		if err != nil {
 			return 0, err
 		}
@@ -120,6 +120,17 @@ func (p *program) part(rows, columns []int, e estimate) *program {
 		}
 	}
 	return part
+}
+
+// part returns the estimate in the terms of a part.
+func (e estimate) part(part *program, rows, columns []int) estimate {
+	kept := estimate{delta: gather(e.delta, columns), residuals: gather(e.residuals, rows), prices: gather(e.prices, rows)}
+	kept.normal = append(gather(e.normal, columns), 0)
+	if part.held > 0 {
+		elsewhere := floats.Dot(e.normal[:len(e.delta)], e.delta) - floats.Dot(kept.normal[:len(columns)], kept.delta)
+		kept.normal[len(columns)] = elsewhere / part.held
+	}
+	return kept
 }
 
 // absorb puts the solution of a part in its places.

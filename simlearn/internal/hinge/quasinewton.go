@@ -31,8 +31,8 @@ func quasiNewton(ctx context.Context, a []float64, allowed int, f func([]float64
 		// The weak Wolfe conditions, by bisection: they hold up where the curvature jumps.
 		next, found := make([]float64, len(a)), false
 		for length, low, high, tries := 1.0, 0.0, math.Inf(1), 0; !found; tries++ {
-			if tries == 40 || !(slope < 0) {
-				return used, nil
+			if tries == 40 || !(slope < 0) || ctx.Err() != nil {
+				return used, ctx.Err()
 			}
 			used++
 			switch nextValue, nextGradient := f(floats.AddScaledTo(next, a, length, direction)); {
@@ -49,7 +49,7 @@ func quasiNewton(ctx context.Context, a []float64, allowed int, f func([]float64
 		}
 		copy(a, next)
 	}
-	return used, nil
+	return used, ctx.Err()
 }
 
 // downhill is the two-loop recursion: the gradient, reversed, times the inverse Hessian that the secants suggest.

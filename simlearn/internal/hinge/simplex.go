@@ -1,6 +1,7 @@
 package hinge
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -70,8 +71,8 @@ func (s *simplex) optimise(ctx context.Context) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if sinceRefresh == 0 && refused == nil && !s.refresh() {
-			return ErrPrecision
+		if sinceRefresh == 0 && refused == nil && !s.refresh(ctx) {
+			return cmp.Or(ctx.Err(), ErrPrecision)
 		}
 		s.price(sinceRefresh == 0)
 		best, found := s.choose(refused)
@@ -93,8 +94,8 @@ func (s *simplex) optimise(ctx context.Context) error {
 
 // refresh recomputes all that is otherwise updated from move to move, and reports
 // whether the vertex is still where the moves said it was.
-func (s *simplex) refresh() bool {
-	if !s.invert() {
+func (s *simplex) refresh(ctx context.Context) bool {
+	if !s.invert(ctx) {
 		return false
 	}
 	s.sizes = s.solveRefined(func(row int) float64 { return s.targets[row] })
