@@ -39,14 +39,20 @@ func newLookahead(a exact.Matrix, form simlearn.Form, rows int) *lookahead {
 }
 
 // settle brings A up to date.
-func (h *lookahead) settle() {
-	h.a.AddPairs(h.form, h.pending, exact.Matrix{})
-	h.pending = h.pending[:0]
+func (h *lookahead) settle(ctx context.Context) error {
+	for len(h.pending) > 0 && ctx.Err() == nil {
+		count := min(len(h.pending), h.a.PairsAtOnce())
+		h.a.AddPairs(h.form, h.pending[:count], exact.Matrix{})
+		h.pending = h.pending[count:]
+	}
+	return ctx.Err()
 }
 
 // begin starts a block at a place in the stretch's rows.
 func (h *lookahead) begin(ctx context.Context, corpus *corpus, rows []int, place int) error {
-	h.settle()
+	if err := h.settle(ctx); err != nil {
+		return err
+	}
 	count := min(len(rows)-place, lookaheadRows)
 	for i, row := range rows[place:][:count] {
 		h.rows.SetRow(i, corpus.RawRowView(row))

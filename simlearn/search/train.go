@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -32,7 +33,7 @@ func (x *index) Train(ctx context.Context, s simlearn.Stretch) (simlearn.Log, er
 		return referenceIndex{x.corpus}.Train(ctx, s)
 	}
 	a, err := x.checkStretch(s)
-	if err != nil {
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return simlearn.Log{}, err
 	}
 	t := &trainer{index: x, stretch: &s, a: a, team: x.newTeam(), retry: x.newTeam()}
@@ -66,7 +67,9 @@ func (t *trainer) advance(ctx context.Context) error {
 	if !errors.Is(err, errOpen) {
 		return err
 	}
-	t.ahead.settle()
+	if err := t.ahead.settle(ctx); err != nil {
+		return err
+	}
 	return t.visit(ctx, t.stretch.Rows[t.log.Visited:][:1], nil)
 }
 

@@ -55,15 +55,22 @@ func (j *journal) origin() position {
 	return position{a: exact.ScaledIdentity(scale, size, j.settings.Form), earlier: exact.ScaledIdentity(0, size, j.settings.Form)}
 }
 
-// record adds updates, and moves the head past them.
-func (j *journal) record(entries []entry) {
-	if len(entries) == 0 {
-		return
+// record adds updates and moves the head past them, and returns how many. That is all of them,
+// unless ctx ends while many are left for a large matrix.
+func (j *journal) record(ctx context.Context, entries []entry) (recorded int) {
+	for some := range slices.Chunk(entries, j.head.a.PairsAtOnce()) {
+		j.entries, j.previous = append(j.entries, some...), exact.Matrix{}
+		recorded += len(some)
+		if recorded == len(entries) && ctx.Err() == nil {
+			j.moveHead(len(j.entries) - 1)
+			j.previous = j.head.a.Clone()
+		}
+		j.moveHead(len(j.entries))
+		if ctx.Err() != nil {
+			break
+		}
 	}
-	j.entries = append(j.entries, entries...)
-	j.moveHead(len(j.entries) - 1)
-	j.previous = j.head.a.Clone()
-	j.moveHead(len(j.entries))
+	return recorded
 }
 
 func (j *journal) moveHead(t int) {
@@ -125,13 +132,12 @@ func (j *journal) advance(p *position, t int) {
 
 // replay is advance for a long way, which the user may follow and interrupt.
 func (j *journal) replay(ctx context.Context, p *position, t int) error {
-	const fewest = 1 << 28 // entries times updates, below which it is over at once
-	from, isLong := p.t, (t-p.t)*len(p.a.Values) >= fewest
-	for isLong && p.t < t {
+	from, atOnce := p.t, p.a.PairsAtOnce()
+	for t-from > atOnce && p.t < t {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		j.advance(p, min(t, p.t+updatesAtOnce))
+		j.advance(p, min(t, p.t+atOnce))
 		simlearn.Report(ctx, simlearn.Progress{Task: "rebuilding A", Done: p.t - from, Total: t - from})
 	}
 	j.advance(p, t)

@@ -119,7 +119,7 @@ func (r *Run) Advance(ctx context.Context, step int) error {
 	})
 }
 
-// rowsBetweenReports is fewer for wide rows. That also bounds the updates that are left to log after an interrupt.
+// rowsBetweenReports is fewer for wide rows.
 func (r *Run) rowsBetweenReports() int {
 	count, features := r.train.Labeled.Dims()
 	work := len(r.journal.head.a.Values) + count*features/8
@@ -139,7 +139,10 @@ func (r *Run) stretch(ctx context.Context, index simlearn.Index, until int) erro
 		row := rows[u.Position]
 		entries[i] = entry{step: r.steps + u.Position, row: row, targets: r.targets[row][:len(u.Impostors)], impostors: u.Impostors}
 	}
-	r.journal.record(entries)
+	if recorded := r.journal.record(ctx, entries); recorded < len(entries) {
+		r.steps = entries[recorded].step
+		return ctx.Err()
+	}
 	r.steps += log.Visited
 	return err
 }

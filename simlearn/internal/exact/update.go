@@ -62,6 +62,9 @@ func (a Matrix) AddPairs(form simlearn.Form, pairs []linalg.Pair, sum Matrix) {
 	}
 }
 
+// PairsAtOnce is how many updates take a fraction of a second, and so may pass with no look at the context.
+func (a Matrix) PairsAtOnce() int { return max(1, 1<<29/len(a.Values)) }
+
 func (a Matrix) addPairsTogether(form simlearn.Form, pairs []linalg.Pair, sum Matrix) {
 	var total *mat.Dense
 	if sum.Values != nil {
