@@ -6,6 +6,7 @@
 //   - A [Backend] finds neighbours. Only its authors need [Index], [Corpus], [Query] and [Stretch].
 //
 // [Save] and [Load] keep models, runs and results in files, and [WithProgress] follows a long call.
+// [Spectrum] gives the top eigenvectors of a learned matrix.
 //
 // The packages under it do the work: dataset reads and splits, jsl, sila and baseline learn, eval compares
 // and tunes, sweep takes a search to a cluster, theory measures goodness and bounds, and search is the CPU's backend.

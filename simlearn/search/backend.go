@@ -1,7 +1,7 @@
 // Package search finds exact nearest neighbours on the CPU, and computes and sorts similarity matrices.
 //
 // [CPU] is the default backend. It skips blocks of rows that are provably too far, filters the rest in
-// float32 with vector instructions, and scores in float64 whatever the filter cannot rule out. Its results
+// float32 or bytes with vector instructions, and scores in float64 whatever the filter cannot rule out. Its results
 // are therefore exactly those of [Reference], a plain float64 scan. [WithBackend] chooses another.
 //
 // A [Kernel] is a similarity in closed form. [Similarities], [Nearest], [TopK], [SortByKey] and [SortRows]
