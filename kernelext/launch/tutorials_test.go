@@ -24,6 +24,9 @@ func TestTutorialsRunAndMatchTheirCommittedOutputs(t *testing.T) {
 		"bandwidth = 0.1\naccuracy: labeled 0.93, validation 0.93", "0.796 ± 0.045",
 	}, "08-your-own-data": {
 		`column "soil": "clay" is text`, "pH, hardness, soil=clay, soil=sand", `dropped "id"`, "class_0, class_1, class_2",
+	}, "09-wide-data": {
+		"28 × 28 images", "the heaviest landmarks", "diagonal of A after half-step 2, less its start", "what sets them apart",
+		"The plain cosine gets 0.817", "the spectrum", "principal components (the first 10 of 32)", "accuracy against labels<png>",
 	}}
 	for _, path := range must(copyTutorials(t.TempDir())) {
 		t.Run(stem(path), func(t *testing.T) {
