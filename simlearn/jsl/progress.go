@@ -90,27 +90,38 @@ func (m *meter) set(problem int, to share) {
 	}
 }
 
-// keepReporting repeats the latest report until it is stopped. One piece can take seconds,
-// and whoever watches can then tell that the run goes on, and how slowly.
-func (m *meter) keepReporting() (stop func()) {
-	const interval = 400 * time.Millisecond
+// repeat reports the progress again, unless the call is about to end.
+func (m *meter) repeat() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	var timer *time.Timer
-	timer = time.AfterFunc(interval, func() {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		if timer != nil && m.progress.Done < m.progress.Total {
-			simlearn.Report(m.ctx, m.progress)
-			timer.Reset(interval)
-		}
-	})
-	return func() {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		timer.Stop()
-		timer = nil
+	if m.progress.Done < m.progress.Total {
+		simlearn.Report(m.ctx, m.progress)
 	}
 }
 
 func (m *meter) finish() { simlearn.Report(m.ctx, m.progress) }
+
+// reporting calls report at intervals while it does some work. One piece of work can take
+// seconds, and whoever watches can then tell that the run goes on, and how slowly.
+func reporting(report func(), work func() error) error {
+	const interval = 400 * time.Millisecond
+	var mu sync.Mutex
+	var timer *time.Timer
+	mu.Lock()
+	timer = time.AfterFunc(interval, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if timer != nil {
+			report()
+			timer.Reset(interval)
+		}
+	})
+	mu.Unlock()
+	defer func() {
+		mu.Lock()
+		defer mu.Unlock()
+		timer.Stop()
+		timer = nil
+	}()
+	return work()
+}

@@ -117,7 +117,12 @@ func (s Settings) finish(ctx context.Context, train *dataset.Data, shared sharin
 		ctx, stop = pace.Watch(ctx, s.Name(), len(train.Features), pace.PCA)
 		defer stop()
 	}
-	r, err := s.newRun(ctx, train, shared, own)
+	var r *Run
+	preparing := func() { simlearn.Report(ctx, simlearn.Progress{Task: "preparing rows", Total: 1}) }
+	err := reporting(preparing, func() (err error) {
+		r, err = s.newRun(ctx, train, shared, own)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -219,16 +224,15 @@ func (r *Run) setLandmarks(l landmarkSet) {
 
 func (r *Run) halfStep(ctx context.Context, progress *meter) error {
 	step, next := len(r.states), make([]state, len(r.problems))
-	stop := progress.keepReporting()
-	err := parallel.For(ctx, len(next), func(c int) (err error) {
-		ctx := progress.watch(c, step)
-		next[c], err = r.problems[c].halfStep(ctx, step, r.states[step-1][c], r.states[max(0, step-2)][c])
+	solve := func(c int) (err error) {
+		from, roundStart := r.states[step-1][c], r.states[max(0, step-2)][c]
+		next[c], err = r.problems[c].halfStep(progress.watch(c, step), step, from, roundStart)
 		if err == nil {
 			progress.reach(c, step, next[c].stop != "")
 		}
 		return err
-	})
-	stop()
+	}
+	err := reporting(progress.repeat, func() error { return parallel.For(ctx, len(next), solve) })
 	if err != nil {
 		return err
 	}

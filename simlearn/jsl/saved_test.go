@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/eval"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 	"github.com/goodsim/goodsim/simlearn/jsl"
@@ -53,5 +54,21 @@ func TestSavedRunsOpenAndContinue(t *testing.T) {
 		if steps, got := run.Steps(), Must(run.At(t.Context(), 3)).Objective; steps != c.steps || !(math.Abs(got-c.objective) < 1e-5) {
 			t.Errorf("%s went from step %d to the objective %v, want %v", name, steps, got, c.objective)
 		}
+	}
+}
+
+// The wide files were made on these rows, when every width was solved by the same walk and loops.
+func TestWideFilesPredictAndContinueAsTheyDid(t *testing.T) {
+	split := Must(Must(dataset.NoisyFeatures(40, 70, 1, 1)).Split(dataset.Holdout(0.25)))
+	scores := Must(Must(eval.LoadModel("testdata/saved/wide.model")).(*jsl.Model).Scores(split.Test))
+	for row, want := range []float64{-0.015262214801140317, 0.43255049306575, 0.8500748709141481, -0.014259884475738893} {
+		if got := scores.At(row, 0); !(math.Abs(got-want) < 1e-12) {
+			t.Errorf("row %d scores %v, want %v", row, got, want)
+		}
+	}
+	run := Must(jsl.Paper15().Start(split))
+	Must(0, simlearn.Load("testdata/saved/wide.run", run))
+	if steps, got := run.Steps(), Must(run.At(t.Context(), 2)).Objective; steps != 1 || !(math.Abs(got-5.341065773) < 1e-6) {
+		t.Errorf("the run went from step %d to the objective %v", steps, got)
 	}
 }

@@ -2,6 +2,7 @@ package jsl
 
 import (
 	"context"
+	"encoding/binary"
 	"math"
 	"slices"
 
@@ -17,18 +18,33 @@ import (
 // sharing is a fit's part in a tuning grid. Its zero value shares nothing.
 type sharing struct {
 	grid *grid.Grid
-	data grid.Identity // of the training data
+	data identity // of the training data
+}
+
+// identity keeps the rows apart from their labels, as the folds of a cross-validation differ only in those.
+type identity struct {
+	rows   grid.Identity
+	labels string
 }
 
 func sharingOf(ctx context.Context, train *dataset.Data) sharing {
 	g := grid.Of(ctx)
-	return sharing{g, g.Identify(train)}
+	if g == nil || train == nil {
+		return sharing{}
+	}
+	var labels []byte
+	for _, class := range train.Y {
+		labels = binary.AppendVarint(labels, int64(class))
+	}
+	rows := *train
+	rows.Y = nil
+	return sharing{g, identity{g.Identify(&rows), string(labels)}}
 }
 
 // fit returns a finished model. Those that differ only in their tilt are one fit.
 func (h sharing) fit(ctx context.Context, s Settings, train *dataset.Data) (simlearn.Model, error) {
 	type key struct {
-		data     grid.Identity
+		data     identity
 		settings Settings
 	}
 	type fitted struct {
@@ -67,24 +83,30 @@ func (h sharing) isTilted(s Settings) bool {
 // prepare returns the scaled and shaped training data. Only the matrices are shared.
 func (h sharing) prepare(ctx context.Context, s Settings, train *dataset.Data) (*training, error) {
 	type scaledKey struct {
-		data  grid.Identity
+		data  identity
 		scale dataset.Scale
 	}
 	type shapedKey struct {
-		scaledKey
+		rows  grid.Identity
+		scale dataset.Scale
 		shape Shape
 	}
-	key := scaledKey{h.data, s.Scale}
-	scaled, err := grid.Once(h.grid, key, func() (training, error) { return scaledTraining(train, s.Scale) })
+	t, err := grid.Once(h.grid, scaledKey{h.data, s.Scale}, func() (training, error) { return scaledTraining(train, s.Scale) })
 	if err != nil {
 		return nil, err
 	}
-	own, err := grid.Once(h.grid, shapedKey{key, s.Shape}, func() (training, error) { return scaled.shaped(ctx, s.Shape) })
+	t.shaped, err = grid.Once(h.grid, shapedKey{h.data.rows, s.Scale, s.Shape}, func() (shaped, error) { return t.inShape(ctx, s.Shape) })
 	if err != nil {
 		return nil, err
 	}
-	own.Method = s.Name()
-	return &own, nil
+	if t.shaper != nil {
+		t.All, t.Labeled = t.shapedRows, t.shapedRows
+	}
+	if t.shaper != nil && len(t.Rows) < len(train.Y) {
+		t.Labeled = frame.Select(t.All, t.Rows)
+	}
+	t.Method = s.Name()
+	return &t, nil
 }
 
 // scoresOnce returns a single fit's scores before its offsets, in a matrix that the caller may change.
@@ -111,7 +133,7 @@ func (m *Model) scoresOnce(ctx context.Context, rows mat.Matrix) (*mat.Dense, er
 		return m.shaper.apply(ctx, x)
 	}
 	score := func() (*mat.Dense, error) {
-		x, err := grid.Once(h.grid, shapedKey{m.anchors, m.meta.Settings.Shape, h.data}, shape)
+		x, err := grid.Once(h.grid, shapedKey{m.anchors, m.meta.Settings.Shape, h.data.rows}, shape)
 		if err != nil {
 			return nil, err
 		}
@@ -124,7 +146,7 @@ func (m *Model) scoresOnce(ctx context.Context, rows mat.Matrix) (*mat.Dense, er
 	if count, _ := rows.Dims(); count*len(m.a) > mostKept {
 		return score()
 	}
-	scores, err := grid.Once(h.grid, scoresKey{&m.alpha[0], h.data}, score)
+	scores, err := grid.Once(h.grid, scoresKey{&m.alpha[0], h.data.rows}, score)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +159,11 @@ func (h sharing) landmarks(ctx context.Context, s Settings, t *frame.Training) (
 		most int
 	}
 	most := s.mostLandmarks(len(t.Y))
-	return grid.Once(h.grid, key{h.landmarksKey(s), most}, func() (landmarkSet, error) {
+	shared := key{h.landmarksKey(s), most}
+	if s.Landmarks != UnlabeledRows {
+		shared.data.labels = ""
+	}
+	return grid.Once(h.grid, shared, func() (landmarkSet, error) {
 		rows, err := s.Landmarks.choose(ctx, t, s.Seed^s.Shape.salt(), most)
 		if err != nil {
 			return landmarkSet{}, err
@@ -146,9 +172,9 @@ func (h sharing) landmarks(ctx context.Context, s Settings, t *frame.Training) (
 	})
 }
 
-// landmarksKey is all that the landmarks depend on, but for a limit on their number.
+// landmarksKey is all that the landmarks can depend on, but for a limit on their number.
 type landmarksKey struct {
-	data      grid.Identity
+	data      identity
 	landmarks Landmarks
 	scale     dataset.Scale
 	shape     Shape

@@ -68,13 +68,12 @@ func (p *problem) inUse(alpha weights) (weights, *mat.Dense) {
 // tangent returns the objective with the gaussian's margins linearised at a diagonal A:
 // ∂margin_i/∂A_kk = −Σ_j y_i α_j K_A(x_i, u_j) (x_ik − u_jk)² / 2σ².
 func (p *problem) tangent(ctx context.Context, at state) (hinge.Box, error) {
-	alpha, used := p.inUse(at.alpha)
-	if p.kernel.wide {
-		at, terms, err := p.withTerms(ctx, at.a, alpha)
-		box, tangentErr := p.expandedTangent(ctx, at, terms)
-		return box, cmp.Or(err, tangentErr)
-	}
 	box := p.newBox()
+	alpha, used := p.inUse(at.alpha)
+	if p.kernel.wide { // on few features the plain loop is quicker
+		at, terms, err := p.withTerms(ctx, at.a, alpha)
+		return box, cmp.Or(err, p.expandTangent(ctx, box, at, terms))
+	}
 	terms, margins, err := p.terms(ctx, at.a, alpha, used)
 	for i, margin := range margins {
 		x, gradient := p.x.RawRowView(i), box.G.RawRowView(i)

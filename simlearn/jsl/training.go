@@ -17,10 +17,16 @@ import (
 // training is the training rows as the similarity sees them: scaled, and then shaped.
 type training struct {
 	frame.Training
-	columns                []string // of All and Labeled: the features, and any that the shape adds
-	totalVariance          float64
-	shaper                 shaper
-	anchors, shapedAnchors *mat.Dense
+	shaped
+	anchors *mat.Dense
+}
+
+// shaped is what a shape makes of the scaled rows. Their labels play no part.
+type shaped struct {
+	columns                   []string // the features, and any that the shape adds
+	totalVariance             float64
+	shaper                    shaper
+	shapedRows, shapedAnchors *mat.Dense
 }
 
 func scaledTraining(train *dataset.Data, scale dataset.Scale) (training, error) {
@@ -31,18 +37,17 @@ func scaledTraining(train *dataset.Data, scale dataset.Scale) (training, error) 
 	return training{Training: *t, anchors: anchorsOf(t.All)}, nil
 }
 
-func (t training) shaped(ctx context.Context, shape Shape) (_ training, err error) {
-	if t.shaper, t.shapedAnchors, err = shape.fit(ctx, t.anchors); err != nil {
-		return t, err
+func (t *training) inShape(ctx context.Context, shape Shape) (s shaped, err error) {
+	s.shaper, s.shapedAnchors, err = shape.fit(ctx, t.anchors)
+	if err != nil {
+		return s, err
 	}
-	if t.All, err = t.shaper.apply(ctx, t.All); err != nil {
-		return t, err
+	s.shapedRows, err = s.shaper.apply(ctx, t.All)
+	if err != nil {
+		return s, err
 	}
-	if t.shaper != nil {
-		t.Labeled = frame.Select(t.All, t.Rows)
-	}
-	t.columns, t.totalVariance = shape.columns(t.Features), totalVariance(t.All)
-	return t, nil
+	s.columns, s.totalVariance = shape.columns(t.Features), totalVariance(s.shapedRows)
+	return s, nil
 }
 
 // variance returns the gaussian's σ².

@@ -73,12 +73,14 @@ func (p *problem) descendGaussian(ctx context.Context, a []float64, alpha weight
 	if err != nil {
 		return at, err
 	}
-	var box hinge.Box
+	box := p.newBox()
+	box.Low, box.High = make([]float64, len(a)), slices.Repeat([]float64{1}, len(a))
 	var mover hinge.Mover
 	start := at.objective
 	for range moves {
-		if box.G == nil {
-			box, err = p.expandedTangent(ctx, at, terms)
+		if terms != nil { // A has moved
+			err = p.expandTangent(ctx, box, at, terms)
+			terms = nil
 		}
 		if err != nil {
 			return at, err
@@ -94,7 +96,7 @@ func (p *problem) descendGaussian(ctx context.Context, a []float64, alpha weight
 		}
 		gain := at.objective - next.objective
 		if gain > 0 {
-			at, terms, box.G = next, nextTerms, nil
+			at, terms = next, nextTerms
 		}
 		switch {
 		case !(promised > small):
@@ -114,9 +116,9 @@ func (p *problem) withTerms(ctx context.Context, a []float64, alpha weights) (st
 	return p.stateOf(a, alpha, hinge.Loss(p.weigh(terms, alpha))), terms, err
 }
 
-// expandedTangent is [problem.tangent] by matrix products. With t_ij for the terms over −2σ², the
+// expandTangent writes [problem.tangent] over a box, by products. With t_ij for the terms over −2σ², the
 // gradient Σ_j t_ij (x_ik − u_jk)² is multiplied out about the landmarks' mean, so that it does not cancel.
-func (p *problem) expandedTangent(ctx context.Context, at state, terms *mat.Dense) (hinge.Box, error) {
+func (p *problem) expandTangent(ctx context.Context, box hinge.Box, at state, terms *mat.Dense) error {
 	used := frame.Select(p.kernel.landmarks, at.alpha.landmarks)
 	origin, squares := meanRow(used), mat.DenseCopyOf(used)
 	rate := -0.5 / p.kernel.variance
@@ -126,14 +128,13 @@ func (p *problem) expandedTangent(ctx context.Context, at state, terms *mat.Dens
 		floats.Scale(rate, floats.MulTo(squares.RawRowView(j), u, u))
 		floats.Scale(-2*rate, u)
 	}
-	box := p.newBox()
-	box.Low, box.High = make([]float64, len(at.a)), slices.Repeat([]float64{1}, len(at.a))
-	if err := linalg.MulAdd(ctx, box.G, terms, used); err != nil {
-		return box, err
+	if err := linalg.Mul(ctx, box.G, terms, used); err != nil {
+		return err
 	}
 	for i := range p.y {
 		box.Offsets[i] = floats.Sum(terms.RawRowView(i))
-		x, gradient, total := p.x.RawRowView(i)[:len(origin)], box.G.RawRowView(i)[:len(origin)], rate*box.Offsets[i]
+		x, gradient := p.x.RawRowView(i)[:len(origin)], box.G.RawRowView(i)[:len(origin)]
+		total := rate * box.Offsets[i]
 		for k, centre := range origin {
 			v := x[k] - centre
 			gradient[k] = v * (total*v + gradient[k])
@@ -141,5 +142,5 @@ func (p *problem) expandedTangent(ctx context.Context, at state, terms *mat.Dens
 	}
 	err := linalg.MulAdd(ctx, box.G, terms, squares)
 	floats.Sub(box.Offsets, hinge.Factored{Left: box.G}.Times(at.a))
-	return box, err
+	return err
 }

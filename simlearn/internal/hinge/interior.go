@@ -99,11 +99,11 @@ func (s *interior) iterate(ctx context.Context, residuals, slopes []float64) (bo
 	if err != nil || !factored {
 		return false, err
 	}
-	s.newton(residuals, slopes)
+	s.newton(residuals, slopes, s.system.solveOnce) // it only sets the aim of the next, and can be rough
 	now := s.meanProduct(0, 0)
 	shrinkage := s.meanProduct(s.steps(1)) / now
 	s.aim(now * max(1e-3, shrinkage*shrinkage*shrinkage))
-	s.newton(residuals, slopes)
+	s.newton(residuals, slopes, s.system.solve)
 
 	primal, dual := s.steps(0.98)
 	floats.AddScaled(s.delta, primal, s.dDelta)
@@ -145,7 +145,7 @@ func (s *interior) factor(ctx context.Context) (bool, error) {
 }
 
 // newton finds the step to the products aimed at, which also brings the forces on δ into balance.
-func (s *interior) newton(residuals, slopes []float64) {
+func (s *interior) newton(residuals, slopes []float64, solve func(force, fall []float64) (x, y []float64)) {
 	force, fall := make([]float64, len(slopes)), make([]float64, len(residuals))
 	for k, slope := range slopes {
 		up := s.above.price[k] + s.above.wanted[k]/s.above.slack[k]
@@ -163,7 +163,7 @@ func (s *interior) newton(residuals, slopes []float64) {
 	}
 
 	var dPrices []float64
-	s.dDelta, dPrices = s.system.solve(force, fall)
+	s.dDelta, dPrices = solve(force, fall)
 	for i, change := range dPrices {
 		s.rows.follow(i, change)
 	}
