@@ -85,8 +85,8 @@ func TestWideRowsGiveTheReferencesNeighborsAndUpdates(t *testing.T) {
 		features := OneOf(random, 97, 130)
 		corpus := simlearn.Corpus{Rows: nearSubspace(random, count, features, 6, 2), Measure: OneOf(random, simlearn.Cosine, simlearn.Cosine, simlearn.Jaccard)}
 		for row := range count {
-			if row%9 == 8 { // copies tie, so that only the reference's scores can decide
-				corpus.Rows.SetRow(row, corpus.Rows.RawRowView(row-1))
+			if row%3 == 2 { // the cosines of a row and its multiple differ by rounding, so only the reference's can decide
+				floats.ScaleTo(corpus.Rows.RawRowView(row), OneOf(random, 1.0, 3, 7), corpus.Rows.RawRowView(row-1))
 			}
 			corpus.Classes = append(corpus.Classes, floats.MaxIdx(corpus.Rows.RawRowView(row)[:3]))
 		}
