@@ -30,19 +30,19 @@ func Align(rows mat.Matrix, features []string) (*mat.Dense, error) {
 		return nil, err
 	}
 	dense, aligned := denseOf(rows), mat.NewDense(count, len(features), nil)
-	inOrder := countsUp(source)
-	for i := range count {
-		row, given := aligned.RawRowView(i), dense.RawRowView(i)
-		if inOrder {
-			copy(row, given)
-		} else {
+	if countsUp(source) {
+		aligned.Copy(dense)
+	} else {
+		for i := range count {
+			row, given := aligned.RawRowView(i), dense.RawRowView(i)
 			for j, from := range source {
 				row[j] = given[from]
 			}
 		}
-		if j := firstNotFinite(row); j >= 0 {
-			return nil, fmt.Errorf("row %d, column %q: %v is not a finite number; fix or remove the row", i, features[j], row[j])
-		}
+	}
+	if at := firstNotFinite(aligned.RawMatrix().Data); at >= 0 {
+		i, j := at/len(features), at%len(features)
+		return nil, fmt.Errorf("row %d, column %q: %v is not a finite number; fix or remove the row", i, features[j], aligned.At(i, j))
 	}
 	return aligned, nil
 }
