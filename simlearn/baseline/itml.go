@@ -99,7 +99,7 @@ func (s ITMLSettings) solve(ctx context.Context, x *mat.Dense, constraints []con
 	result, err := lbfgs.Problem{
 		Func:      func(x, gradient []float64) (float64, error) { return loss.at(ctx, x, gradient) },
 		Tolerance: s.Tolerance, Floor: 1e-6, Iterations: s.MaxRounds,
-		Report: func(_ int, share float64) { report(half + int(share*half)) },
+		Report: func(done int, share float64) { report(half + shareDone(done, s.MaxRounds, share)/2) },
 	}.Minimize(ctx, step.RawMatrix().Data)
 	if err != nil {
 		return nil, result, err

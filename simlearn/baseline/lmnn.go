@@ -7,7 +7,6 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
@@ -81,7 +80,7 @@ func (s LMNNSettings) fit(ctx context.Context, t *training) (simlearn.Model, err
 			return nil, err
 		}
 	}
-	report := t.reporter(ctx, s.MaxRounds)
+	report := t.reporter(ctx, thousandths)
 	report(0)
 	t.noteSmallClasses(s.K, fmt.Sprintf("its rows have fewer than k = %d targets", s.K))
 	targets, err := ownNeighbours(ctx, t.Labeled, t.Y, s.K, simlearn.SameClass)
@@ -98,7 +97,7 @@ func (s LMNNSettings) fit(ctx context.Context, t *training) (simlearn.Model, err
 	if err != nil {
 		return nil, err
 	}
-	t.finish(ctx, result.Converged, s.MaxRounds)
+	t.finish(ctx, result.Converged, thousandths)
 	if loss.crowded > 0 {
 		t.note("%d rows have %d or more impostors each, and only the nearest were counted", loss.crowded, loss.depthLimit)
 	}
@@ -109,85 +108,25 @@ func (s LMNNSettings) fit(ctx context.Context, t *training) (simlearn.Model, err
 	return t.metricModel(ctx, s, s.K, result.Value, l)
 }
 
-// startingUnits gives the features one spread, and the targets a mean squared distance of 1.
-// The optimum does not depend on the start, but a margin much wider than that makes impostors of most rows.
-func (t *training) startingUnits(targets [][]simlearn.Neighbor) linalg.Diagonal {
-	units := make(linalg.Diagonal, len(t.Features))
-	for j, spread := range t.spread {
-		units[j] = 1 / cmp.Or(spread, 1)
-	}
-	floats.Scale(1/typicalDistance(t.centred, units, targets), units)
-	return units
-}
-
-// typicalDistance is the root mean square distance of rows from their neighbours, in some units. It is 1 if those are copies.
-func typicalDistance(x *mat.Dense, units []float64, neighbours [][]simlearn.Neighbor) float64 {
-	var total, count float64
-	gap := make([]float64, len(units))
-	for i, list := range neighbours {
-		for _, neighbour := range list {
-			floats.Mul(floats.SubTo(gap, x.RawRowView(i), x.RawRowView(neighbour.Row)), units)
-			total, count = total+floats.Dot(gap, gap), count+1
-		}
-	}
-	if total <= 1e-8*count {
-		return 1
-	}
-	return math.Sqrt(total / count)
-}
-
-// start returns the rows to learn on, which are in the starting units, and the first L for them.
-func (s LMNNSettings) start(ctx context.Context, t *training, units linalg.Diagonal, targets [][]simlearn.Neighbor) (span.Span, linalg.Map, error) {
-	x, err := mapped(ctx, t.centred, units)
-	switch {
-	case err != nil:
-		return span.Span{}, nil, err
-	case s.Form == simlearn.Diagonal:
-		return span.Span{Coordinates: x}, ones(len(units)), nil
-	case s.Rank > 0:
-		l, z, err := t.principalAxes(ctx, x, s.Rank)
-		if err == nil {
-			floats.Scale(1/typicalDistance(z, ones(z.RawMatrix().Cols), targets), entries(l))
-		}
-		return span.Span{Coordinates: x}, l, err
-	}
-	rows, err := span.Of(ctx, x)
-	if err != nil {
-		return rows, nil, err
-	}
-	return rows, linalg.Dense{Dense: linalg.Identity(rows.Coordinates.RawMatrix().Cols)}, nil
-}
-
-// onFeatures turns an L for the rows that start gave into one for the scaled features.
-func (s LMNNSettings) onFeatures(ctx context.Context, t *training, l linalg.Map, rows span.Span, units linalg.Diagonal) (linalg.Map, error) {
-	dense, ok := l.(linalg.Dense)
-	if !ok {
-		floats.Mul(entries(l), units)
-		return l, nil
-	}
-	whole, err := rows.Map(ctx, dense.Dense)
-	if err == nil {
-		err = units.Apply(ctx, whole, whole)
-	}
-	if err != nil || s.Rank == 0 {
-		return linalg.Dense{Dense: whole}, err
-	}
-	return t.bestFirst(ctx, whole)
-}
-
 // minimise descends on hinges whose corners are ever less rounded, and returns the true objective.
 // In between, it looks for impostors that the descent has let in.
 func (s LMNNSettings) minimise(ctx context.Context, loss *triplets, l linalg.Map, report func(int)) (total lbfgs.Result, err error) {
 	variables, scratch := entries(l), make([]float64, len(entries(l)))
+	roundings, stage, reached := []float64{1, 0.1, 0.01, 0.001}, 0, 0
 	problem := lbfgs.Problem{
-		Func:   func(x, gradient []float64) (float64, error) { return loss.at(ctx, x, gradient) },
-		Report: func(done int, _ float64) { report(total.Iterations + done) }, Floor: 1,
+		Func:  func(x, gradient []float64) (float64, error) { return loss.at(ctx, x, gradient) },
+		Floor: 1,
+		Report: func(done int, share float64) {
+			share = (float64(stage) + share) / float64(len(roundings))
+			reached = max(reached, shareDone(total.Iterations+done, s.MaxRounds, share))
+			report(reached)
+		},
 	}
 	if err := loss.findImpostors(ctx, variables); err != nil {
 		return total, err
 	}
 	burst := 4 // L moves fast at first, and what it does to unlisted rows goes unseen
-	for _, loss.rounding = range []float64{1, 0.1, 0.01, 0.001} {
+	for stage, loss.rounding = range roundings {
 		if total.Converged && loss.rounding >= 0.01 && total.Value > loss.rounding {
 			if err := inflate(ctx, l, loss.rounding/2); err != nil {
 				return total, err
@@ -232,7 +171,7 @@ func inflate(ctx context.Context, l linalg.Map, share float64) error {
 		return nil
 	}
 	rows, err := span.Of(ctx, dense.Dense)
-	if err != nil || rows.Coordinates.RawMatrix().Cols != outputs {
+	if err != nil || rows.Coordinates.RawMatrix().Cols != outputs { // L has lost a direction for good
 		return err
 	}
 	a, err := linalg.Gram(ctx, rows.Coordinates)

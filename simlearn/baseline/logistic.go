@@ -64,7 +64,7 @@ func (s LogisticSettings) fit(ctx context.Context, t *training) (simlearn.Model,
 		},
 		Precondition: func(v []float64) error { return guess.solve(ctx, loss.shaped(v)) },
 		Tolerance:    s.Tolerance, Iterations: s.MaxRounds,
-		Report: func(_ int, share float64) { report(int(share * thousandths)) },
+		Report: func(done int, share float64) { report(shareDone(done, s.MaxRounds, share)) },
 	}.Minimize(ctx, solution.RawMatrix().Data)
 	if err != nil {
 		return nil, err

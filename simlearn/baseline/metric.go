@@ -60,7 +60,8 @@ func (m *MetricModel) A() simlearn.NamedMatrix {
 		return simlearn.NamedMatrix{Matrix: &mat.Dense{}}
 	}
 	a, _ := m.l.Square(context.Background()) // fails only when its context ends
-	return simlearn.NamedMatrix{Matrix: a, Title: "A", RowNames: slices.Clone(m.meta.Features), ColumnNames: slices.Clone(m.meta.Features)}
+	names := m.meta.Features
+	return simlearn.NamedMatrix{Matrix: a, Title: "A", RowNames: slices.Clone(names), ColumnNames: slices.Clone(names)}
 }
 
 // Transform returns raw rows in the space where the learned distance is the Euclidean one.

@@ -49,7 +49,10 @@ func (s NCASettings) Grid() []simlearn.Axis { return []simlearn.Axis{axis("lambd
 
 // Check reports the first invalid setting.
 func (s NCASettings) Check() error {
-	return cmp.Or(checkWeight("lambda", s.Lambda), checkK(s.K), checkRank(s.Rank), checkIterative(s.Scale, s.MaxRounds, s.Tolerance))
+	return cmp.Or(
+		checkWeight("lambda", s.Lambda), checkK(s.K), checkRank(s.Rank),
+		checkIterative(s.Scale, s.MaxRounds, s.Tolerance),
+	)
 }
 
 // checkWeight checks the weight of a term that may be left out.

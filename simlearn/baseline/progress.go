@@ -72,6 +72,11 @@ func (p *pulse) stop() {
 // thousandths is the total of a fit that usually ends long before its last round, and so reports a share.
 const thousandths = 1000
 
+// shareDone is how far a fit has come, in thousandths, by its rounds or by its solver's guess if that is farther.
+func shareDone(rounds, maxRounds int, guess float64) int {
+	return int(thousandths * max(guess, float64(rounds)/float64(maxRounds)))
+}
+
 // reporter returns a function that tells ctx's watcher how much of the fit is done.
 func (t *training) reporter(ctx context.Context, total int) func(done int) {
 	task := "fitting " + t.Method

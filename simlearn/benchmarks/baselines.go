@@ -34,12 +34,7 @@ func baselinesSection(ctx context.Context, p *peers) {
 	table("default `nca` on one thread", "goodsim", "test accuracy", "scikit-learn", "test accuracy", "ratio")
 	for _, name := range names[:3] { // on Letter, scikit-learn would hold several matrices of 2 GB
 		p.loadSplit(splits[name])
-		var ours, theirs outcome
-		raceUnlessSlow(ours.contestant(func() outcome { return fitAndScore(ctx, baseline.NCA(), splits[name]) }), theirs.contestant(func() outcome {
-			a := p.ask(request{Task: "sklearn_nca", K: 3, FitRows: len(splits[name].Train.Y)})
-			return outcome{a.FitSeconds, a.Seconds, a.Accuracy}
-		}))
-		row(title(name), duration(ours.fit), accuracyCell(ours), duration(theirs.fit), accuracyCell(theirs), ratio(theirs.fit/ours.fit))
+		compareSquareNCA(ctx, p, title(name), splits[name])
 	}
 
 	table("Fashion-5k on one thread", "fit", "test accuracy")
@@ -52,14 +47,31 @@ func baselinesSection(ctx context.Context, p *peers) {
 	}
 }
 
+func compareSquareNCA(ctx context.Context, p *peers, title string, split *dataset.Split) {
+	var ours, theirs outcome
+	raceUnlessSlow(
+		ours.contestant(func() outcome { return fitAndScore(ctx, baseline.NCA(), split) }),
+		theirs.contestant(func() outcome {
+			a := p.ask(request{Task: "sklearn_nca", K: 3, FitRows: len(split.Train.Y)})
+			return outcome{a.FitSeconds, a.Seconds, a.Accuracy}
+		}),
+	)
+	row(title, duration(ours.fit), accuracyCell(ours), duration(theirs.fit), accuracyCell(theirs), ratio(theirs.fit/ours.fit))
+}
+
 // compareLinear times both default fits. That of scikit-learn can end short of the optimum,
 // so logistic regression is also timed with the fewest rounds that reach as low an objective.
 func compareLinear(ctx context.Context, p *peers, title string, learner simlearn.Learner, split *dataset.Split) {
 	const precision = 1e-6 // that of the default fits
 	var ours, theirs, hurried outcome
-	var theirObjective float64
+	var objective, theirObjective float64
 	contestants := []func() float64{
-		ours.contestant(func() outcome { return fitAndScore(ctx, learner, split) }),
+		ours.contestant(func() (o outcome) {
+			var model simlearn.Model
+			o.fit = timed(func() { model = must(learner.Fit(ctx, split.Train)) })
+			objective = model.(*baseline.LinearModel).Objective()
+			return outcome{o.fit, o.fit, must(simlearn.Accuracy(ctx, model, split.Test))}
+		}),
 		theirs.contestant(func() outcome {
 			a := p.ask(request{Task: "sklearn_linear", Solver: learner.Name()})
 			theirObjective = a.Objective
@@ -69,31 +81,26 @@ func compareLinear(ctx context.Context, p *peers, title string, learner simlearn
 	s, hasRounds := learner.(baseline.LogisticSettings)
 	if hasRounds {
 		contestants[1]()
-		s = withFewestRounds(ctx, s, split, theirObjective)
+		s.MaxRounds = fewestRounds(ctx, s, split, theirObjective)
 		contestants = append(contestants, hurried.contestant(func() outcome { return fitAndScore(ctx, s, split) }))
 	}
 	raceUnlessSlow(contestants...)
 	if !hasRounds {
 		hurried = ours
 	}
-	objective := objectiveOf(ctx, learner, split)
-	require(objective <= (1+precision)*theirObjective, "%s on %s ends at %v, above %v", learner.Name(), title, objective, theirObjective)
+	require(objective <= (1+precision)*theirObjective,
+		"%s on %s ends at %v, above %v", learner.Name(), title, objective, theirObjective)
 	row(title, "`"+learner.Name()+"`", duration(ours.fit), digits(objective, 7), accuracyCell(ours),
 		duration(theirs.fit), digits(theirObjective, 7), accuracyCell(theirs), ratio(theirs.fit/ours.fit),
 		duration(hurried.fit), ratio(theirs.fit/hurried.fit))
 }
 
-// withFewestRounds returns the settings that just reach an objective.
-func withFewestRounds(ctx context.Context, s baseline.LogisticSettings, split *dataset.Split, objective float64) baseline.LogisticSettings {
-	s.MaxRounds = 1 + sort.Search(128, func(rounds int) bool {
+// fewestRounds returns how many it takes to reach an objective.
+func fewestRounds(ctx context.Context, s baseline.LogisticSettings, split *dataset.Split, objective float64) int {
+	return 1 + sort.Search(128, func(rounds int) bool {
 		s.MaxRounds = 1 + rounds
-		return objectiveOf(ctx, s, split) <= objective
+		return must(s.Fit(ctx, split.Train)).(*baseline.LinearModel).Objective() <= objective
 	})
-	return s
-}
-
-func objectiveOf(ctx context.Context, learner simlearn.Learner, split *dataset.Split) float64 {
-	return must(learner.Fit(ctx, split.Train)).(*baseline.LinearModel).Objective()
 }
 
 // raceUnlessSlow leaves it at one round if that takes over 10 s. The contestants keep their own times.

@@ -68,7 +68,7 @@ func (p Problem) Minimize(ctx context.Context, x []float64) (result Result, err 
 	var share float64
 	for idle := 0; !result.Converged && result.Iterations < p.Iterations; result.Iterations++ {
 		if p.Report != nil {
-			p.Report(result.Iterations, max(share, float64(result.Iterations)/float64(p.Iterations)))
+			p.Report(result.Iterations, share)
 		}
 		if err := p.aim(ctx, direction, here.Gradient, past); err != nil {
 			return result, err

@@ -96,9 +96,7 @@ func (l *lagrangian) nextStage() {
 	l.sigma *= 3
 	var reach float64
 	for _, i := range l.active {
-		if moved := math.Abs(l.shortfall[i] - l.staged[i]); moved > reach {
-			reach = moved
-		}
+		reach = max(reach, math.Abs(l.shortfall[i]-l.staged[i]))
 		l.staged[i] = l.shortfall[i]
 	}
 	kept := l.active[:0]
