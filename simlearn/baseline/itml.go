@@ -75,7 +75,7 @@ func (s ITMLSettings) fit(ctx context.Context, t *training) (simlearn.Model, err
 	if err != nil {
 		return nil, err
 	}
-	t.finish(ctx, result.Converged, thousandths)
+	t.finish(result.Converged)
 	l, err = rows.Map(ctx, l)
 	if err != nil {
 		return nil, err

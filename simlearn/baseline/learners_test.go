@@ -119,7 +119,7 @@ func TestAFitReportsProgressAndCanBeCancelled(t *testing.T) {
 		var done []int
 		var last simlearn.Progress
 		Must(learner.Fit(simlearn.WithProgress(t.Context(), func(p simlearn.Progress) { done, last = append(done, p.Done), p }), data))
-		if len(done) < 2 || !slices.IsSorted(done) || last.Done != last.Total || last.Task != "fitting "+learner.Name() {
+		if len(done) < 2 || !slices.IsSorted(done) || slices.Index(done, last.Total) != len(done)-1 || last.Done != last.Total || last.Task != "fitting "+learner.Name() {
 			t.Errorf("the progress was %v, ending in %+v", done, last)
 		}
 		ctx, cancel := context.WithCancel(t.Context())

@@ -67,14 +67,6 @@ func (t *training) linearModel(s settings, objective float64, solution *mat.Dens
 	return m, nil
 }
 
-// asModel keeps a nil pointer from becoming a model that is not nil.
-func asModel(m simlearn.Model, err error) (simlearn.Model, error) {
-	if err != nil {
-		return nil, err
-	}
-	return m, nil
-}
-
 // withOnes returns the centred labeled rows, and a last column of ones for the bias.
 func (t *training) withOnes() *mat.Dense {
 	n, d := t.centred.Dims()

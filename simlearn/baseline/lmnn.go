@@ -97,7 +97,7 @@ func (s LMNNSettings) fit(ctx context.Context, t *training) (simlearn.Model, err
 	if err != nil {
 		return nil, err
 	}
-	t.finish(ctx, result.Converged, thousandths)
+	t.finish(result.Converged)
 	if loss.crowded > 0 {
 		t.note("%d rows have %d or more impostors each, and only the nearest were counted", loss.crowded, loss.depthLimit)
 	}

@@ -69,6 +69,6 @@ func (s LogisticSettings) fit(ctx context.Context, t *training) (simlearn.Model,
 	if err != nil {
 		return nil, err
 	}
-	t.finish(ctx, result.Converged, thousandths)
+	t.finish(result.Converged)
 	return t.linearModel(s, result.Value, solution)
 }

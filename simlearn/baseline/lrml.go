@@ -105,7 +105,6 @@ func (s LRMLSettings) fit(ctx context.Context, t *training) (simlearn.Model, err
 	stretch := math.Exp(logDet / float64(d))
 	floats.Scale(stretch, l.RawMatrix().Data)
 	t.stop = simlearn.ClosedForm
-	report(stages)
 	return t.metricModel(ctx, s, s.K, float64(d)*stretch*stretch, linalg.Dense{Dense: l})
 }
 

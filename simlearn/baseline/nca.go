@@ -80,7 +80,7 @@ func (s NCASettings) fit(ctx context.Context, t *training) (simlearn.Model, erro
 	if err != nil {
 		return nil, err
 	}
-	t.finish(ctx, result.Converged, s.MaxRounds)
+	t.finish(result.Converged)
 	if s.Rank > 0 {
 		l, err = t.bestFirst(ctx, l.Dense)
 	} else {

@@ -17,7 +17,7 @@ func watch(ctx context.Context, method string, train *dataset.Data, remedy pace.
 		features = len(train.Features)
 	}
 	ctx, stopPace := pace.Watch(ctx, method, features, remedy)
-	p := &pulse{ctx: ctx, latest: simlearn.Progress{Task: "fitting " + method, Total: 1}}
+	p := &pulse{ctx: ctx, latest: simlearn.Progress{Task: "starting " + method, Total: 1}}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.timer = time.AfterFunc(longestSilence, p.repeat)
@@ -78,7 +78,9 @@ func shareDone(rounds, maxRounds int, guess float64) int {
 }
 
 // reporter returns a function that tells ctx's watcher how much of the fit is done.
+// The last report is left to fitWith, as making the model can take seconds too.
 func (t *training) reporter(ctx context.Context, total int) func(done int) {
 	task := "fitting " + t.Method
+	t.total = total
 	return func(done int) { simlearn.Report(ctx, simlearn.Progress{Task: task, Done: done, Total: total}) }
 }

@@ -57,7 +57,7 @@ func TestAWideFitReportsBeforeItLooksAtTheRows(t *testing.T) {
 	for _, learner := range append(learners(), KNN(3)) {
 		var tasks []string
 		_, err := learner.Fit(simlearn.WithProgress(t.Context(), func(p simlearn.Progress) { tasks = append(tasks, p.Task) }), data)
-		if err == nil || !slices.Contains(tasks, "fitting "+learner.Name()) {
+		if err == nil || !slices.Contains(tasks, "starting "+learner.Name()) {
 			t.Errorf("%s reported %q, and gave %v", learner.Name(), tasks, err)
 		}
 	}

@@ -76,7 +76,7 @@ func (t *training) eachProblem(ctx context.Context, solve problemSolver) error {
 	const stepsEach = 10
 	var mu sync.Mutex
 	count, done, unfinished := problems(t.Classes), 0, 0
-	report := t.reporter(ctx, count*stepsEach)
+	report := t.reporter(ctx, count*stepsEach+1)
 	report(0)
 	err := parallel.For(ctx, count, func(p int) error {
 		reached := 0

@@ -30,10 +30,11 @@ type training struct {
 	spread  []float64  // each column's standard deviation over every row
 	centred *mat.Dense // the labeled rows, less the mean
 
-	grid *grid.Grid
-	key  trainingKey
-	used func() string // names what has computed so far
-	stop simlearn.Stop
+	grid  *grid.Grid
+	key   trainingKey
+	used  func() string // names what has computed so far
+	stop  simlearn.Stop
+	total int // of its reports of progress
 }
 
 type trainingKey struct {
@@ -60,7 +61,12 @@ func fitWith(ctx context.Context, s settings, train *dataset.Data, scale dataset
 	if err != nil {
 		return nil, err
 	}
-	return asModel(fit(ctx, t))
+	model, err := fit(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	t.reporter(ctx, t.total)(t.total)
+	return model, nil
 }
 
 // prepare also returns the context to fit in.
@@ -112,13 +118,12 @@ func (t *training) note(format string, values ...any) {
 	t.Notes = append(t.Notes, fmt.Sprintf(format, values...))
 }
 
-// finish records how a solver that had so many rounds ended.
-func (t *training) finish(ctx context.Context, converged bool, rounds int) {
+// finish records how a solver ended.
+func (t *training) finish(converged bool) {
 	if !converged {
 		t.stop = simlearn.MaxRounds
 		t.note("the fit did not converge: %v", t.stop)
 	}
-	t.reporter(ctx, rounds)(rounds)
 }
 
 // modelMeta is what a model keeps beside its matrices.
