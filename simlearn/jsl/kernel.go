@@ -9,7 +9,6 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/hinge"
-	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
@@ -55,18 +54,11 @@ func (k kernel) count() int { return k.landmarks.RawMatrix().Rows }
 
 func (k kernel) isLowRank() bool { return k.similarity == Bilinear || k.similarity == Mahalanobis }
 
-// mostNarrow is the most features that the walks of package hinge and plain loops are quickest for.
-const mostNarrow = 65
+// mostNarrow is about the width at which matrix products overtake plain loops and the walk of
+// package hinge. Those round otherwise, so a change to it would move the results that it crosses.
+const mostNarrow = 64
 
 func (k kernel) isWideGaussian() bool { return k.wide && !k.full && k.similarity == Gaussian }
-
-func upTo(count int) []int {
-	places := make([]int, count)
-	for i := range places {
-		places[i] = i
-	}
-	return places
-}
 
 // closedForm returns K_A, for a similarity that is not the user's.
 func (k kernel) closedForm(a []float64) search.Kernel {
@@ -91,26 +83,26 @@ func (k kernel) between(ctx context.Context, a []float64, x, y *mat.Dense) (*mat
 
 // signedMatrix returns the matrix of y_i K_A(x_i, u_j).
 func (k kernel) signedMatrix(ctx context.Context, x *mat.Dense, y, a []float64) (hinge.Factored, error) {
-	var dense *mat.Dense
-	var err error
-	isFormed := k.wide && k.count() < x.RawMatrix().Cols // it is then smaller than its factors
-	switch {
-	case k.isWideGaussian(), isFormed && !k.full && k.similarity == Mahalanobis:
-		dense, err = k.expandedMatrix(ctx, x, a, upTo(k.count()))
-	case k.isLowRank():
-		m, err := k.factors(ctx, x, y, a)
-		if err != nil || !isFormed {
-			return m, err
-		}
-		dense, err = linalg.Product(ctx, m.Left, m.Right.T())
-		return hinge.Factored{Left: dense}, err
-	default:
-		dense, err = k.between(ctx, a, x, k.landmarks)
+	// With fewer landmarks than features, the matrix is smaller than its factors.
+	if k.isLowRank() && (!k.wide || k.count() >= x.RawMatrix().Cols) {
+		return k.factors(ctx, x, y, a)
 	}
+	dense, err := k.toLandmarks(ctx, x, a)
 	if err != nil {
 		return hinge.Factored{}, err
 	}
 	return hinge.Factored{Left: signRows(dense, y)}, nil
+}
+
+func (k kernel) toLandmarks(ctx context.Context, x *mat.Dense, a []float64) (*mat.Dense, error) {
+	if !k.wide || k.full || k.similarity != Gaussian && k.similarity != Mahalanobis {
+		return k.between(ctx, a, x, k.landmarks)
+	}
+	all := make([]int, k.count())
+	for j := range all {
+		all[j] = j
+	}
+	return k.expandedMatrix(ctx, x, a, all)
 }
 
 // mostPairs bounds the matrix of labeled rows by landmarks, where there is one, to 1 GiB.

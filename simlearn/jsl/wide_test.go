@@ -163,6 +163,34 @@ func TestWideRunsResumeOnAnyThreadsAndTheirModelsReload(t *testing.T) {
 	}
 }
 
+func TestWideFitsTakeAwkwardRowsAndSettings(t *testing.T) {
+	for seed := range kit.Cases(150) {
+		random := rand.New(rand.NewPCG(seed, 14))
+		rows, kind := kit.OneOf(random, 2, 7, 40), random.IntN(5)
+		x, labels := kit.Gaussian(random, rows, mostNarrow+6), make([]int, rows)
+		x.Apply(func(i, k int, value float64) float64 {
+			return []float64{value, 0, float64(i % 3), math.Floor(value / 2), 1e9 + value*float64(k%4)}[kind]
+		}, x)
+		for i := range labels {
+			labels[i] = i % 2
+		}
+		s := kit.OneOf(random, Default(), Paper15(), PaperAll())
+		s.Norm, s.Gamma, s.Lambda = kit.OneOf(random, L1, L2), kit.OneOf(random, 1, 0.1, 1e-3), kit.OneOf(random, 0, 1e-4, 0.1, 10)
+		s.Scale, s.Shape = kit.OneOf(random, dataset.ScaleBall, dataset.ScaleNone, dataset.ScaleRow), kit.OneOf(random, Unshaped, Unshaped, Whiten)
+		s.Bandwidth, s.MaxRounds = kit.OneOf(random, 0, 0, 1e-4, 1e6), 3
+		run := kit.Must(s.Start(&dataset.Split{Train: kit.Must(dataset.New(x, labels))}))
+		if err := run.Advance(t.Context(), simlearn.End); err != nil {
+			t.Fatalf("seed %d, %+v: %v", seed, s, err)
+		}
+		for step := 1; step <= run.Steps(); step++ {
+			before, after := run.states[step-1][0], run.states[step][0]
+			if !(after.objective <= before.objective) || !run.kernel.allows(after.a, len(after.a)) {
+				t.Errorf("seed %d, step %d: the objective went from %v to %v, at %v", seed, step, before.objective, after.objective, after.a)
+			}
+		}
+	}
+}
+
 // countdown is a context that ends at one of the times that it is asked, and counts them.
 type countdown struct {
 	context.Context

@@ -3,7 +3,6 @@ package hinge
 import (
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -113,29 +112,16 @@ func (s *newtonSystem) solveOnce(force, fall []float64) (x, y []float64) {
 func (s *newtonSystem) solveDiagonal(force, fall []float64) (x, y []float64) {
 	if s.hasFewerRows() {
 		y = s.g.Times(quotients(force, s.stiffness))
-		s.substitute(floats.SubTo(y, fall, y))
+		linalg.SolveCholesky(s.upper, floats.SubTo(y, fall, y))
 		x = s.g.TransposeTimes(y)
 		return quotients(floats.AddTo(x, force, x), s.stiffness), y
 	}
 	x = s.g.TransposeTimes(quotients(fall, s.compliance))
-	s.substitute(floats.AddTo(x, force, x))
+	linalg.SolveCholesky(s.upper, floats.AddTo(x, force, x))
 	y = s.g.Times(x)
 	return x, quotients(floats.SubTo(y, fall, y), s.compliance)
 }
 
 func quotients(numerators, denominators []float64) []float64 {
 	return floats.DivTo(make([]float64, len(numerators)), numerators, denominators)
-}
-
-// substitute multiplies v by the inverse of the normal matrix, which is upperᵀ·upper.
-func (s *newtonSystem) substitute(v []float64) {
-	for i := range v {
-		row := s.upper.RawRowView(i)
-		v[i] /= row[i]
-		floats.AddScaled(v[i+1:], -v[i], row[i+1:])
-	}
-	for i := range slices.Backward(v) {
-		row := s.upper.RawRowView(i)
-		v[i] = (v[i] - floats.Dot(row[i+1:], v[i+1:])) / row[i]
-	}
 }
