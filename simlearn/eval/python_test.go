@@ -46,7 +46,7 @@ func everySavedForm() []simlearn.Learner {
 		{"knn", "metric", "cosine", "scale", "row", "k", "4"}, {"knn", "metric", "euclidean", "scale", "none"},
 		{"sila", "form", "full", "metric", "dice", "rule", "sknn", "k", "3"}, {"sila", "form", "diagonal", "metric", "jaccard", "rule", "knn", "k", "2"},
 		{"esila", "rule", "sknn", "k", "12"}, {"sila-adaptive", "rule", "sknn", "k", "2"},
-		{"sila-adaptive", "rank", "3"}, {"oasis", "rank", "2"}, {"nca", "rank", "2"}, {"lmnn", "rank", "3"},
+		{"sila-adaptive", "rank", "3"}, {"oasis", "rank", "2"}, {"nca", "rank", "1"}, {"lmnn", "rank", "3"},
 		{"jsl", "shape", "rank+whiten", "tilt", "0.3"}, {"jsl", "shape", "principal+smooth"}, {"jsl", "shape", "isolation"},
 		{"jsl", "similarity", "bilinear", "form", "full"}, {"jsl", "similarity", "mahalanobis", "form", "full"},
 	} {

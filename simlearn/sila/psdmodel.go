@@ -3,7 +3,6 @@ package sila
 import (
 	"context"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
@@ -88,21 +87,22 @@ func (m *PSDModel) input(ctx context.Context, raw mat.Matrix) (*mat.Dense, error
 	return m.transform(ctx, scaled)
 }
 
-func (m *PSDModel) transform(ctx context.Context, scaled *mat.Dense) (*mat.Dense, error) {
+func (m *PSDModel) transform(ctx context.Context, scaled *mat.Dense) (_ *mat.Dense, err error) {
 	count, _ := scaled.Dims()
 	outputs, _ := m.l.Dims()
 	transformed := mat.NewDense(count, outputs, nil)
-	if err := embed(ctx, transformed, scaled, m.l, m.meta.Constant); err != nil {
-		return nil, err
+	switch l, isDense := m.l.(linalg.Dense); {
+	case m.meta.Rank > 0:
+		err = embed(ctx, transformed, scaled, l, m.meta.Constant)
+	case isDense: // stored models break their ties by this rounding
+		err = linalg.MulUnfused(ctx, transformed, unitRows(withConstant(scaled, m.meta.Constant)), l.T())
+	default:
+		err = m.l.Apply(ctx, transformed, unitRows(withConstant(scaled, m.meta.Constant)))
 	}
-	for i := range count {
-		if m.meta.UnderA {
-			normalize(transformed.RawRowView(i))
-		} else if length := floats.Norm(scaled.RawRowView(i), 2); length > 0 {
-			floats.Scale(1/length, transformed.RawRowView(i))
-		}
+	for i := 0; m.meta.UnderA && i < count; i++ {
+		normalize(transformed.RawRowView(i))
 	}
-	return transformed, nil
+	return transformed, err
 }
 
 // Info describes the model.

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 )
 
@@ -46,7 +47,7 @@ func unitRows(rows *mat.Dense) *mat.Dense {
 
 // normalize returns the factor that has brought x to length 1, or 0 if x is zero.
 func normalize(x []float64) (factor float64) {
-	if square := floats.Dot(x, x); square > 0 {
+	if square := exact.Dot(x, x); square > 0 {
 		factor = 1 / math.Sqrt(square)
 		floats.Scale(factor, x)
 	}
@@ -54,20 +55,19 @@ func normalize(x []float64) (factor float64) {
 }
 
 // embed sets each row of dst to Lx, where x is that row of rows with the constant appended unless that is 0.
-func embed(ctx context.Context, dst, rows *mat.Dense, l linalg.Map, constant float64) error {
-	dense, isDense := l.(linalg.Dense)
-	if constant == 0 || !isDense {
-		return l.Apply(ctx, dst, withConstant(rows, constant))
+func embed(ctx context.Context, dst, rows *mat.Dense, l linalg.Dense, constant float64) error {
+	if constant == 0 {
+		return l.Apply(ctx, dst, rows)
 	}
 	// Starting each sum from the constant's term spares a copy of the rows.
 	count, features := rows.Dims()
 	outputs, _ := l.Dims()
-	start := mat.Col(nil, features, dense.Dense)
+	start := mat.Col(nil, features, l.Dense)
 	floats.Scale(constant, start)
 	for i := range count {
 		dst.SetRow(i, start)
 	}
-	return linalg.MulAdd(ctx, dst, rows, dense.Slice(0, outputs, 0, features).T())
+	return linalg.MulAdd(ctx, dst, rows, l.Slice(0, outputs, 0, features).T())
 }
 
 // factored is the matrix left·rightᵀ, too large to be formed.

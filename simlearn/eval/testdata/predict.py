@@ -75,7 +75,7 @@ def neighbour_scores(kind: str, meta: Meta, file: Any, x: Matrix) -> Matrix:
     if kind == "knn model":
         return measured(meta["settings"]["metric"], x, rows, np.eye(x.shape[1]))
     if kind == "metric model":
-        return -distances(x @ square(file["l"]).T, rows)
+        return -distances(x * file["l"] if meta["diagonal"] else x @ file["l"].T, rows)
     if kind in ("sila model", "oasis model"):
         return measured(meta["settings"].get("metric", "cosine"), x, rows, square(file["a"]))
     if kind == "sila low-rank model":

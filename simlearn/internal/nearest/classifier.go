@@ -35,8 +35,10 @@ func (c *Classifier) Predict(ctx context.Context, backend simlearn.Backend, rows
 func (c *Classifier) Classify(ctx context.Context, backend simlearn.Backend, queries *mat.Dense) ([]string, error) {
 	count, features := queries.Dims()
 	k := min(c.K, len(c.Rows.Classes))
-	// Chunks bound the memory that the neighbour lists take.
-	chunk := max(1, min(1<<14, 1<<22/(k*len(c.Classes))))
+	// Chunks bound the memory that the neighbour lists take, and the time between reports.
+	aboutASecond := max(1024, 1<<35/(len(c.Rows.Classes)*features))
+	chunk := max(1, min(1<<14, 1<<22/(k*len(c.Classes)), aboutASecond))
+	simlearn.Report(ctx, simlearn.Progress{Task: "predicting", Total: count})
 	var classes []int
 	for from := 0; from < count; from += chunk {
 		to := min(count, from+chunk)

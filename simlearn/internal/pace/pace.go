@@ -106,7 +106,7 @@ func (w *watcher) advice() string {
 	switch {
 	case spent < warmUp || done >= total:
 		return ""
-	case done == 0 && (spent >= silence || whole >= longWork.Seconds()):
+	case done == 0 && (spent >= silence || spent >= 2*warmUp && whole >= longWork.Seconds()):
 		length = "minutes"
 	case done > 0 && whole >= longWork.Seconds():
 		length = "about " + inWords(whole)

@@ -19,7 +19,7 @@ func TestLongWorkOnWideDataGetsAdviceOnceAndEarly(t *testing.T) {
 		by               time.Duration
 	}{
 		{784, 600, time.Second, "may take about 10 minutes on 784 features. To be quicker, set rank=64, or put a PCA", 2 * time.Second},
-		{784, 32, 20 * time.Second, "may take minutes", 3 * time.Second},
+		{784, 32, 20 * time.Second, "may take minutes", 4 * time.Second},
 		{784, 1, 5 * time.Minute, "may take minutes", 10 * time.Second},
 		{784, 30, time.Second, "", 0},
 		{60, 600, time.Second, "", 0},
