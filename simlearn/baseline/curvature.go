@@ -28,16 +28,22 @@ type curvature struct {
 
 	value float64 // of the objective, when the guess was made
 	uses  int     // since then
+	// patience stretches a guess's life where rows are so few that a new one costs several steps.
+	patience int
 }
 
 func newCurvature(loss *softmaxLoss, m *directions) *curvature {
 	count := loss.scores.RawMatrix().Cols
-	return &curvature{directions: m, loss: loss, factors: make([]*mat.Dense, count), rests: make([]float64, count)}
+	patience := 1
+	if rows, size := m.rows.Dims(); m.axes == nil && rows < 200+2*size {
+		patience = 3
+	}
+	return &curvature{directions: m, loss: loss, patience: patience, factors: make([]*mat.Dense, count), rests: make([]float64, count)}
 }
 
 // solve multiplies each score's row by the inverse of its block. It first renews a guess that has grown stale.
 func (c *curvature) solve(ctx context.Context, v *mat.Dense) error {
-	if c.uses == 0 || c.uses == mostUses || c.loss.value < c.value/2 {
+	if c.uses == 0 || c.uses == mostUses*c.patience || c.loss.value < c.value/float64(2*c.patience*c.patience) {
 		if err := c.renew(ctx); err != nil {
 			return err
 		}
@@ -162,7 +168,7 @@ func (c *curvature) renewBlock(ctx context.Context, k int) error {
 func (c *curvature) sample(weights []float64, count int) *mat.Dense {
 	size := c.rows.RawMatrix().Cols
 	share := floats.Dot(weights, c.along) / float64(count)
-	values := make([]float64, 0, (count+1)*size)
+	values := make([]float64, 0, (min(count, len(weights))+1)*size)
 	owed := share / 2
 	for i, weight := range weights {
 		if trace := weight * c.along[i]; trace < share {

@@ -25,14 +25,14 @@ var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // slab is the part of a product that one packing of b serves.
 type slab struct {
-	*product
+	product
 	*workspace
 	left, right  int // columns
 	first, depth int // terms
 }
 
 // block computes the rows [top, bottom) and columns [left, right) of the product.
-func (p *product) block(ctx context.Context, top, bottom, left, right int) error {
+func (p product) block(ctx context.Context, top, bottom, left, right int) error {
 	if p.upperOnly {
 		bottom = min(bottom, right)
 	}
@@ -95,9 +95,7 @@ func (s *slab) packWholePanels() int {
 func pack(panel []float64, width, count int, source []float64, apart, step int) {
 	depth, j := len(panel)/width, 0
 	if apart == 1 {
-		for k := range depth {
-			copy(panel[k*width:][:count], source[k*step:])
-		}
+		copyTile(panel, width, source, step, depth, count)
 		return
 	}
 	for ; step == 1 && j+4 <= count; j += 4 {
@@ -159,14 +157,19 @@ func (s *slab) sweep(i, rows int, a *float64, aRow, aStep int) {
 			t.run(s.depth, a, aRow, aStep, b, &c[0], s.dst.down)
 		default: // a tile that hangs over the edge works on a copy
 			clear(s.edge[:tileRows*t.width])
-			for row := range rows {
-				copy(s.edge[row*t.width:][:columns], c[row*s.dst.down:])
-			}
+			copyTile(s.edge[:], t.width, c, s.dst.down, rows, columns)
 			t.run(s.depth, a, aRow, aStep, b, &s.edge[0], t.width)
-			for row := range rows {
-				copy(c[row*s.dst.down:][:columns], s.edge[row*t.width:])
-			}
+			copyTile(c, s.dst.down, s.edge[:], t.width, rows, columns)
 		}
 		j += columns
+	}
+}
+
+// copyTile goes down each column, since the rows are too short for copy to pay.
+func copyTile(dst []float64, dstRow int, source []float64, sourceRow, rows, columns int) {
+	for j := range columns {
+		for i := range rows {
+			dst[i*dstRow+j] = source[i*sourceRow+j]
+		}
 	}
 }

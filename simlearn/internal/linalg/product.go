@@ -31,6 +31,13 @@ func MulUnfused(ctx context.Context, dst *mat.Dense, a, b mat.Matrix) error {
 	return newProduct(dst, a, b, best.unfused).run(ctx)
 }
 
+// MulAddUnfused is [MulAdd] with the rounding of [MulUnfused].
+func MulAddUnfused(ctx context.Context, dst *mat.Dense, a, b mat.Matrix) error {
+	p := newProduct(dst, a, b, best.unfused)
+	p.adds = true
+	return p.run(ctx)
+}
+
 // Product returns a·b.
 func Product(ctx context.Context, a, b mat.Matrix) (*mat.Dense, error) {
 	rows, _ := a.Dims()
@@ -95,8 +102,8 @@ type product struct {
 	adds, upperOnly bool
 }
 
-func newProduct(dst *mat.Dense, a, b mat.Matrix, t tiles) *product {
-	p := &product{dst: viewOf(dst), a: viewOf(a), b: viewOf(b), tiles: t}
+func newProduct(dst *mat.Dense, a, b mat.Matrix, t tiles) product {
+	p := product{dst: viewOf(dst), a: viewOf(a), b: viewOf(b), tiles: t}
 	if p.a.columns != p.b.rows || p.dst.rows != p.a.rows || p.dst.columns != p.b.columns {
 		panic(mat.ErrShape)
 	}
@@ -104,7 +111,7 @@ func newProduct(dst *mat.Dense, a, b mat.Matrix, t tiles) *product {
 }
 
 // run cuts dst into blocks, which threads compute apart.
-func (p *product) run(ctx context.Context) error {
+func (p product) run(ctx context.Context) error {
 	const leastSharedTerms = 1 << 21 // fewer take about as long as waking a thread
 	rows, columns := p.dst.rows, p.dst.columns
 	across, down := ceilDiv(columns, blockColumns), ceilDiv(rows, blockRows)
@@ -116,6 +123,12 @@ func (p *product) run(ctx context.Context) error {
 	if down*across == 1 {
 		return p.block(ctx, 0, rows, 0, columns)
 	}
+	return p.share(ctx, down, across)
+}
+
+// share takes a copy, so that only a product which is shared is put on the heap.
+func (p product) share(ctx context.Context, down, across int) error {
+	rows, columns := p.dst.rows, p.dst.columns
 	height := ceilDiv(rows, down*tileRows) * tileRows
 	return parallel.For(ctx, ceilDiv(rows, height)*across, func(i int) error {
 		top, left := i/across*height, i%across*blockColumns

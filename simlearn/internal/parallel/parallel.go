@@ -18,6 +18,17 @@ var extraWorkers atomic.Int64
 // For runs task(0) to task(count−1), and starts no more once one fails or ctx
 // ends. Of several errors it returns the lowest task's, whatever the timing.
 func For(ctx context.Context, count int, task func(i int) error) error {
+	if count != 1 {
+		return share(ctx, count, task)
+	}
+	// Small fits ask for one task thousands of times, and sharing allocates.
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return task(0)
+}
+
+func share(ctx context.Context, count int, task func(i int) error) error {
 	var (
 		next     atomic.Int64
 		turn     sync.Mutex
