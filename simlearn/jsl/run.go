@@ -96,7 +96,8 @@ func (r *Run) pose(ctx context.Context, s Settings, own simlearn.Similarity) (er
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		p := problem{settings: &s, kernel: r.kernel, shared: r.shared, positive: positive, x: t.Labeled, y: signs(t.Y, positive)}
+		p := problem{settings: &s, kernel: r.kernel, shared: r.shared, positive: positive}
+		p.x, p.y = t.Labeled, signs(t.Y, positive)
 		first := positive
 		if len(t.Classes) == 2 {
 			first = t.Y[0]

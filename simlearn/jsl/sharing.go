@@ -91,11 +91,15 @@ func (h sharing) prepare(ctx context.Context, s Settings, train *dataset.Data) (
 		scale dataset.Scale
 		shape Shape
 	}
-	t, err := grid.Once(h.grid, scaledKey{h.data, s.Scale}, func() (training, error) { return scaledTraining(train, s.Scale) })
+	t, err := grid.Once(h.grid, scaledKey{h.data, s.Scale}, func() (training, error) {
+		return scaledTraining(train, s.Scale)
+	})
 	if err != nil {
 		return nil, err
 	}
-	t.shaped, err = grid.Once(h.grid, shapedKey{h.data.rows, s.Scale, s.Shape}, func() (shaped, error) { return t.inShape(ctx, s.Shape) })
+	t.shaped, err = grid.Once(h.grid, shapedKey{h.data.rows, s.Scale, s.Shape}, func() (shaped, error) {
+		return t.inShape(ctx, s.Shape)
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -61,13 +60,15 @@ func TestProductsMatchTheDefinitionFarFromTheOrigin(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 12))
 		x, offset := kit.Gaussian(random, rows, d), []float64{0, 30, 1e9}[seed%3]
 		floats.AddConst(offset, x.RawMatrix().Data)
-		a, y, alpha := kit.Gaussian(random, 1, d).RawRowView(0), slices.Repeat([]float64{1, -1}, rows/2), sparse(kit.Gaussian(random, 1, 9).RawRowView(0))
+		a, alpha := kit.Gaussian(random, 1, d).RawRowView(0), sparse(kit.Gaussian(random, 1, 9).RawRowView(0))
+		y := slices.Repeat([]float64{1, -1}, rows/2)
 		k := kernel{similarity: kit.OneOf(random, Gaussian, Gaussian, Mahalanobis, Bilinear), variance: kit.OneOf(random, 1e-12, d)}
 		k.landmarks = mat.DenseCopyOf(x.Slice(0, 9, 0, d))
 		k.clip(a)
 		wide := k
 		wide.wide = true
-		got, want := kit.Must(wide.signedMatrix(t.Context(), x, y, a)), signRows(kit.Must(k.between(t.Context(), a, x, k.landmarks)), y)
+		got := kit.Must(wide.signedMatrix(t.Context(), x, y, a))
+		want := signRows(kit.Must(k.between(t.Context(), a, x, k.landmarks)), y)
 		if got.Right != nil || !mat.EqualApprox(got.Left, want, 1e-9) {
 			t.Errorf("seed %d, %s: the first row is %v, want %v", seed, k.similarity, got.Left.RawRowView(0), want.RawRowView(0))
 		}
@@ -78,8 +79,9 @@ func TestProductsMatchTheDefinitionFarFromTheOrigin(t *testing.T) {
 			p := problem{settings: new(Default()), kernel: &k, x: x, y: y, prior: a}
 			return kit.Must(p.tangent(t.Context(), state{a: a, alpha: alpha}))
 		}
-		if got, want := tangent(wide), tangent(k); !mat.EqualApprox(got.G, want.G, 1e-9) || !floats.EqualApprox(got.Offsets, want.Offsets, 1e-9) {
-			t.Errorf("seed %d: the first gradient is %v, want %v", seed, got.G.RawRowView(0), want.G.RawRowView(0))
+		products, loops := tangent(wide), tangent(k)
+		if !mat.EqualApprox(products.G, loops.G, 1e-9) || !floats.EqualApprox(products.Offsets, loops.Offsets, 1e-9) {
+			t.Errorf("seed %d: the first gradient is %v, want %v", seed, products.G.RawRowView(0), loops.G.RawRowView(0))
 		}
 	}
 }
@@ -107,7 +109,8 @@ func TestAWideStretchMatchesTheSingularValues(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 13))
 	for _, count := range []int{1, 5, 40} {
 		for _, unit := range []float64{1e-90, 1, 1e90} {
-			anchors, x, s := kit.Gaussian(random, count, 12), kit.Gaussian(random, 4, 12), kit.OneOf(random, stretch{-0.5, 0.3}, stretch{0.25, 0.1})
+			anchors, x := kit.Gaussian(random, count, 12), kit.Gaussian(random, 4, 12)
+			s := kit.OneOf(random, stretch{-0.5, 0.3}, stretch{0.25, 0.1})
 			anchors.Scale(unit, anchors)
 			x.Scale(unit, x)
 			mean := meanRow(anchors)
@@ -176,7 +179,8 @@ func TestWideFitsTakeAwkwardRowsAndSettings(t *testing.T) {
 		}
 		s := kit.OneOf(random, Default(), Paper15(), PaperAll())
 		s.Norm, s.Gamma, s.Lambda = kit.OneOf(random, L1, L2), kit.OneOf(random, 1, 0.1, 1e-3), kit.OneOf(random, 0, 1e-4, 0.1, 10)
-		s.Scale, s.Shape = kit.OneOf(random, dataset.ScaleBall, dataset.ScaleNone, dataset.ScaleRow), kit.OneOf(random, Unshaped, Unshaped, Whiten)
+		s.Scale = kit.OneOf(random, dataset.ScaleBall, dataset.ScaleNone, dataset.ScaleRow)
+		s.Shape = kit.OneOf(random, Unshaped, Unshaped, Whiten)
 		s.Bandwidth, s.MaxRounds = kit.OneOf(random, 0, 0, 1e-4, 1e6), 3
 		run := kit.Must(s.Start(&dataset.Split{Train: kit.Must(dataset.New(x, labels))}))
 		if err := run.Advance(t.Context(), simlearn.End); err != nil {
@@ -191,31 +195,17 @@ func TestWideFitsTakeAwkwardRowsAndSettings(t *testing.T) {
 	}
 }
 
-// countdown is a context that ends at one of the times that it is asked, and counts them.
-type countdown struct {
-	context.Context
-	asked atomic.Int64
-	last  int64
-}
-
-func (c *countdown) Err() error {
-	if c.asked.Add(1) > c.last {
-		return context.Canceled
-	}
-	return nil
-}
-
 func TestAWideRunCancelledAtAnyMomentGoesOnAsIfItWereNot(t *testing.T) {
 	split := wideSplit(45, mostNarrow+1, 2)
 	moments := int64(max(2, kit.Cases(6)))
 	for i, s := range wideVariants() {
-		whole, counter := kit.Must(s.Start(split)), &countdown{Context: t.Context(), last: math.MaxInt64}
+		whole, counter := kit.Must(s.Start(split)), &kit.Countdown{Context: t.Context(), Last: math.MaxInt64}
 		kit.Must(0, whole.Advance(counter, simlearn.End))
 		for moment := range moments {
 			run := kit.Must(s.Start(split))
-			ctx := &countdown{Context: t.Context(), last: counter.asked.Load() * (2*moment + 1) / (2 * moments)}
+			ctx := &kit.Countdown{Context: t.Context(), Last: counter.Asked.Load() * (2*moment + 1) / (2 * moments)}
 			err := run.Advance(ctx, simlearn.End)
-			if later := ctx.asked.Load() - ctx.last; !errors.Is(err, context.Canceled) || later > 100 {
+			if later := ctx.Asked.Load() - ctx.Last; !errors.Is(err, context.Canceled) || later > 100 {
 				t.Errorf("variant %d, moment %d: got %v, after %d more looks at the context", i, moment, err, later)
 			}
 			kit.Must(0, run.Advance(t.Context(), simlearn.End))

@@ -51,7 +51,7 @@ func (s *newtonSystem) factor(ctx context.Context, g *mat.Dense, stiffness, comp
 	return false, nil
 }
 
-// normalMatrix is compliance + g·stiffness⁻¹·gᵀ, or stiffness + gᵀ·compliance⁻¹·g if that is smaller.
+// normalMatrix is the upper half of compliance + g·stiffness⁻¹·gᵀ, or stiffness + gᵀ·compliance⁻¹·g if that is smaller.
 func (s *newtonSystem) normalMatrix(ctx context.Context) (*mat.Dense, error) {
 	if s.scaled == nil {
 		s.scaled = mat.NewDense(len(s.compliance), len(s.stiffness), nil)
@@ -72,14 +72,11 @@ func (s *newtonSystem) normalMatrix(ctx context.Context) (*mat.Dense, error) {
 			floats.ScaleTo(s.scaled.RawRowView(i), 1/math.Sqrt(compliance), s.g.Left.RawRowView(i))
 		}
 	}
-	normal, err := linalg.Gram(ctx, factor)
-	if err != nil {
-		return nil, err
-	}
+	normal := mat.NewDense(len(diagonal), len(diagonal), nil)
 	for i, value := range diagonal {
-		normal.RawRowView(i)[i] += value
+		normal.RawRowView(i)[i] = value
 	}
-	return normal, nil
+	return normal, linalg.MulAddUpper(ctx, normal, factor.T(), factor)
 }
 
 // solve makes a second pass over what rounding left of the first.

@@ -68,7 +68,7 @@ func (p *program) unrest(k int, slope, delta float64) float64 {
 // firstSet returns the restless places, and some that are nearly so.
 func firstSet(count int, unrest func(int) float64) []int {
 	order, restless := byUnrest(nil, count, unrest)
-	return slices.Sorted(slices.Values(order[:min(count, restless+restless/3+20)]))
+	return slices.Sorted(slices.Values(order[:min(count, restless+restless/8+30)]))
 }
 
 // widened adds the most restless of the other places to a set, and some that are nearly so.

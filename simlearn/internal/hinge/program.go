@@ -11,7 +11,8 @@ import (
 // program is a [Box] in terms of δ = a − Prior, or what remains of one when some rows
 // are taken to stay on their sides and some coordinates are held still:
 //
-//	minimise constant + linear·δ + Σ_i max(0, targets_i − (g·δ)_i) + l1·‖δ‖₁ + l2·‖(δ, held)‖₂ + curvature·‖δ‖²/2
+//	minimise constant + linear·δ + Σ_i max(0, targets_i − (g·δ)_i)
+//		+ l1·‖δ‖₁ + l2·‖(δ, held)‖₂ + curvature·‖δ‖²/2
 //	subject to low ≤ δ ≤ high.
 type program struct {
 	g                           *mat.Dense

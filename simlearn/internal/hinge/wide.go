@@ -28,12 +28,13 @@ func (b Box) solveInParts(ctx context.Context, start []float64) (a []float64, pr
 	p, centre := b.program(), b.deltaOf(start)
 	guess := newAscent(p, make([]float64, len(b.Offsets)))
 	ease := guess.usualEase()
-	for range 4 { // steps of the proximal point method
+	for range 5 { // steps of the proximal point method
 		guess.aim(centre, ease)
 		if err := guess.climb(ctx); err != nil {
 			return nil, false, err
 		}
 		copy(centre, guess.delta)
+		ease *= 1.3
 	}
 	gap, err := p.finish(ctx, guess, 0)
 	if err != nil {
