@@ -205,7 +205,7 @@ func TestOnlySlowWorkShowsABar(t *testing.T) {
 		}
 		work("quick", barDelay/4)
 		work("slow", time.Second)
-		if got := fmt.Sprint(out.drawn); got != "[&{slow 0 2} &{slow 1 2} <nil>]" {
+		if got := fmt.Sprint(out.drawn); got != "[&{slow 0 2 } &{slow 1 2 } <nil>]" {
 			t.Error(got)
 		}
 	})
