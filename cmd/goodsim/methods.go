@@ -16,16 +16,17 @@ import (
 type methodFlags struct {
 	names, assignments []string
 	components         int
-	flags              *pflag.FlagSet
+	isPCAGiven         func() bool
 	// fixed holds the settings that --set gave to each method, by its place in names.
 	fixed map[int][]eval.Setting
 }
 
 func declareMethods(flags *pflag.FlagSet) *methodFlags {
-	m := &methodFlags{flags: flags, fixed: map[int][]eval.Setting{}}
+	m := &methodFlags{fixed: map[int][]eval.Setting{}}
 	flags.StringSliceVar(&m.names, "method", nil, "the `method`: "+strings.Join(eval.Methods(), ", "))
 	flags.StringArrayVar(&m.assignments, "set", nil, "change a setting, as in `k=5`, or one method's, as in knn.k=5; may be repeated")
 	flags.IntVar(&m.components, "pca", 0, "put a PCA to this `number` of components, fitted on the training rows, before each method")
+	m.isPCAGiven = func() bool { return flags.Changed("pca") }
 	return m
 }
 
@@ -34,7 +35,7 @@ func (m *methodFlags) learners() ([]simlearn.Learner, error) {
 	if len(m.names) == 0 {
 		return nil, usagef("name a method with --method: %s", strings.Join(eval.Methods(), ", "))
 	}
-	if m.flags.Changed("pca") && m.components < 1 {
+	if m.isPCAGiven != nil && m.isPCAGiven() && m.components < 1 {
 		return nil, usagef("--pca is %d; it must be at least 1", m.components)
 	}
 	learners := make([]simlearn.Learner, len(m.names))

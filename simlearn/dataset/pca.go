@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 
@@ -50,11 +49,14 @@ func FitPCA(ctx context.Context, train *Data, count int) (*PCA, error) {
 		p.note("a PCA to %d components was asked for, but the %d rows of %d features have only %d", count, rows, features, len(p.Shares))
 	}
 	widest := floats.MaxIdx(deviations)
-	if share := math.Pow(deviations[widest]/floats.Norm(deviations, 2), 2); share > 0.9 && len(p.Shares) < features {
+	share := square(deviations[widest] / floats.Norm(deviations, 2))
+	if share > 0.9 && len(p.Shares) < features {
 		p.note("column %q has %.1f%% of the variance, and a PCA does not scale; put the columns in one unit first", p.Features[widest], 100*share)
 	}
 	return p, nil
 }
+
+func square(x float64) float64 { return x * x }
 
 func (p *PCA) note(format string, values ...any) {
 	p.Notes = append(p.Notes, fmt.Sprintf(format, values...))
@@ -68,7 +70,7 @@ func (p *PCA) measure(ctx context.Context, train *Data, totalDeviation float64) 
 		return fmt.Errorf("%s %w", train.Name, err)
 	}
 	for _, column := range columnMoments(projected) {
-		share := math.Pow(column.deviation/totalDeviation, 2)
+		share := square(column.deviation / totalDeviation)
 		if !(1e-15 < share && share < 2) {
 			break
 		}

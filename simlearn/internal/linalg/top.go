@@ -53,12 +53,14 @@ type subspace struct {
 }
 
 // multiply moves the basis to its image. The first image is zero, which gives a random basis.
-func (s *subspace) multiply(ctx context.Context) (err error) {
+func (s *subspace) multiply(ctx context.Context) error {
 	s.basis = s.image
 	if err := Orthonormalize(ctx, s.basis); err != nil {
 		return err
 	}
-	s.image, err = Product(ctx, s.basis, s.a)
+	// A is symmetric, and as the left factor it is read in place.
+	transposed, err := Product(ctx, s.a, s.basis.T())
+	s.image = mat.DenseCopyOf(transposed.T())
 	return err
 }
 
