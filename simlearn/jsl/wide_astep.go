@@ -104,7 +104,7 @@ func (p *problem) descendGaussian(ctx context.Context, a []float64, alpha weight
 		case !(gain > 0.25*promised):
 			mover.Ease /= 4
 		case gain > 0.75*promised:
-			mover.Ease *= 8
+			mover.Ease *= 4
 		}
 	}
 	return at, nil

@@ -57,7 +57,7 @@ type Mover struct {
 // Move minimises the objective plus ‖a − centre‖²/2·Ease, to within the given gap or a share
 // of what it gains. The gain is how much lower the objective is than at the centre.
 func (m *Mover) Move(ctx context.Context, b Box, centre []float64, gap float64) (a []float64, gain float64, err error) {
-	const climbs, share = 2, 0.3
+	const climbs, share = 4, 0.3
 	if m.prices == nil {
 		m.prices = make([]float64, len(b.Offsets))
 	}
