@@ -37,7 +37,7 @@ func (p *problem) inA(alpha weights) hinge.Box {
 // An A beyond float64, which a line search may try, gives margins of −∞, as does an error.
 func (p *problem) terms(ctx context.Context, a []float64, alpha weights, used *mat.Dense) (terms *mat.Dense, margins []float64, err error) {
 	if terms, err = p.kernel.between(ctx, a, p.x, used); err != nil {
-		if p.kernel.closedForm(a).Check(p.x, used) != nil {
+		if ctx.Err() == nil && p.kernel.closedForm(a).Check(p.x, used) != nil {
 			err = nil
 		}
 		return mat.NewDense(len(p.y), len(alpha.values), nil), slices.Repeat([]float64{math.Inf(-1)}, len(p.y)), err
@@ -185,7 +185,7 @@ func scatter(ctx context.Context, x, u *mat.Dense, w []float64, slopes func(dst 
 		err = linalg.MulAddUnfused(ctx, h, left.T(), right)
 	}
 	sum := h.RawMatrix().Data
-	for m := range d {
+	for m := 0; m < d && err == nil; m++ {
 		for l := range m + 1 {
 			both := sum[m*d+l] + sum[l*d+m]
 			sum[m*d+l], sum[l*d+m] = both, both

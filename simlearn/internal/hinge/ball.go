@@ -70,7 +70,7 @@ func (b Ball) Solve(ctx context.Context, start []float64, evaluations int) ([]fl
 	reported := func(a []float64) (float64, []float64) {
 		simlearn.Report(ctx, progress)
 		progress.Done = min(progress.Done+1, progress.Total-1)
-		return l.at(a)
+		return l.at(ctx, a)
 	}
 	for round := 0; evaluations > 0 && round < 200; round++ {
 		used, err := quasiNewton(ctx, a, min(evaluations, 200), reported)
@@ -78,7 +78,10 @@ func (b Ball) Solve(ctx context.Context, start []float64, evaluations int) ([]fl
 			return nil, err
 		}
 		evaluations -= used
-		l.at(a)
+		l.at(ctx, a)
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		l.held = l.next
 		feasible := slices.Clone(a)
 		b.Project(feasible)
@@ -117,13 +120,16 @@ type lagrangian struct {
 }
 
 // at returns the value and gradient. Each term is the largest, over its multiplier
-// y, of y·residual − ‖y − held‖²/2·stiffness.
-func (l *lagrangian) at(a []float64) (value float64, gradient []float64) {
+// y, of y·residual − ‖y − held‖²/2·stiffness. Once ctx has ended, the value is NaN.
+func (l *lagrangian) at(ctx context.Context, a []float64) (value float64, gradient []float64) {
 	term := func(y, held, residual []float64, stiffness float64) {
 		moved := floats.Distance(y, held, 2)
 		value += floats.Dot(y, residual) - moved*moved/(2*stiffness)
 	}
 	residuals, sumGradients := l.Margins(a)
+	if ctx.Err() != nil {
+		return math.NaN(), nil
+	}
 	l.next.rows = make([]float64, len(residuals))
 	for i, margin := range residuals {
 		residuals[i] = 1 - margin
@@ -145,6 +151,9 @@ func (l *lagrangian) at(a []float64) (value float64, gradient []float64) {
 	shifted := floats.AddScaledTo(make([]float64, len(a)), a, 1/l.stiffness, l.held.constraint)
 	nearest := slices.Clone(shifted)
 	l.Project(nearest)
+	if ctx.Err() != nil {
+		return math.NaN(), nil
+	}
 	l.next.constraint = floats.SubTo(shifted, shifted, nearest)
 	floats.Scale(l.stiffness, l.next.constraint)
 	term(l.next.constraint, l.held.constraint, floats.SubTo(gap, a, nearest), l.stiffness)
