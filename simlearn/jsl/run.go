@@ -50,11 +50,11 @@ func (s Settings) start(split *dataset.Split, own simlearn.Similarity) (*Run, er
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.newRun(context.Background(), split.Train, sharing{}, own)
+	r, data, err := frame.WhileHashing(split, func() (*Run, error) { return s.newRun(context.Background(), split.Train, sharing{}, own) })
 	if err != nil {
 		return nil, err
 	}
-	r.held, r.data = held, split.Fingerprint()
+	r.held, r.data = held, data
 	return r, nil
 }
 

@@ -117,6 +117,7 @@ func (c *corpus) checkQuery(query simlearn.Query) (r request, err error) {
 	return r, err
 }
 
+// checkMatrix returns a matrix that may share its values with a, and so must not be changed.
 func checkMatrix(a mat.Matrix, measure simlearn.Measure, features int) (exact.Matrix, error) {
 	if a == nil {
 		return exact.Matrix{}, nil
@@ -127,7 +128,12 @@ func checkMatrix(a mat.Matrix, measure simlearn.Measure, features int) (exact.Ma
 	if rows, columns := a.Dims(); rows != features || columns != features {
 		return exact.Matrix{}, fmt.Errorf("the matrix A is %d x %d, but the rows have %d features", rows, columns, features)
 	}
-	m := exact.MatrixOf(a)
+	var m exact.Matrix
+	if dense, isDense := a.(*mat.Dense); isDense && dense.RawMatrix().Stride == features {
+		m = exact.Matrix{Values: dense.RawMatrix().Data[:features*features], Size: features}
+	} else {
+		m = exact.MatrixOf(a)
+	}
 	for _, value := range m.Values {
 		if !(math.Abs(value) <= largestWeight) {
 			return m, fmt.Errorf("the matrix A holds %v; its entries must be at most %v in size", value, largestWeight)
@@ -159,7 +165,7 @@ func (c *corpus) checkStretch(s simlearn.Stretch) (exact.Matrix, error) {
 			return a, fmt.Errorf("row %d, or one of its targets or candidates, is not among the %d indexed rows", row, c.count)
 		}
 	}
-	return a, nil
+	return a.Clone(), nil
 }
 
 // results is the neighbour lists of a request, in one allocation.

@@ -49,11 +49,11 @@ func (s AdaptiveSettings) Start(split *dataset.Split) (*AdaptiveRun, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.newRun(split.Train)
+	r, data, err := frame.WhileHashing(split, func() (*AdaptiveRun, error) { return s.newRun(split.Train) })
 	if err != nil {
 		return nil, err
 	}
-	r.held, r.data = held, split.Fingerprint()
+	r.held, r.data = held, data
 	return r, nil
 }
 

@@ -42,11 +42,11 @@ func (s Settings) Start(split *dataset.Split) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.newRun(split.Train)
+	r, data, err := frame.WhileHashing(split, func() (*Run, error) { return s.newRun(split.Train) })
 	if err != nil {
 		return nil, err
 	}
-	r.held, r.data = held, split.Fingerprint()
+	r.held, r.data = held, data
 	return r, nil
 }
 

@@ -115,7 +115,7 @@ func (r *Run) MarshalBinary() ([]byte, error) {
 	for _, e := range j.entries {
 		steps, impostors = append(steps, e.step), append(impostors, e.impostors)
 	}
-	var matrices []float64
+	matrices := make([]float64, 0, 2*(len(j.checkpoints)+1)*len(j.head.a.Values))
 	for _, p := range append(slices.Clip(j.checkpoints), j.head) {
 		matrices = append(append(matrices, p.a.Values...), p.earlier.Values...)
 	}

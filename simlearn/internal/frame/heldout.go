@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"sync"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
@@ -22,6 +23,15 @@ func CopyHeldOut(split *dataset.Split) (held HeldOut, err error) {
 	held.Validation, err = copyIfLabeled(split.Validation)
 	held.Test, testErr = copyIfLabeled(split.Test)
 	return held, cmp.Or(err, testErr)
+}
+
+// WhileHashing starts a run, and meanwhile finds the split's fingerprint. Every cell waits for both.
+func WhileHashing[R any](split *dataset.Split, start func() (R, error)) (run R, fingerprint string, err error) {
+	var hashing sync.WaitGroup
+	hashing.Go(func() { fingerprint = split.Fingerprint() })
+	run, err = start()
+	hashing.Wait()
+	return run, fingerprint, err
 }
 
 func copyIfLabeled(part *dataset.Data) (*dataset.Data, error) {
