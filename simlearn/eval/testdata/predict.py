@@ -79,7 +79,7 @@ def neighbour_scores(kind: str, meta: Meta, file: Any, x: Matrix) -> Matrix:
     if kind in ("sila model", "oasis model"):
         return measured(meta["settings"].get("metric", "cosine"), x, rows, square(file["a"]))
     if kind == "sila low-rank model":
-        return unit(with_constant(x, meta) @ file["l"].T) @ rows.T
+        return np.asarray(unit(with_constant(x, meta) @ file["l"].T) @ rows.T)
     x, rows = with_constant(x, meta), with_constant(rows, meta)
     if meta["norms_under_a"]:
         return unit(x @ square(file["l"]).T) @ unit(rows @ square(file["l"]).T).T
