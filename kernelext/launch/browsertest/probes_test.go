@@ -46,10 +46,15 @@ s := sila.Paper()
 s.Epochs = 1e5
 nb.Keep("long", s, nb.Must(nb.Must(dataset.Load("letter")).Split(dataset.Holdout(0)))).Finish()`
 
+// eSiLA decomposes a matrix of 784 × 784 thousands of times.
+const wideCell = `import "github.com/goodsim/goodsim/simlearn/dataset/fashion"
+%%
+nb.Show(sila.ESiLA().Fit(nb.Context(), nb.Must(fashion.Train())))`
+
 func TestJupyterLab(t *testing.T) {
 	l := startLab(t)
-	const first, scrubber, live, stale, chosen, long, mistake = 0, 1, 2, 3, 4, 5, 6
-	l.writeNotebook("probes.ipynb", declarations, scrubberCell, liveCell, staleCell, chosenCell, longCell, "%%\nnb.Show(dataset.Load(\"irs\"))")
+	const first, scrubber, live, stale, chosen, long, mistake, wide = 0, 1, 2, 3, 4, 5, 6, 7
+	l.writeNotebook("probes.ipynb", declarations, scrubberCell, liveCell, staleCell, chosenCell, longCell, "%%\nnb.Show(dataset.Load(\"irs\"))", wideCell)
 	tab := l.open(t, "probes.ipynb")
 	// The checks share a kernel, so the first to fail ends the test.
 	check := func(name string, steps func(p page)) {
@@ -104,6 +109,13 @@ func TestJupyterLab(t *testing.T) {
 		p.await("the end of the slider", `/^x = 0$/m.test(said(%d))`, stale)
 		p.interrupt(stale)
 		p.awaitText(stale, "The controls have stopped")
+	})
+	check("a long fit on wide data names the PCA, and stops", func(p page) {
+		p.run(wide)
+		p.awaitText(wide, "eval.PCA(64, learner)")
+		p.find(wide, "progress")
+		p.interrupt(wide)
+		p.awaitText(wide, "Interrupted.")
 	})
 	check("an interrupted run resumes", func(p page) {
 		reached := 0
