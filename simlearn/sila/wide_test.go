@@ -43,27 +43,12 @@ func TestOnWideRowsAAndItsSumHaveTheBitsOfOneUpdateAtATime(t *testing.T) {
 	}
 }
 
-// cancelsAfter ends after so many looks at it, which needs no clock.
-type cancelsAfter struct {
-	context.Context
-	looks chan struct{}
-}
-
-func (c cancelsAfter) Err() error {
-	select {
-	case c.looks <- struct{}{}:
-		return nil
-	default:
-		return context.Canceled
-	}
-}
-
 func TestOnWideRowsEveryMethodReportsAtOnceAndStopsAnywhere(t *testing.T) {
 	train := wideSplit(30, 104).Train
 	for _, learner := range append(rankLearners(8), Default(), Adaptive(), ESiLA(), GCosLA(), OASIS()) {
 		for _, looks := range []int{0, 3, 9} {
 			reports := 0
-			ctx := simlearn.WithProgress(cancelsAfter{t.Context(), make(chan struct{}, looks)}, func(simlearn.Progress) { reports++ })
+			ctx := simlearn.WithProgress(&Countdown{Context: t.Context(), Last: int64(looks)}, func(simlearn.Progress) { reports++ })
 			if _, err := learner.Fit(ctx, train); !errors.Is(err, context.Canceled) || reports == 0 {
 				t.Errorf("%s, after %d looks at its context: %d reports and the error %v", learner.Name(), looks, reports, err)
 			}
@@ -75,7 +60,7 @@ func TestAWideRunThatIsInterruptedAgainAndAgainEndsTheSame(t *testing.T) {
 	s, split := Paper(), wideSplit(300, 104)
 	run := Must(s.Start(split))
 	interrupts := 0
-	for run.Advance(cancelsAfter{t.Context(), make(chan struct{}, 20+interrupts)}, simlearn.End) != nil {
+	for run.Advance(&Countdown{Context: t.Context(), Last: int64(20 + interrupts)}, simlearn.End) != nil {
 		interrupts++
 	}
 	want := Must(Must(s.Start(split)).At(t.Context(), simlearn.End))
