@@ -29,6 +29,8 @@ type cell struct {
 	bar *progressBar
 	// store is a folder that lasts as long as the kernel, or empty outside a notebook.
 	store string
+	// undos run if the cell fails or is interrupted, so that running it again does the same.
+	undos []func()
 }
 
 var thisCell = sync.OnceValue(func() *cell {

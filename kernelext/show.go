@@ -11,12 +11,8 @@
 package kernelext
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"os"
 	"reflect"
-	"runtime"
 
 	"github.com/goodsim/goodsim/viz"
 )
@@ -63,47 +59,5 @@ func show(value any) {
 	}
 	if report.Figure != nil {
 		Check(out.figure(report.Figure))
-	}
-}
-
-// Must returns value. If there is an error, it shows that and ends the cell.
-func Must[T any](value T, err error) T {
-	Check(err)
-	return value
-}
-
-// Check shows an error and ends the cell, unless the error is nil.
-func Check(err error) {
-	if err != nil {
-		fail(err)
-	}
-}
-
-// fail exits with a failing status, so that Jupyter and render know that the cell failed.
-// Inside a probe's drawing it ends only that frame.
-func fail(err error) {
-	if isCalledFrom(recordFunction) {
-		panic(frameFailure{err})
-	}
-	c := thisCell()
-	c.bar.clear()
-	c.out = c.bar.out // a goroutine of a drawing may fail while a frame stands in for the output
-	if errors.Is(err, context.Canceled) {
-		c.out.problem(c.interruption(err))
-		os.Exit(130)
-	}
-	c.out.problem("Error: " + err.Error())
-	if c.store != "" && isCalledFrom("main.init") {
-		c.out.text("This comes from a global variable, which every cell sets again. Correct its declaration first.")
-	}
-	os.Exit(1)
-}
-
-func isCalledFrom(function string) bool {
-	for depth := 0; ; depth++ {
-		caller, _, _, ok := runtime.Caller(depth)
-		if !ok || runtime.FuncForPC(caller).Name() == function {
-			return ok
-		}
 	}
 }

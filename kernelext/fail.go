@@ -1,0 +1,70 @@
+package kernelext
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime"
+
+	"github.com/janpfeifer/gonb/gonbui/protocol"
+
+	"github.com/goodsim/goodsim/viz"
+)
+
+// Must returns value. If there is an error, it shows that and ends the cell.
+func Must[T any](value T, err error) T {
+	Check(err)
+	return value
+}
+
+// Check shows an error and ends the cell, unless the error is nil.
+func Check(err error) {
+	if err != nil {
+		fail(err)
+	}
+}
+
+// fail exits with a failing status, so that Jupyter and render know that the cell failed.
+// Inside a probe's drawing it ends only that frame.
+func fail(err error) {
+	if isCalledFrom(recordFunction) {
+		panic(frameFailure{err})
+	}
+	c := thisCell()
+	c.bar.clear()
+	c.out = c.bar.out // a goroutine of a drawing may fail while a frame stands in for the output
+	for _, undo := range c.undos {
+		undo()
+	}
+	if errors.Is(err, context.Canceled) {
+		c.out.problem(c.interruption(err))
+		os.Exit(130)
+	}
+	c.out.problem("Error: " + err.Error())
+	if c.store != "" && isCalledFrom("main.init") {
+		c.out.text("This comes from a global variable, which every cell sets again. Correct its declaration first.")
+	}
+	os.Exit(1)
+}
+
+func isCalledFrom(function string) bool {
+	for depth := 0; ; depth++ {
+		caller, _, _, ok := runtime.Caller(depth)
+		if !ok || runtime.FuncForPC(caller).Name() == function {
+			return ok
+		}
+	}
+}
+
+func problemHTML(message string) string {
+	return `<div style="border-left:4px solid #d55e00;padding-left:8px">` + viz.Table{Title: message}.HTML() + `</div>`
+}
+
+// endOfCell hides the second of the two "exit status" lines that GoNB adds to a failed cell.
+// The first has to stay, since Jupyter joins it to whatever the cell itself wrote to standard error.
+const endOfCell = `<style class="goodsim-end">.jp-OutputArea-child:has(.goodsim-end)~` +
+	`.jp-OutputArea-child:has([data-mime-type$=stderr])+.jp-OutputArea-child{display:none}</style>`
+
+func (notebook) problem(message string) {
+	send(protocol.DisplayData{Data: bundle{protocol.MIMETextHTML: problemHTML(message) + endOfCell, protocol.MIMETextPlain: message}})
+}
