@@ -28,7 +28,7 @@ func TestTutorialsRunAndMatchTheirCommittedOutputs(t *testing.T) {
 		"28 × 28 images", "the heaviest landmarks", "diagonal of A after half-step 2, less its start", "what sets them apart",
 		"The plain cosine gets 0.817", "the spectrum", "principal components (the first 10 of 32)", "accuracy against labels<png>",
 	}}
-	for _, path := range must(copyTutorials(t.TempDir())) {
+	for _, path := range must(copyTutorials(t.TempDir()))[1:] { // the index has no code
 		t.Run(stem(path), func(t *testing.T) {
 			sameData := true
 			if stem(path) == "05-reproduce" { // committed with Liver and Pima, though it runs without them
@@ -56,7 +56,7 @@ func TestTutorialsRunAndMatchTheirCommittedOutputs(t *testing.T) {
 }
 
 func TestTutorialsAreSmallAndStartWithAQuestion(t *testing.T) {
-	for _, path := range must(copyTutorials(t.TempDir())) {
+	for _, path := range must(copyTutorials(t.TempDir()))[1:] { // the index has no code
 		content := must(os.ReadFile(path))
 		var notebook struct{ Cells []struct{ Source lines } }
 		must(0, json.Unmarshal(content, &notebook))
