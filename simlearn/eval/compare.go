@@ -65,7 +65,12 @@ func meanOf(sets []*Results) *Results {
 	}
 	m.Backend = joinBackends(backends)
 	for i, s := range first.Scores {
-		m.Scores = append(m.Scores, m.Protocol.newScore(s.Method, budget{s.Labels, s.Share}))
+		m.Scores = append(m.Scores, m.Protocol.newScore(s.Method, s))
+		var counts []float64
+		for _, r := range sets {
+			counts = append(counts, r.Scores[i].LabelsPerClass)
+		}
+		m.Scores[i].LabelsPerClass = mean(counts)
 		for number := range s.Trials {
 			m.Scores[i].Trials[number] = meanTrial(sets, i, number)
 		}

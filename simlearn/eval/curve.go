@@ -39,16 +39,15 @@ func (b *batch) addCurve(ctx context.Context, data *dataset.Data, protocol Proto
 	if err != nil {
 		return nil, err
 	}
-	results, err := newResults(ctx, data, protocol, len(learners))
+	results, blanks, err := newResults(ctx, data, protocol, len(learners))
 	if err != nil {
 		return nil, err
 	}
-	budgets := protocol.budgets()
-	results.Scores = make([]Score, len(learners)*len(budgets))
+	results.Scores = make([]Score, len(learners)*len(blanks))
 	entries := make([]*entry, len(results.Scores))
 	for i := range entries {
-		results.Scores[i] = protocol.newScore(names[i/len(budgets)], budgets[i%len(budgets)])
-		entries[i] = newEntry(learners[i/len(budgets)], &results.Scores[i])
+		results.Scores[i] = protocol.newScore(names[i/len(blanks)], blanks[i%len(blanks)])
+		entries[i] = newEntry(learners[i/len(blanks)], &results.Scores[i])
 	}
 	b.add(data, results, false, entries)
 	return results, nil
@@ -62,12 +61,11 @@ func SettingCurve(ctx context.Context, data *dataset.Data, protocol Protocol, ax
 	if err != nil {
 		return nil, err
 	}
-	results, err := newResults(ctx, data, protocol, len(learners)*len(axis.Values))
+	results, blanks, err := newResults(ctx, data, protocol, len(learners)*len(axis.Values))
 	if err != nil {
 		return nil, err
 	}
-	budgets := protocol.budgets()
-	if len(budgets) > 1 {
+	if len(blanks) > 1 {
 		return nil, fmt.Errorf("a curve over %s takes one number or share of labels; run one for each", axis.Setting)
 	}
 	hasSetting := func(learner simlearn.Learner) bool {
@@ -76,7 +74,7 @@ func SettingCurve(ctx context.Context, data *dataset.Data, protocol Protocol, ax
 	}
 	var entries []*entry
 	for i, learner := range learners {
-		level := protocol.newScore(names[i], budgets[0])
+		level := protocol.newScore(names[i], blanks[0])
 		var candidates []candidate
 		if !hasSetting(learner) && slices.ContainsFunc(learners, hasSetting) {
 			entries = append(entries, newEntry(learner, &level))

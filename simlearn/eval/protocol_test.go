@@ -141,3 +141,24 @@ func TestBadProtocolsAreErrors(t *testing.T) {
 		"no rows":                           ErrorOf(Folds(2).Split(nil, 0)),
 	})
 }
+
+func TestAScoreKnowsHowManyLabelsItHad(t *testing.T) {
+	iris, wine, knn := Must(dataset.Load("iris")), Must(dataset.Load("wine")), Must(Method("knn"))
+	counts, shares := Labels(2, 0), Shares(0.5)
+	counts.Repeats, counts.Test, counts.Validation = 1, 0.2, 0.2
+	shares.Repeats, shares.Test, shares.Validation = 1, 0.2, 0.2
+	both := reloaded(t, Must(Compare(t.Context(), []*dataset.Data{iris, wine}, counts, knn)))
+	ofWine := float64(len(Must(wine.Split(counts.Plan(0, 0))).TrainRows)) / 3
+	search := Must(GridSearch(t.Context(), iris, shares, knn, Over("k", 1, 3)))
+	for name, pair := range map[string][2]float64{
+		"a count":  {both.Sets[0].Scores[0].LabelsPerClass, 2},
+		"all":      {both.Sets[0].Scores[1].LabelsPerClass, 30},
+		"uneven":   {both.Sets[1].Scores[1].LabelsPerClass, ofWine},
+		"the mean": {both.Mean.Scores[1].LabelsPerClass, (30 + ofWine) / 2},
+		"a share":  {search.Results.Scores[0].LabelsPerClass, 15},
+	} {
+		if pair[0] != pair[1] {
+			t.Errorf("%s: got %v, want %v", name, pair[0], pair[1])
+		}
+	}
+}

@@ -46,15 +46,18 @@ type Score struct {
 	Value                  string  // of the setting, in a [SettingCurve]
 	// Behind tests whether the best method at this point is better than this one. For the best, its Difference is 0.
 	Behind TTest
+	// LabelsPerClass is how many labeled training rows the mean class had on the first split, which tells
+	// what "all" or a share came to. It is 0 in results that were saved without it.
+	LabelsPerClass float64
 }
 
-// newResults checks all that can be checked before the work starts.
-func newResults(ctx context.Context, data *dataset.Data, protocol Protocol, learners int) (*Results, error) {
+// newResults checks all that can be checked before the work starts. It also returns a blank score for each budget.
+func newResults(ctx context.Context, data *dataset.Data, protocol Protocol, learners int) (*Results, []Score, error) {
 	if err := cmp.Or(protocol.check(), data.Check()); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if trials := float64(learners) * float64(len(protocol.budgets())) * float64(protocol.Splits()); trials > mostTrials {
-		return nil, fmt.Errorf("that makes %.0f trials, and the most is %d; use fewer splits or settings", trials, mostTrials)
+		return nil, nil, fmt.Errorf("that makes %.0f trials, and the most is %d; use fewer splits or settings", trials, mostTrials)
 	}
 	protocol.Labels, protocol.Shares = slices.Clone(protocol.Labels), slices.Clone(protocol.Shares)
 	if len(protocol.Labels)+len(protocol.Shares) == 0 {
@@ -65,24 +68,43 @@ func newResults(ctx context.Context, data *dataset.Data, protocol Protocol, lear
 	if len(data.Notes) > 0 {
 		results.Notes = []string{data.Name + ": " + strings.Join(data.Notes, "; ")}
 	}
+	var blanks []Score
 	for _, b := range protocol.budgets() {
+		blank := Score{Labels: b.Labels, Share: b.Share}
 		// Folds differ in what they leave of each class, and repeats hardly do.
 		for fold := max(1, min(protocol.Folds, 20)) - 1; fold >= 0; fold-- {
 			split, err := protocol.recipe(b, fold).split(data)
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			if split.Test == nil {
-				return nil, fmt.Errorf("%s has too few labeled rows to hold any out for testing", data.Name)
+				return nil, nil, fmt.Errorf("%s has too few labeled rows to hold any out for testing", data.Name)
 			}
 			results.ValidationRows, results.TestRows = len(split.ValidationRows), len(split.TestRows)
+			blank.LabelsPerClass = labelsPerClass(split.Train)
 		}
+		blanks = append(blanks, blank)
 	}
-	return results, nil
+	return results, blanks, nil
 }
 
-func (p Protocol) newScore(method string, b budget) Score {
-	return Score{Method: method, Labels: b.Labels, Share: b.Share, Trials: make([]Trial, p.Splits())}
+func labelsPerClass(train *dataset.Data) float64 {
+	labeled, classes := 0, map[int]bool{}
+	for _, class := range train.Y {
+		if class != dataset.Unlabeled {
+			labeled++
+			classes[class] = true
+		}
+	}
+	return float64(labeled) / float64(max(1, len(classes)))
+}
+
+// newScore returns a score with room for its trials, and the same labels as another.
+func (p Protocol) newScore(method string, like Score) Score {
+	return Score{
+		Method: method, Trials: make([]Trial, p.Splits()),
+		Labels: like.Labels, Share: like.Share, LabelsPerClass: like.LabelsPerClass,
+	}
 }
 
 func (r *Results) summarise() {

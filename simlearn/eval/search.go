@@ -109,12 +109,11 @@ func searchSpace(learner simlearn.Learner, axes []simlearn.Axis) (simlearn.Learn
 
 // runSearch tries the candidates, which are a grid if draws is 0.
 func runSearch(ctx context.Context, data *dataset.Data, protocol Protocol, learner simlearn.Learner, axes []simlearn.Axis, draws int, candidates []candidate) (*Search, error) {
-	results, err := newResults(ctx, data, protocol, len(candidates))
+	results, blanks, err := newResults(ctx, data, protocol, len(candidates))
 	if err != nil {
 		return nil, err
 	}
-	budgets := protocol.budgets()
-	if len(budgets) > 1 {
+	if len(blanks) > 1 {
 		return nil, errors.New("a search takes one number or share of labels; run one for each")
 	}
 	name := learner.Name()
@@ -124,7 +123,7 @@ func runSearch(ctx context.Context, data *dataset.Data, protocol Protocol, learn
 	s := &Search{Axes: axes, Random: draws > 0, Cells: make([]Cell, len(candidates))}
 	entries := make([]*entry, len(candidates))
 	for i, c := range candidates {
-		s.Cells[i] = Cell{Settings: c.settings, Learner: c.learner, Test: protocol.newScore(name+" with "+c.String(), budgets[0])}
+		s.Cells[i] = Cell{Settings: c.settings, Learner: c.learner, Test: protocol.newScore(name+" with "+c.String(), blanks[0])}
 		entries[i] = newEntry(c.learner, &s.Cells[i].Test)
 	}
 	var b batch
@@ -138,7 +137,7 @@ func runSearch(ctx context.Context, data *dataset.Data, protocol Protocol, learn
 		return nil, err
 	}
 	s.Results = *results
-	s.Results.Scores = []Score{protocol.newScore(name, budgets[0])}
+	s.Results.Scores = []Score{protocol.newScore(name, blanks[0])}
 	if err := s.summarise(); err != nil {
 		return nil, err
 	}
