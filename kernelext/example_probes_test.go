@@ -13,9 +13,9 @@ func ExampleScrub() {
 	})
 	// Output:
 	// γ = 1
-	//   the budget for α is 1
+	// the budget for α is 1
 	// γ = 0.1
-	//   the budget for α is 10
+	// the budget for α is 10
 }
 
 // With no browser, Live draws each control's values, and returns the settings it started from.
@@ -26,10 +26,10 @@ func ExampleLive() {
 	}, nb.Choice("k", 3, 5))
 	fmt.Println("chosen:", chosen.K)
 	// Output:
-	// Live controls need JupyterLab and a running kernel, so here is a scrubber for each.
+	// This output was made with no browser attached, so it has a scrubber for each control. Run the cell by itself in Jupyter for live controls.
 	// k = 3
-	//   a majority is 2
+	// a majority is 2
 	// k = 5
-	//   a majority is 3
+	// a majority is 3
 	// chosen: 3
 }

@@ -2,30 +2,27 @@ package kernelext
 
 import (
 	"context"
-	"encoding/base64"
 	"fmt"
 	"html"
-	"image/png"
 	"strings"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/viz"
 )
 
-// frame is what a probe shows at one position. It is an output that keeps what it is given.
+// frame is what a probe shows at one position. It is an output that keeps what it is given, in order.
 type frame struct {
-	label   string
-	figures []*viz.Figure
-	tables  []viz.Table
-	err     error
+	label string
+	parts []any // each a string, a viz.Table or a *viz.Figure
+	err   error
 }
 
-func (f *frame) text(text string) { f.table(viz.Table{Notes: strings.Split(text, "\n")}) }
+func (f *frame) text(text string) { f.parts = append(f.parts, text) }
 
-func (f *frame) table(t viz.Table) { f.tables = append(f.tables, t) }
+func (f *frame) table(t viz.Table) { f.parts = append(f.parts, t) }
 
 func (f *frame) figure(figure *viz.Figure) error {
-	f.figures = append(f.figures, figure)
+	f.parts = append(f.parts, figure)
 	return nil
 }
 
@@ -58,59 +55,92 @@ func record(ctx context.Context, label string, draw func() any) (f *frame) {
 	return f
 }
 
-// replay shows the frame as ordinary output.
-func (f *frame) replay(out output) {
-	if out.text(f.label); f.err != nil {
-		out.problem("Error: " + f.err.Error())
-	}
-	for _, t := range f.tables {
-		out.table(t)
-	}
-	for _, figure := range f.figures {
-		Check(out.figure(figure))
-	}
-}
-
-// String gives the frame's words, for readers that show no HTML.
-func (f *frame) String() string {
-	text := f.label + "\n"
-	if f.err != nil {
-		text += "Error: " + f.err.Error() + "\n"
-	}
-	for _, t := range f.tables {
-		text += t.String()
-	}
-	for _, figure := range f.figures {
-		text += figure.Title() + "\n"
-	}
-	return text
-}
-
-// quality is how finely a frame's figures are drawn.
-type quality struct{ dpi, colors int }
-
-// qualities go from the finest to the smallest, which still has a dot for each pixel.
-var qualities = []quality{{sharpDPI, 256}, {sharpDPI, 64}, {144, 64}, {120, 64}, {pixelsPerInch, 64}}
-
-// html puts the figures first, so that they stay in place when the text's length changes.
-func (f *frame) html(q quality) string {
-	if f.err != nil {
-		return problemHTML("Error: " + f.err.Error())
-	}
-	var page strings.Builder
-	for _, figure := range f.figures {
-		image, err := compactPNG(figure, q.dpi, q.colors, png.DefaultCompression) // frames are most of a notebook's size
-		if err != nil {
-			return problemHTML("Error: " + err.Error())
+// shareScales gives the first figures of all frames the same scales, and so the second, and so on.
+func shareScales(frames []*frame) {
+	var figures [][]*viz.Figure
+	var places [][]*any
+	for _, f := range frames {
+		rank := 0
+		for i, part := range f.parts {
+			figure, isFigure := part.(*viz.Figure)
+			if !isFigure {
+				continue
+			}
+			if rank == len(figures) {
+				figures, places = append(figures, nil), append(places, nil)
+			}
+			figures[rank] = append(figures[rank], figure)
+			places[rank] = append(places[rank], &f.parts[i])
+			rank++
 		}
-		width, height := figure.Size()
-		fmt.Fprintf(&page, `<img alt="%s" width="%.0f" height="%.0f" style="display:block;max-width:100%%;height:auto;margin:4px 0" src="data:image/png;base64,%s">`,
-			html.EscapeString(figure.Title()), width*pixelsPerInch, height*pixelsPerInch, base64.StdEncoding.EncodeToString(image))
 	}
-	for _, t := range f.tables {
-		page.WriteString(t.HTML())
+	for rank := range figures {
+		for i, figure := range viz.SameScales(figures[rank]...) {
+			*places[rank][i] = figure
+		}
 	}
-	return page.String()
+}
+
+// replay shows the frame's content as ordinary output.
+func (f *frame) replay(out output) {
+	if f.err != nil {
+		out.text("Error: " + f.err.Error())
+	}
+	for _, part := range f.parts {
+		switch part := part.(type) {
+		case string:
+			out.text(part)
+		case viz.Table:
+			out.table(part)
+		case *viz.Figure:
+			Check(out.figure(part))
+		}
+	}
+}
+
+// layout is a frame for a page. Each figure has the HTML that comes before it, and After follows the last.
+type layout struct {
+	Label   string
+	Figures []placedFigure
+	After   string
+}
+
+type placedFigure struct {
+	Before, HTML  string
+	Width, Height int // in pixels
+}
+
+func (f *frame) layout() layout {
+	failed := func(err error) layout { return layout{Label: f.label, After: problemHTML("Error: " + err.Error())} }
+	if f.err != nil {
+		return failed(f.err)
+	}
+	l := layout{Label: f.label}
+	for _, part := range f.parts {
+		switch part := part.(type) {
+		case string:
+			l.After += textHTML(part)
+		case viz.Table:
+			l.After += part.HTML()
+		case *viz.Figure:
+			element, err := part.HTML()
+			if err != nil {
+				return failed(err)
+			}
+			width, height := part.Size()
+			l.Figures = append(l.Figures, placedFigure{l.After, element, int(width * pixelsPerInch), int(height * pixelsPerInch)})
+			l.After = ""
+		}
+	}
+	return l
+}
+
+// textHTML keeps the columns of a text of several lines.
+func textHTML(text string) string {
+	if strings.Contains(text, "\n") {
+		return `<pre style="margin:4px 0">` + plain(text) + `</pre>`
+	}
+	return `<div style="margin:4px 0">` + plain(text) + `</div>`
 }
 
 // plain keeps text from being read as HTML or as a formula.

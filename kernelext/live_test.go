@@ -70,8 +70,8 @@ func init() {
 
 func TestWithoutABrowserEachControlBecomesAScrubber(t *testing.T) {
 	k := newKernel(t)
-	k.want("live", noBrowser+"\nfilled = false\n  {0 2  false []}\nfilled = true\n  {0 2  true []}\n"+
-		"count = 1\n  {0 1  false []}\ncount = 2\n  {0 2  false []}\ncount = 3\n  {0 3  false []}\nreturned {0 2  false []}")
+	k.want("live", noBrowser+"\nfilled = false\n{0 2  false []}\nfilled = true\n{0 2  true []}\n"+
+		"count = 1\n{0 1  false []}\ncount = 2\n{0 2  false []}\ncount = 3\n{0 3  false []}\nreturned {0 2  false []}")
 	if said := k.want("live run", noBrowser); !strings.Contains(said, "max_rounds = 1\nStopped: it reached max_rounds") {
 		t.Error(said)
 	}

@@ -23,7 +23,8 @@ const (
 	connectTime  = 8 * time.Second
 	connectPause = 2 * time.Second
 
-	noBrowser    = "Live controls need JupyterLab and a running kernel, so here is a scrubber for each."
+	noBrowser = "This output was made with no browser attached, so it has a scrubber for each control. " +
+		"Run the cell by itself in Jupyter for live controls."
 	noConnection = "GoNB's widgets could not connect, as under a base URL or HTTPS, so here is a scrubber for each control."
 	othersWait   = "Other cells were waiting, so here is a scrubber for each control. Run this cell by itself for live controls."
 )
@@ -130,9 +131,14 @@ func (p *panel) progress(_ string, progress *simlearn.Progress) {
 }
 
 func (p *panel) show(f *frame) {
-	content := `<div class="goodsim-frame"><b>` + plain(f.label) + `</b>` + f.html(qualities[0]) + `</div>`
+	l := f.layout()
+	content := `<div class="goodsim-frame"><b>` + plain(f.label) + `</b>`
+	for _, figure := range l.Figures {
+		content += figure.Before + figure.HTML
+	}
+	content += l.After + `</div>`
 	p.bar.clear()
-	p.update("frame", content, f.String())
+	p.update("frame", content, f.label)
 }
 
 // close leaves what is worth saving: the choice in words, and its frame.
@@ -176,3 +182,5 @@ func panelHTML(id, name string, knobs []knob) string {
 	fmt.Fprintf(&page, `<script>(%s)(%q, %d)</script>`, panelScript, id, len(knobs))
 	return page.String()
 }
+
+const sliderLook = `autocomplete="off" data-lm-suppress-shortcuts="true" style="width:320px;max-width:50%;accent-color:#0072b2"`

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/goodsim/goodsim/simlearn"
 )
@@ -19,10 +21,31 @@ const (
 
 // Scrub draws a frame for each value, and shows them under one slider. The frames
 // are all in the output, so the slider needs no kernel and works in exported HTML.
+// The first figures of all frames share their axes and colour scales, and so do the second, and so on.
 //
 // draw returns anything that [Show] takes. An error that it returns, or meets in
 // [Must], is shown in that frame alone; the cell ends only if every frame fails.
-func Scrub[T any](name string, values []T, draw func(T) any) {
+func Scrub[T any](name string, values []T, draw func(T) any) { scrubValues(name, 0, values, draw) }
+
+// ScrubFrom is [Scrub] with the slider at the value start, which must be among the values.
+// That frame is also the one that shows where the slider cannot, as on GitHub.
+func ScrubFrom[T any](name string, start T, values []T, draw func(T) any) {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = valueText(value)
+	}
+	at := slices.IndexFunc(values, func(value T) bool { return reflect.DeepEqual(value, start) })
+	if at < 0 {
+		at = slices.Index(texts, valueText(start)) // so that 0.3 finds 3 × 0.1
+	}
+	if at < 0 && len(values) > 0 {
+		fail(fmt.Errorf("the scrubber over %s cannot open on %s; give one of its values: %s",
+			name, valueText(start), strings.Join(texts, ", ")))
+	}
+	scrubValues(name, at, values, draw)
+}
+
+func scrubValues[T any](name string, start int, values []T, draw func(T) any) {
 	if draw == nil {
 		fail(fmt.Errorf("the scrubber over %s has no function to draw with", name))
 	}
@@ -30,7 +53,7 @@ func Scrub[T any](name string, values []T, draw func(T) any) {
 	for i, value := range values {
 		labels[i] = name + " = " + valueText(value)
 	}
-	scrub(name, labels, 0, func(i int) any { return draw(values[i]) })
+	scrub(name, labels, start, func(i int) any { return draw(values[i]) })
 }
 
 func valueText(value any) string {
@@ -49,7 +72,7 @@ func valueText(value any) string {
 }
 
 // Scrub shows the given steps of the run under one slider, as the function [Scrub]
-// does, and leaves the run's place as it was. With no steps it finishes the run and
+// does, and opens on the last. It leaves the run's place as it was. With no steps it finishes the run and
 // picks some from the first to the last. A nil draw shows each state as [Show] does.
 func (k *Kept[R, S]) Scrub(draw func(S) any, steps ...int) { k.open().scrub(untyped(draw), steps) }
 
@@ -73,7 +96,7 @@ func (k *kept) scrub(draw func(any) any, steps []int) {
 			shown, labels = append(shown, step), append(labels, "step "+strconv.Itoa(step))
 		}
 	}
-	scrub("the steps of "+k.name, labels, 0, func(i int) any {
+	scrub("the steps of "+k.name, labels, len(labels)-1, func(i int) any {
 		return drawn(draw, Must(k.at(Context(), k.run, shown[i])))
 	})
 }
@@ -118,6 +141,7 @@ func scrub(name string, labels []string, start int, draw func(i int) any) {
 	if !slices.ContainsFunc(frames, func(f *frame) bool { return f.err == nil }) {
 		fail(fmt.Errorf("%s: %w", labels[start], frames[start].err))
 	}
+	shareScales(frames)
 	thisCell().bar.clear()
 	out := thisCell().out
 	if page, isNotebook := out.(notebook); isNotebook {
@@ -125,6 +149,7 @@ func scrub(name string, labels []string, start int, draw func(i int) any) {
 		return
 	}
 	for _, f := range frames {
+		out.text(f.label)
 		f.replay(out)
 	}
 }

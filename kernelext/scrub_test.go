@@ -1,10 +1,12 @@
 package kernelext
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -38,6 +40,7 @@ func init() {
 		"scrub past end": func() { joint().Scrub(func(s jsl.Snapshot) any { return s.Stop }, simlearn.End-1, simlearn.End) },
 		"scrub run":      func() { online().Scrub(func(s sila.Snapshot) any { return s.Stop }) },
 		"scrub usual":    func() { joint().Scrub(nil, 1) },
+		"scrub from":     func() { ScrubFrom("x", 3, []int{1, 2}, echo) },
 		"scrub nothing":  func() { Scrub("x", nil, func(int) any { return nil }) },
 		"scrub no draw":  func() { Scrub("x", []int{1}, nil) },
 		"scrub bad step": func() { joint().Scrub(nil, 1, -2) },
@@ -53,8 +56,8 @@ func init() {
 }
 
 func TestAFailingFrameLeavesTheOthers(t *testing.T) {
-	said := newKernel(t).want("scrub values", "x = 0.3\n  shown\n  first\nwrote figure-1.png")
-	if !strings.Contains(said, "x = 1\nError: returned\nx = 2\nError: checked\nx = 3\nError: the drawing panicked: thrown\nx = 4\n  shown\n  first\nwrote figure-2.png") {
+	said := newKernel(t).want("scrub values", "x = 0.3\nshown\nfirst\nwrote figure-1.png")
+	if !strings.Contains(said, "x = 1\nError: returned\nx = 2\nError: checked\nx = 3\nError: the drawing panicked: thrown\nx = 4\nshown\nfirst\nwrote figure-2.png") {
 		t.Error(said)
 	}
 }
@@ -62,7 +65,7 @@ func TestAFailingFrameLeavesTheOthers(t *testing.T) {
 func TestScrubbingARunLeavesItsPlace(t *testing.T) {
 	k := newKernel(t)
 	first := k.want("step", "step 1 ")
-	k.want("scrub steps", "step 2\n  at 2\nstep 0\n  at 0\nstep 1\n  at 1\n")
+	k.want("scrub steps", "step 2\nat 2\nstep 0\nat 0\nstep 1\nat 1\n")
 	k.want("computed", "2")
 	k.want("scrub usual", "step 1\njsl, half-step 1")
 	if said := k.want("scrub past end", "step "); strings.Count(said, "Stopped") != 1 {
@@ -76,6 +79,7 @@ func TestScrubbingARunLeavesItsPlace(t *testing.T) {
 
 func TestAScrubberThatCannotWorkEndsTheCell(t *testing.T) {
 	for name, want := range map[string]string{
+		"scrub from":    "cannot open on 3; give one of its values: 1, 2",
 		"scrub nothing": "has 0 frames", "scrub no draw": "no function", "scrub bad step": "no step -2", "scrub failures": "x = 1: it broke", "scrub interrupted": "Interrupted",
 	} {
 		if said, status := newKernel(t).run(name); status == 0 || strings.Count(said, "\n") != 1 || !strings.Contains(said, want) {
@@ -98,13 +102,24 @@ func TestASpreadRisesFromTheFirstStepToTheLast(t *testing.T) {
 	}
 }
 
-func TestAScrubberIsSmallAndKeepsNamesAsText(t *testing.T) {
-	const hostile = `"><script>$x$`
-	figure := Must(viz.Describe(t.Context(), Must(Must(jsl.Default().Start(ionosphere())).At(t.Context(), 2)))).Figure.Titled(hostile)
-	frames := slices.Repeat([]*frame{{label: hostile, figures: []*viz.Figure{figure}}}, usualFrames)
-	page := scrubberHTML(hostile, append(frames, &frame{err: errors.New(hostile)}), 3)
-	t.Log(len(page))
-	if len(page) > scrubberBytes*1.05 || strings.Count(page, "<img") != usualFrames || strings.Count(page, `style="visibility:visible"`) != 1 || strings.Contains(page, "<script") {
-		t.Errorf("%d bytes, starting %.1500s", len(page), page)
+func TestAFrameKeepsItsOrderAndItsNamesAsText(t *testing.T) {
+	const awkward = `"></script><!--$x$`
+	figure := viz.Scatter(ionosphere().Train).Titled(awkward)
+	f := &frame{label: awkward, parts: []any{"first" + awkward, viz.Table{Title: "second"}, figure, "last"}}
+	l := f.layout()
+	before := l.Figures[0].Before
+	if strings.Index(before, "second") < strings.Index(before, "first") || !strings.Contains(l.After, "last") {
+		t.Errorf("%q, then the figure, then %q", before, l.After)
+	}
+	if strings.Contains(before, awkward) {
+		t.Errorf("the text became markup: %s", before)
+	}
+	argument := scriptArgument(l)
+	var read layout
+	if err := json.Unmarshal([]byte(argument), &read); err != nil || !reflect.DeepEqual(read, l) {
+		t.Errorf("the page would read another frame: %v", err)
+	}
+	if strings.Contains(argument, "</") || strings.Contains(argument, "<!") {
+		t.Errorf("this would end an exported page's script: %.300s", argument)
 	}
 }
