@@ -46,12 +46,13 @@ func commands() []command {
 	return []command{
 		{"lab", "", "set up whatever is missing and open JupyterLab on the tutorials", 0, 0, declareLab},
 		{"render", "--out DIR [NOTEBOOK...]", "run notebooks (default: the tutorials) and write .ipynb and .html files", 0, 1 << 30, declareRender},
+		{name: "kernel", summary: "install or remove a kernel for your own Jupyter, JupyterHub or VS Code"},
 		{"doctor", "", "say what was found, and how to get the rest", 0, 0, declareDoctor},
 		{"describe", "DATA", "show how a file or built-in set is read", 1, 1, declareDescribe},
 		{"fit", "--method M --out MODEL DATA", "fit on all rows, with no tuning", 1, 1, computing(declareFit)},
 		{"predict", "MODEL DATA", "print a label for each row", 2, 2, computing(declarePredict)},
 		{"eval", "--method A,B DATA", "compare methods on the same splits", 1, 1, computing(declareEval)},
-		{name: "sweep", summary: "plan, run, resume and merge a large search, here or on Slurm"}, // dispatch hands it on
+		{name: "sweep", summary: "plan, run, resume and merge a large search, here or on Slurm"},
 	}
 }
 
@@ -87,8 +88,9 @@ func dispatch(ctx context.Context, args []string, out console) error {
 		args = slices.Concat(args[1:], []string{"--help"})
 	}
 	group, choices := "", commands()
-	if len(args) > 0 && args[0] == "sweep" {
-		group, choices, args = "sweep ", sweepCommands(), args[1:]
+	groups := map[string][]command{"kernel": kernelCommands(), "sweep": sweepCommands()}
+	if len(args) > 0 && groups[args[0]] != nil {
+		group, choices, args = args[0]+" ", groups[args[0]], args[1:]
 	}
 	switch {
 	case len(args) == 0:
@@ -110,7 +112,11 @@ func overview(group string, choices []command) string {
 	for _, c := range choices {
 		text += fmt.Sprintf("  %-9s %s\n", strings.TrimPrefix(c.name, group), c.summary)
 	}
-	return text + "\nDATA is a file, or the name of a built-in set. goodsim " + group + "COMMAND --help lists a command's flags."
+	text += "\n"
+	if slices.ContainsFunc(choices, func(c command) bool { return strings.Contains(c.arguments, "DATA") }) {
+		text += "DATA is a file, or the name of a built-in set. "
+	}
+	return text + "goodsim " + group + "COMMAND --help lists a command's flags."
 }
 
 func (c command) run(ctx context.Context, args []string, out console) error {

@@ -32,6 +32,39 @@ func declareRender(flags *pflag.FlagSet) action {
 	}
 }
 
+func kernelCommands() []command {
+	return []command{
+		{"kernel install", "", "add the kernel Go (goodsim) to your own Jupyter, or update it", 0, 0, declareKernelInstall},
+		{"kernel remove", "", "remove what kernel install wrote", 0, 0, declareKernelRemove},
+	}
+}
+
+func prefixFlag(flags *pflag.FlagSet) *string {
+	return flags.String("prefix", "", "use `DIR`/share/jupyter, as of a conda environment (default: your Jupyter data folder)")
+}
+
+func declareKernelInstall(flags *pflag.FlagSet) action {
+	prefix := prefixFlag(flags)
+	return func(ctx context.Context, _ []string, out console) error {
+		folder, err := launch.InstallKernel(ctx, launch.KernelOptions{Prefix: *prefix, Progress: out.stderr})
+		if err != nil {
+			return err
+		}
+		return out.print("Installed the kernel in " + folder + ".\nReload Jupyter's page, and choose \"Go (goodsim)\".\n")
+	}
+}
+
+func declareKernelRemove(flags *pflag.FlagSet) action {
+	prefix := prefixFlag(flags)
+	return func(_ context.Context, _ []string, out console) error {
+		folder, err := launch.RemoveKernel(launch.KernelOptions{Prefix: *prefix, Progress: out.stderr})
+		if err != nil {
+			return err
+		}
+		return out.print("Removed the kernel from " + folder + ".\n")
+	}
+}
+
 func declareDoctor(flags *pflag.FlagSet) action {
 	asJSON := jsonFlag(flags)
 	return func(ctx context.Context, _ []string, out console) error {

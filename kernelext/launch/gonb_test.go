@@ -134,7 +134,7 @@ func TestLabServesTheTutorialOnLoopbackWithAToken(t *testing.T) {
 			defer func() { _ = response.Body.Close() }()
 			return response.Status + string(must(io.ReadAll(response.Body)))
 		}
-		wantAll(t, address, "http://127.0.0.1:", "/lab/tree/notebooks/01-start.ipynb?token=")
+		wantAll(t, address, "http://127.0.0.1:", "/lab/tree/notebooks/00-index.ipynb?token=")
 		wantAll(t, get(page.RequestURI()), "200 OK", "JupyterLab")
 		wantAll(t, get("/api/contents"), "403")
 		wantAll(t, get("/api/contents/"+firstTutorial+"?"+page.RawQuery), `"mine": true`)

@@ -1,109 +1,84 @@
 package launch
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func wantAll(t *testing.T, text string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(text, want) {
-			t.Errorf("%q is missing from:\n%s", want, text)
+func TestTheInstalledKernelRunsWithAnEmptyEnvironment(t *testing.T) {
+	needRealKernel(t)
+	t.Setenv("JUPYTER_DATA_DIR", filepath.Join(t.TempDir(), "it's mine"))
+	folder := must(InstallKernel(t.Context(), KernelOptions{Progress: t.Output()}))
+	for _, name := range must(installedFiles(folder)) {
+		content := must(os.ReadFile(filepath.Join(folder, name)))
+		if !strings.HasPrefix(name, "tools/") && strings.Contains(string(content), must(cacheFolder())) {
+			t.Errorf("%s depends on the cache", name)
 		}
 	}
+
+	spec := string(must(os.ReadFile(filepath.Join(folder, specFile))))
+	bare := strings.Replace(spec, `"/bin/sh"`, `"/usr/bin/env", "-i", "/bin/sh"`, 1)
+	must(0, writeFiles(filepath.Join(folder, "..", "bare"), map[string]string{specFile: bare}))
+	cells := append(goBlocks("../../README.md")[:1], "!goodsim describe iris\n!command -v gopls")
+	notebook := must(os.ReadFile(writeNotebook(filepath.Join(t.TempDir(), "a.ipynb"), cells...)))
+	s := must(prepare(t.Context(), "nbconvert", t.Output()))
+	executed := must(s.nbconvert(t.Context(), t.TempDir(), string(notebook),
+		"--to=notebook", "--execute", "--ExecutePreprocessor.kernel_name=bare"))
+	wantAll(t, fmt.Sprint(shown([]byte(executed))), "half-step 2", "<png>", "setosa", filepath.Join(folder, "tools", "gopls"))
 }
 
-// Stand-ins for the installers: one that fails, and one that makes a Python which agrees to everything.
-const (
-	failing = `echo "no network" >&2; exit 1`
-	working = `/bin/mkdir -p "$ENVIRONMENT/bin" && printf '#!/bin/sh\necho "private $*" >>"$CALLS"\n' >"$ENVIRONMENT/bin/python" && /bin/chmod +x "$ENVIRONMENT/bin/python"`
-)
+func TestRemoveTakesOnlyWhatInstallWrote(t *testing.T) {
+	s := &setup{cache: t.TempDir(), goRoot: t.TempDir(), library: must(filepath.Abs("../.."))}
+	for _, pkg := range []string{gonbPackage, goimportsPackage, goplsPackage} {
+		must(0, writeFiles(s.toolsFolder(), map[string]string{toolName(pkg): "a tool"}))
+	}
+	var said strings.Builder
+	options := KernelOptions{Prefix: t.TempDir(), Progress: &said}
+	folder := filepath.Join(options.Prefix, "share", "jupyter", "kernels", "goodsim")
 
-// machineWith returns a setup whose PATH holds only the given scripts, and a way to read what was called.
-func machineWith(t *testing.T, scripts map[string]string) (s *setup, calls func() string) {
-	bin := t.TempDir()
-	s = &setup{cache: t.TempDir(), log: &progressLog{out: t.Output()}}
-	for name, script := range scripts {
-		must(0, os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\necho \""+name+" $*\" >>\"$CALLS\"\n"+script+"\n"), 0o755))
+	must(0, writeFiles(folder, map[string]string{listFile: "tools/older\n../python3\n", "tools/older": "", "../python3": ""}))
+	must(0, s.installKernel(folder))
+	must(RemoveKernel(options))
+	if exists(folder) || !exists(filepath.Join(folder, "..", "python3")) {
+		t.Errorf("these are left: %v", must(filepath.Glob(filepath.Join(folder, "..", "*"))))
 	}
-	log := filepath.Join(bin, "calls")
-	t.Setenv("PATH", bin)
-	t.Setenv("CALLS", log)
-	t.Setenv("ENVIRONMENT", s.privateFolder())
-	return s, func() string {
-		defer func() { must(0, os.Remove(log)) }()
-		return string(must(os.ReadFile(log)))
+
+	must(0, s.installKernel(folder))
+	must(0, writeFiles(folder, map[string]string{"bin/mine": ""}))
+	must(RemoveKernel(options))
+	wantAll(t, said.String(), "files that goodsim did not write")
+	if left := must(filepath.Glob(filepath.Join(folder, "*", "*"))); len(left) != 1 || filepath.Base(left[0]) != "mine" {
+		t.Errorf("these are left: %v", left)
 	}
+
+	must(0, writeFiles(folder, map[string]string{specFile: "another's"}))
+	_, err := RemoveKernel(options)
+	wantAll(t, fmt.Sprint(err), "installed no kernel in "+folder)
+	_, err = InstallKernel(t.Context(), options)
+	wantAll(t, fmt.Sprint(err), "a kernel that goodsim did not install")
+	wantAll(t, string(must(os.ReadFile(filepath.Join(folder, specFile)))), "another's")
 }
 
-func TestTheJupyterOnPathIsUsedIfItWorks(t *testing.T) {
-	s, calls := machineWith(t, map[string]string{"jupyter": `[ "$1" = nbconvert ]`, "conda": working})
-	must(0, s.provideJupyter(t.Context(), "nbconvert"))
-	if got := calls(); s.jupyter.private || got != "jupyter nbconvert --version\n" {
-		t.Errorf("got %+v after %q", s.jupyter, got)
+func TestTheKernelGoesWhereJupyterLooks(t *testing.T) {
+	t.Setenv("HOME", "/home/ada")
+	cases := []struct{ data, xdg, linux, darwin string }{
+		{"", "", "/home/ada/.local/share/jupyter", "/home/ada/Library/Jupyter"},
+		{"", "/xdg", "/xdg/jupyter", "/home/ada/Library/Jupyter"},
+		{"/data", "/xdg", "/data", "/data"},
 	}
-	if must(0, s.provideJupyter(t.Context(), "lab")); !s.jupyter.private {
-		t.Error("a Jupyter with no JupyterLab was used for lab")
-	}
-}
-
-func TestInstallersAreTriedInTurnAndOnlyOnce(t *testing.T) {
-	order := []string{"micromamba", "mamba", "conda", "uv", "python3"}
-	for winner, name := range order {
-		scripts := map[string]string{}
-		for i, name := range order {
-			scripts[name] = map[bool]string{true: failing, false: working}[i < winner]
+	for _, c := range cases {
+		t.Setenv("JUPYTER_DATA_DIR", c.data)
+		t.Setenv("XDG_DATA_HOME", c.xdg)
+		want := c.linux
+		if runtime.GOOS == "darwin" {
+			want = c.darwin
 		}
-		s, calls := machineWith(t, scripts)
-		must(0, s.provideJupyter(t.Context(), "lab"))
-		got := calls()
-		wantAll(t, got, order[:winner+1]...)
-		wantAll(t, got, "jupyterlab>=4", "--override-channels --channel conda-forge", "private -I -m nbconvert --version")
-		if mark := string(must(os.ReadFile(s.readyMark()))); !strings.HasPrefix(mark, name) {
-			t.Errorf("installed with %s, want %s", mark, name)
+		if got := must(KernelOptions{}.folder()); got != want+"/kernels/goodsim" {
+			t.Errorf("with %+v, the kernel goes in %s", c, got)
 		}
-		if must(0, s.provideJupyter(t.Context(), "lab")); calls() != "private -I -m jupyterlab --version\n" {
-			t.Errorf("%s: the second time did more than check", name)
-		}
-	}
-}
-
-func TestAnInterruptedInstallationIsRedone(t *testing.T) {
-	s, calls := machineWith(t, map[string]string{"mamba": working})
-	must(0, s.provideJupyter(t.Context(), "lab"))
-	calls()
-	must(0, os.Remove(s.readyMark()))
-	must(0, s.provideJupyter(t.Context(), "lab"))
-	wantAll(t, calls(), "mamba create")
-}
-
-func TestWhatCannotBeProvidedSaysWhatToInstall(t *testing.T) {
-	s, _ := machineWith(t, nil)
-	wantAll(t, s.provideJupyter(t.Context(), "lab").Error(), "nothing to install one with", "pip install jupyterlab", "micromamba")
-	wantAll(t, Lab(t.Context(), LabOptions{}).Error(), "Go, which is not on PATH")
-	if findings := Doctor(t.Context()); findings[0].Found || !strings.Contains(findings[0].Detail, "install it from") {
-		t.Errorf("got %+v", findings)
-	}
-	s, _ = machineWith(t, map[string]string{"uv": failing, "python": failing})
-	wantAll(t, s.provideJupyter(t.Context(), "lab").Error(), "pip install jupyterlab", "with uv:", "with python -m venv:", "no network")
-}
-
-func TestRenderChecksItsInputFirst(t *testing.T) {
-	machineWith(t, nil)
-	text, out := filepath.Join(t.TempDir(), "notes.ipynb"), t.TempDir()
-	must(0, os.WriteFile(text, []byte("{}"), 0o644))
-	tutorial := must(copyTutorials(t.TempDir()))[0]
-	for want, paths := range map[string][]string{"not a Jupyter notebook": {text}, "no such file": {text + "x"}, "the same files": {tutorial, tutorial}} {
-		wantAll(t, Render(t.Context(), RenderOptions{Out: out, Notebooks: paths}).Error(), want)
 	}
 }

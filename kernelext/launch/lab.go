@@ -20,7 +20,7 @@ import (
 
 const (
 	loopback      = "127.0.0.1"
-	firstTutorial = "notebooks/01-start.ipynb"
+	firstTutorial = "notebooks/00-index.ipynb"
 )
 
 // LabOptions adjusts [Lab].

@@ -3,12 +3,14 @@
 // also set cells up to use it.
 //
 // All that it installs goes into one cache folder: GOODSIM_CACHE, or else goodsim
-// in the user's cache. The kernel is visible only to the Jupyter that it starts.
+// in the user's cache. The kernel is visible only to the Jupyter that it starts,
+// until [InstallKernel] adds it to the user's own.
 package launch
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -31,6 +33,7 @@ type setup struct {
 	library string // the folder of goodsim's source
 	goRoot  string
 	goFlags string
+	folders []string // environment entries for the home folder and Go's caches
 	jupyter jupyter
 	cuda    cudaBuild
 	log     *progressLog
@@ -63,13 +66,24 @@ func locate(ctx context.Context, progress io.Writer) (s *setup, err error) {
 		return s, err
 	}
 	// In the library's folder, go switches to a toolchain that is new enough for it.
-	text, err := output(command(ctx, s.library, "go", "env", "GOROOT", "GOFLAGS"))
-	s.goRoot, s.goFlags, _ = strings.Cut(strings.TrimSpace(text), "\n")
+	text, err := output(command(ctx, s.library, "go", "env", "-json", "GOROOT", "GOFLAGS", "GOCACHE", "GOMODCACHE"))
+	if err != nil {
+		return s, err
+	}
+	var env struct{ GOROOT, GOFLAGS, GOCACHE, GOMODCACHE string }
+	err = json.Unmarshal([]byte(text), &env)
+	s.goRoot, s.goFlags = env.GOROOT, env.GOFLAGS
+	s.folders = []string{"HOME=" + os.Getenv("HOME"), "GOCACHE=" + env.GOCACHE, "GOMODCACHE=" + env.GOMODCACHE}
 	return s, err
 }
 
 // prepare provides a Jupyter that has the given subcommand, and a kernel with a warm build cache.
 func prepare(ctx context.Context, subcommand string, progress io.Writer) (*setup, error) {
+	return prepareKernel(ctx, progress, func(s *setup, ctx context.Context) error { return s.provideJupyter(ctx, subcommand) })
+}
+
+// prepareKernel provides a kernel with a warm build cache, and does one other task meanwhile.
+func prepareKernel(ctx context.Context, progress io.Writer, other func(*setup, context.Context) error) (*setup, error) {
 	s, err := locate(ctx, progress)
 	if err != nil {
 		return nil, err
@@ -96,7 +110,7 @@ func prepare(ctx context.Context, subcommand string, progress io.Writer) (*setup
 	defer stop(nil)
 	var both sync.WaitGroup
 	for _, task := range []func() error{
-		func() error { return s.provideJupyter(work, subcommand) },
+		func() error { return other(s, work) },
 		func() error { return s.provideKernel(work) },
 	} {
 		both.Go(func() {

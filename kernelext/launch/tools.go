@@ -33,7 +33,9 @@ func (s *setup) toolsFolder() string {
 	return filepath.Join(s.cache, "tools", shortHash(string(toolsMod), string(version), runtime.GOOS, runtime.GOARCH))
 }
 
-func (s *setup) tool(pkg string) string { return filepath.Join(s.toolsFolder(), path.Base(pkg)) }
+func toolName(pkg string) string { return path.Base(pkg) }
+
+func (s *setup) tool(pkg string) string { return filepath.Join(s.toolsFolder(), toolName(pkg)) }
 
 func shortHash(parts ...string) string {
 	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
