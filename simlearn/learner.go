@@ -46,6 +46,8 @@ type Info struct {
 	Classes  []string `json:"classes"` // those that had a labeled row
 	Backend  string   `json:"backend"` // what computed the fit
 	Notes    []string `json:"notes"`   // what the user should know about the fit
+	// Warnings are the doubts about the training data, and those among Notes.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Axis is a setting and the values to try for it. A learner that has a method

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
@@ -21,7 +20,7 @@ type Report struct {
 
 // Describe returns the usual presentation of any goodsim result: data, splits,
 // settings, snapshots, updates, histories, models, comparisons, goodness, bounds,
-// matrices, tables and figures. Anything else becomes its text.
+// matrices, tables and figures. Predictions, other slices and maps become tables, and anything else its text.
 //
 // From 64 features on, and for images, the figures are those of wide data: rows as images or on
 // their principal components, and of a matrix its change from the start, spectrum and strongest pairs.
@@ -82,8 +81,9 @@ func describe(ctx context.Context, result any) (Report, error) {
 			return Report{}, nil
 		}
 		return Report{Figure: Matrix(v)}, nil
-	case []string:
-		result = listText(v)
+	}
+	if listing := listTables(result); listing != nil {
+		return tables(listing...)
 	}
 	const mostLetters = 2000
 	text := []rune(fmt.Sprint(result))
@@ -91,15 +91,4 @@ func describe(ctx context.Context, result any) (Report, error) {
 		text = append(text[:mostLetters], []rune(fmt.Sprintf(" … and %d more letters", len(text)-mostLetters))...)
 	}
 	return tables(Table{Notes: strings.Split(string(text), "\n")})
-}
-
-// listText keeps predictions, names or notes apart, which fmt's spaces do not.
-func listText(items []string) string {
-	switch {
-	case len(items) == 0:
-		return "none"
-	case slices.ContainsFunc(items, func(item string) bool { return strings.Contains(item, ",") }):
-		return strings.Join(items, "\n")
-	}
-	return strings.Join(items, ", ")
 }

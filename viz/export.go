@@ -82,7 +82,8 @@ func (t Table) CSV() string {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// Markdown returns the table in GitHub's dialect, with its title above and its notes below. All text stays text.
+// Markdown returns the table in GitHub's dialect, with its warnings and title above and its notes below.
+// All text stays text.
 func (t Table) Markdown() string {
 	var pairs []string
 	for _, mark := range "\\`*_[]<>|$&~#" {
@@ -96,6 +97,9 @@ func (t Table) Markdown() string {
 		return text
 	}
 	var parts []string
+	for _, warning := range t.Warnings {
+		parts = append(parts, "> "+write(warningLabel, true)+" "+write(warning, false))
+	}
 	if t.Title != "" {
 		parts = append(parts, write(t.Title, true))
 	}
@@ -106,18 +110,21 @@ func (t Table) Markdown() string {
 		}
 		parts = append(parts, strings.Join(lines, "\n"))
 	}
-	for _, note := range t.Notes {
+	for _, note := range t.notesBelow() {
 		parts = append(parts, write(note, false))
 	}
 	return strings.Join(parts, "\n\n") + "\n"
 }
 
 // LaTeX returns a tabular that needs no package, to go inside a table environment of
-// your own. The title and notes come as comments, for its caption. All text stays text.
+// your own. The warnings, title and notes come as comments, for its caption. All text stays text.
 func (t Table) LaTeX() string {
 	escaper := latexEscaper()
 	var text strings.Builder
-	for _, comment := range slices.Concat([]string{t.Title}, t.Notes) {
+	for _, warning := range t.Warnings {
+		text.WriteString("% " + warningLabel + " " + oneLine(warning) + "\n")
+	}
+	for _, comment := range slices.Concat([]string{t.Title}, t.notesBelow()) {
 		if comment != "" {
 			text.WriteString("% " + oneLine(comment) + "\n")
 		}
@@ -179,7 +186,8 @@ func (t Table) Beside(name, other string) Table {
 	}
 	header, unmatched := lines[0], slices.Clone(lines[0][1:])
 	unmatched = slices.DeleteFunc(unmatched, func(heading string) bool { return find(t.Header, heading) > 0 })
-	joined, others := Table{Title: t.Title, Header: t.Header}, lines[1:]
+	joined := Table{Title: t.Title, Header: t.Header, Warnings: t.Warnings, Routine: t.Routine}
+	others := lines[1:]
 	for i, row := range t.Rows {
 		for j := range row {
 			if t.isBold(i, j) {

@@ -96,8 +96,8 @@ func TestLegendsCountAndTellApart(t *testing.T) {
 }
 
 func TestListsOfTextStayApart(t *testing.T) {
-	wantAll(t, shownFor(t, []string{"red oak", "pine"}), "red oak, pine")
-	wantAll(t, shownFor(t, []string{"oak, red", "pine"}), "oak, red\n  pine")
+	wantAll(t, shownFor(t, []string{"red oak", "pine"}), "red oak\n  1    pine")
+	wantAll(t, shownFor(t, []string{"oak, red", "pine"}), "oak, red\n  1    pine")
 	wantAll(t, shownFor(t, []string{}), "none")
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/eval"
 )
@@ -30,16 +31,32 @@ func (t *Table) addColumn(heading, format string, value any) {
 	t.Header, t.Rows[0] = append(t.Header, heading), append(t.Rows[0], fmt.Sprintf(format, value))
 }
 
-func footnotes(stop simlearn.Stop, info simlearn.Info) (notes []string) {
-	if stop != "" {
-		notes = append(notes, "Stopped: "+stop.String()+".")
+// addFit adds what there is to say of a fit: its warnings, why it stopped, its other notes and what computed it.
+func (t *Table) addFit(stop simlearn.Stop, info simlearn.Info) {
+	stopped := "Stopped: " + stop.String() + "."
+	switch stop {
+	case "":
+	case simlearn.Stalled:
+		t.warn(stopped)
+	default:
+		t.Notes = append(t.Notes, stopped)
 	}
-	for _, note := range info.Notes {
-		if stop == "" || !strings.HasSuffix(note, stop.String()) {
-			notes = append(notes, "Note: "+note+".")
-		}
+	t.addNotes(info.Notes)
+	t.warn(info.Warnings...)
+	t.addBackends(info.Backend)
+}
+
+// addNotes sorts the notes of a fit or a measurement into warnings, and those that help to read it.
+func (t *Table) addNotes(notes []string) {
+	warnings, others := doubt.Sort(notes)
+	t.warn(warnings...)
+	for _, note := range others {
+		t.Notes = append(t.Notes, "Note: "+note+".")
 	}
-	return append(notes, "Computed on "+info.Backend+".")
+}
+
+func (t *Table) addBackends(backends ...string) {
+	t.addRoutine("Computed on " + listed(backends) + ".")
 }
 
 func settingsTable(learner simlearn.Learner) Table {
@@ -68,7 +85,8 @@ func describeModel(model describedModel, stop simlearn.Stop, more ...[]string) (
 		return Report{}, errEmptyModel
 	}
 	t := Table{Title: info.Method + " model", Rows: [][]string{{"features", featuresText(info.Features)}, {"classes", listed(info.Classes)}}}
-	t.Rows, t.Notes = append(t.Rows, more...), footnotes(stop, info)
+	t.Rows = append(t.Rows, more...)
+	t.addFit(stop, info)
 	r := Report{Tables: []Table{t}}
 	if m, hasMatrix := model.(matrixModel); hasMatrix && !isWide(info.Features) {
 		r.Figure = Matrix(m.A())

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 )
 
@@ -37,8 +38,10 @@ func describeData(d *dataset.Data) (Report, error) {
 	t := Table{
 		Title: fmt.Sprintf("%s: %d rows, %d features, %d classes", d.Name, len(d.Y), len(d.Features), len(d.Classes)),
 		Rows:  [][]string{{"features", featuresText(d.Features)}, {"classes", classes}, {"unlabeled", strconv.Itoa(unlabeled)}},
-		Notes: d.Notes,
 	}
+	_, routine := doubt.Sort(d.Notes)
+	t.addRoutine(routine...)
+	t.warn(d.Warnings()...)
 	if d.Credit != "" {
 		t.Rows = append(t.Rows, []string{"credit", d.Credit})
 	}
@@ -57,6 +60,7 @@ func describeSplit(s *dataset.Split) (Report, error) {
 		if err := part.Check(); err != nil {
 			return Report{}, err
 		}
+		t.warn(part.Warnings()...)
 		classes, unlabeled := classCounts(part)
 		t.Rows = append(t.Rows, []string{[]string{"train", "validation", "test"}[i], strconv.Itoa(len(part.Y)), strconv.Itoa(unlabeled), classes})
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/eval"
 )
 
@@ -43,7 +44,8 @@ func describeResults(results *eval.Results) (Report, error) {
 		return Report{}, err
 	}
 	t := s.table(s.protocol(), false)
-	t.Notes = s.notes(false)
+	s.addWarnings(&t)
+	s.addNotes(&t, false)
 	return Report{Tables: []Table{t}, Figure: Curve(results)}, nil
 }
 
@@ -68,7 +70,8 @@ func describeComparison(c *eval.Comparison) (Report, error) {
 		one.points = s.points[i : i+1]
 		r.Tables = append(r.Tables, one.table(s.protocol(), true))
 	}
-	r.Tables[len(r.Tables)-1].Notes = s.notes(true)
+	s.addWarnings(&r.Tables[0])
+	s.addNotes(&r.Tables[len(r.Tables)-1], true)
 	return r, nil
 }
 
@@ -87,9 +90,10 @@ func describeScore(s eval.Score) (Report, error) {
 	}
 	t := Table{Title: s.Method + ", " + curvePointOf(s).budget()}
 	if err := s.Err(); err != nil {
-		t.Notes = []string{fmt.Sprintf("It %s splits. The first was %v.", failedText(s), err)}
+		t.warn(fmt.Sprintf("It %s splits. The first was %v.", failedText(s), err))
 		return Report{Tables: []Table{t}}, nil
 	}
+	t.warn(doubt.Among(doubt.OfClasses(s.Confusion().Classes))...)
 	t.addColumn("splits", "%d", len(s.Trials))
 	t.addColumn("test accuracy", "%s", interval(s.Accuracy, s.CI95))
 	t.addColumn("balanced", "%s", interval(s.Balanced, s.BalancedCI95))
@@ -106,6 +110,7 @@ func describeConfusion(c eval.Confusion) (Report, error) {
 		return Report{}, err
 	}
 	var t Table
+	t.warn(doubt.Among(doubt.OfClasses(c.Classes))...)
 	t.addColumn("accuracy", "%.3f", c.Accuracy())
 	t.addColumn("balanced accuracy", "%.3f", c.Balanced())
 	return Report{Tables: []Table{t}, Figure: figure}, nil
@@ -130,10 +135,12 @@ func describeSearch(s *eval.Search) (Report, error) {
 		t.Notes = append(t.Notes, fmt.Sprintf("Choosing anew on each split, with no sight of its test rows, gives a test %s of %s. That is the figure to quote.",
 			measureName(s.Results.Protocol), interval(measured(s.Results.Protocol, fair))))
 	}
+	t.warn(s.Results.Warnings...)
 	failures := slices.DeleteFunc(slices.Clone(s.Cells), func(c eval.Cell) bool { return c.Test.Err() == nil })
 	if len(failures) > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%d of %d settings failed. The first was %v.", len(failures), len(s.Cells), failures[0].Test.Err()))
+		t.warn(fmt.Sprintf("%d of %d settings failed. The first was %v.", len(failures), len(s.Cells), failures[0].Test.Err()))
 	}
-	t.Notes = append(t.Notes, "Computed on "+s.Results.Backend+".")
+	t.addDataNotes(&s.Results)
+	t.addBackends(s.Results.Backend)
 	return Report{Tables: []Table{t}, Figure: figure}, nil
 }

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 )
 
@@ -64,7 +67,11 @@ func describeJSL(s jsl.Snapshot) (Report, error) {
 	if s.Step == 0 {
 		what = "the start"
 	}
-	t := Table{Title: fmt.Sprintf("%s, half-step %d: %s", info.Method, s.Step, what), Notes: footnotes(s.Stop, info)}
+	t := Table{Title: fmt.Sprintf("%s, half-step %d: %s", info.Method, s.Step, what)}
+	if s.Stop != "" {
+		t.Notes = []string{endOfJSL(s)}
+	}
+	t.addFit("", info)
 	t.addColumn("objective", "%.4f", s.Objective)
 	t.addColumn("hinge loss", "%.4f", s.Loss)
 	t.addColumn("λ‖A − R‖", "%.4f", max(0, s.Objective-s.Loss))
@@ -76,4 +83,21 @@ func describeJSL(s jsl.Snapshot) (Report, error) {
 		r.Figure = jslOverview(s)
 	}
 	return r, nil
+}
+
+// endOfJSL says why a further step would show the same snapshot.
+func endOfJSL(s jsl.Snapshot) string {
+	text := fmt.Sprintf("Stopped: %s. The run has ended at half-step %d.", s.Stop, s.Step)
+	switch {
+	case s.Stop == simlearn.ZeroLoss:
+		text += " A larger γ (the setting Gamma) asks for a wider margin, and makes A move."
+	case s.Stop == simlearn.Converged && isAllZero(s.SinceStart()):
+		text += " A is as it started; a larger γ (Gamma) or a smaller λ (Lambda) can make it move."
+	}
+	return text
+}
+
+func isAllZero(m mat.Matrix) bool {
+	rows, _ := m.Dims()
+	return rows > 0 && mat.Min(m) == 0 && mat.Max(m) == 0
 }

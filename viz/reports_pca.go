@@ -25,9 +25,11 @@ func describePCAModel(ctx context.Context, m *eval.PCAModel) (Report, error) {
 	}
 	own := &r.Tables[0]
 	own.Rows = append(own.Rows, tables[0].Rows[len(own.Rows):]...)
-	if stop := tables[0].Notes[0]; !slices.Contains(own.Notes, stop) {
-		own.Notes = slices.Insert(own.Notes, 0, stop)
+	innerNotes := tables[0].shownNotes() // why it stopped comes first
+	if len(innerNotes) > 0 && !slices.Contains(own.Notes, innerNotes[0]) {
+		own.Notes = slices.Insert(own.Notes, 0, innerNotes[0])
 	}
+	own.warn(tables[0].Warnings...)
 	r.Tables = append(r.Tables, tables[1:]...)
 	return r, nil
 }

@@ -52,10 +52,11 @@ func describeBatch(ctx context.Context, s sila.AdaptiveSnapshot) (Report, error)
 		return Report{}, err
 	}
 	info := s.Model.Info()
-	t := Table{Title: fmt.Sprintf("%s, batch %d", info.Method, s.Step), Notes: footnotes("", info)}
+	t := Table{Title: fmt.Sprintf("%s, batch %d", info.Method, s.Step)}
 	if s.Stop != "" {
-		t.Notes = slices.Insert(t.Notes, 0, "Stopped: every batch is done.")
+		t.Notes = []string{"Stopped: every batch is done."}
 	}
+	t.addFit("", info)
 	t.addColumn("epochs", "%.4g", math.Round(s.Epochs*1e4)/1e4)
 	matrices := []simlearn.NamedMatrix{s.A}
 	if s.Step > 0 {
@@ -80,7 +81,8 @@ func describeSiLA(ctx context.Context, s sila.Snapshot) (Report, error) {
 		return Report{}, err
 	}
 	info := s.Model.Info()
-	t := Table{Title: fmt.Sprintf("%s, step %d", info.Method, s.Step), Notes: footnotes(s.Stop, info)}
+	t := Table{Title: fmt.Sprintf("%s, step %d", info.Method, s.Step)}
+	t.addFit(s.Stop, info)
 	t.addColumn("epochs", "%.4g", math.Round(s.Epochs*1e4)/1e4)
 	t.addColumn("updates", "%d", s.Updates)
 	t.addColumn("weight of the current A", "%d", s.Weight)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/theory"
 )
 
@@ -67,7 +67,6 @@ func reasonableCount(g *theory.Goodness) (count int) {
 
 func goodnessTable(all ...*theory.Goodness) Table {
 	t := Table{Title: "goodness on " + all[0].Rows.Name, Header: []string{"similarity", "ε", "γ", "τ", "short of γ", "wrong", "rows judged", "voters"}}
-	var notes []string
 	for _, g := range all {
 		judged := strconv.Itoa(len(labeledRows(g.Rows)))
 		if g.HeldOut {
@@ -89,9 +88,15 @@ func goodnessTable(all ...*theory.Goodness) Table {
 	}
 	var backends []string
 	for i, name := range goodnessNames(all) {
-		notes, backends = append(notes, ownNotes(name, i, all, func(g *theory.Goodness) []string { return g.Notes })...), withNew(backends, all[i].Backend)
+		t.warn(all[i].Rows.Warnings()...)
+		t.warn(ownNotes(name, i, all, func(g *theory.Goodness) []string { return doubt.Among(g.Notes) })...)
+		t.addNotes(ownNotes(name, i, all, func(g *theory.Goodness) []string {
+			_, others := doubt.Sort(g.Notes)
+			return others
+		}))
+		backends = withNew(backends, all[i].Backend)
 	}
-	t.Notes = theoryNotes(notes, backends...)
+	t.addBackends(backends...)
 	return t
 }
 
@@ -107,10 +112,6 @@ func ownNotes[T any](name string, at int, all []T, notesOf func(T) []string) (no
 	return notes
 }
 
-func theoryNotes(notes []string, backends ...string) []string {
-	return footnotes("", simlearn.Info{Notes: notes, Backend: listed(backends)})
-}
-
 func landmarkTable(b *theory.LandmarkBound) Table {
 	g, enough := b.Goodness, "not within "+inFull(float64(b.Vote[len(b.Vote)-1].Landmarks))
 	if b.Enough > 0 {
@@ -122,7 +123,9 @@ func landmarkTable(b *theory.LandmarkBound) Table {
 		Rows:   [][]string{{epsilonText(g.Epsilon), short(g.Gamma, 3), short(g.Tau, 3), short(b.Settings.Slack, 3), short(b.Settings.Delta, 3), inFull(b.Needed), enough}},
 		Notes:  []string{fmt.Sprintf("Lines are the mean of %d draws, and bands go from the best to the worst.", b.Settings.Repeats)},
 	}
-	t.Notes = append(t.Notes, theoryNotes(b.Notes, b.Backend)...)
+	t.warn(g.Rows.Warnings()...)
+	t.addNotes(b.Notes)
+	t.addBackends(b.Backend)
 	return t
 }
 
@@ -135,7 +138,7 @@ func termsTable(b *theory.GapBound) Table {
 		complexity = []string{"4·Rad/γ", rad + ", " + gamma}
 		confidence = []string{"(β/γ)·√(2 ln(1/δ)/n)", fmt.Sprintf("β = %s, %s", short(b.Beta, 3), chance)}
 	}
-	return Table{
+	t := Table{
 		Title: "Theorem 2 for " + b.Method, Header: []string{"term", "value", "formula", "with"},
 		Rows: [][]string{
 			append([]string{"complexity", short(b.Complexity, 3)}, complexity...),
@@ -143,8 +146,11 @@ func termsTable(b *theory.GapBound) Table {
 			{"the bound", short(b.Bound, 3), "their sum", ""},
 			{"measured gap", short(b.Gap, 3), "held-out loss − labeled loss", fmt.Sprintf("%.3f − %.3f", b.HeldOutLoss, b.TrainLoss)},
 		},
-		Bold: [][2]int{{2, 1}, {3, 1}}, Notes: theoryNotes(b.Notes, b.Backend),
+		Bold: [][2]int{{2, 1}, {3, 1}},
 	}
+	t.addNotes(b.Notes)
+	t.addBackends(b.Backend)
+	return t
 }
 
 // gapsTable leaves out the notes, which differ in their numbers from row to row.
@@ -158,7 +164,8 @@ func gapsTable(bounds []*theory.GapBound) Table {
 		})
 		backends = withNew(backends, b.Backend)
 	}
-	t.Notes = append([]string{"Show one bound alone to see which of the theorem's assumptions it breaks."}, theoryNotes(nil, backends...)...)
+	t.Notes = []string{"Show one bound alone to see which of the theorem's assumptions it breaks."}
+	t.addBackends(backends...)
 	return t
 }
 
@@ -167,13 +174,15 @@ func mistakesTable(b *theory.MistakeBound) Table {
 	if b.Vacuous { // the least bound is then at a γ that grows without end
 		gamma, deviation = "–", "–"
 	}
-	return Table{
+	t := Table{
 		Title:  "the mistake bound for " + b.Method,
 		Header: []string{"updates", "the bound", "visits", "R", "γ", "D", "separable"},
 		Rows: [][]string{{
 			inFull(float64(b.Updates)), inFull(b.Bound), inFull(float64(b.Visits)), short(b.Radius, 3), gamma, deviation,
 			map[bool]string{true: "yes", false: "not shown"}[b.Separable],
 		}},
-		Notes: theoryNotes(b.Notes, b.Backend),
 	}
+	t.addNotes(b.Notes)
+	t.addBackends(b.Backend)
+	return t
 }

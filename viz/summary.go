@@ -5,7 +5,9 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/eval"
 )
 
@@ -17,7 +19,8 @@ func Summary[C Compared](compared C) Table {
 		return Table{}
 	}
 	t := s.table(s.protocol(), true)
-	t.Notes = s.notes(true)
+	s.addWarnings(&t)
+	s.addNotes(&t, true)
 	return t
 }
 
@@ -53,18 +56,19 @@ func (s sheet) table(p eval.Protocol, marked bool) Table {
 
 const significance = 0.05
 
-func (s sheet) notes(marked bool) []string {
-	sets := s.sets
-	if s.hasMean && len(sets) > 1 {
-		sets = sets[:len(sets)-1]
+// ownSets leaves out the mean.
+func (s sheet) ownSets() []*eval.Results {
+	if s.hasMean && len(s.sets) > 1 {
+		return s.sets[:len(s.sets)-1]
 	}
-	notes := []string{splitsNote(sets...)}
-	if marked && len(s.methods) > 1 && s.protocol().Splits() > 1 {
-		notes = append(notes, "A star: below the column's best, by a one-sided paired t-test at 5%. Two: still so after allowing for the rows that splits share.")
-	}
-	var tuned, passedOver, failures, ofData []string
-	for _, r := range sets {
-		ofData = append(ofData, r.Notes...)
+	return s.sets
+}
+
+// addWarnings adds the doubts about the data, and the fits that failed.
+func (s sheet) addWarnings(t *Table) {
+	var passedOver, failures []string
+	for _, r := range s.ownSets() {
+		t.warn(r.Warnings...)
 		for _, score := range r.Scores {
 			if err := score.Err(); err != nil {
 				failures = append(failures, fmt.Sprintf("%s, %v", r.Data, err))
@@ -73,27 +77,60 @@ func (s sheet) notes(marked bool) []string {
 				for _, failure := range trial.Failures {
 					passedOver = append(passedOver, score.Method+" with "+failure)
 				}
-				if trial.Chosen != "" {
-					tuned = withNew(tuned, score.Method)
-				}
 			}
 		}
 	}
-	if rows := rowRange(sets, func(r *eval.Results) int { return r.ValidationRows }); len(tuned) > 0 && rows != "0" {
-		notes = append(notes, fmt.Sprintf("Tuned on %s more labeled rows, held out for validation: %s.", rows, listed(tuned)))
-	} else if len(tuned) > 0 {
-		notes = append(notes, "Tuned by cross-validation inside the labeled rows: "+listed(tuned)+".")
-	}
 	if len(passedOver) > 0 {
-		notes = append(notes, fmt.Sprintf("%d fits failed during tuning and were passed over. The first was %s.", len(passedOver), passedOver[0]))
+		t.warn(fmt.Sprintf("%d fits failed during tuning and were passed over. The first was %s.", len(passedOver), passedOver[0]))
 	}
 	if len(failures) > 0 {
-		notes = append(notes, fmt.Sprintf("A method that fails on any split gets no mean. The first failure was on %s.", failures[0]))
+		t.warn(fmt.Sprintf("A method that fails on any split gets no mean. The first failure was on %s.", failures[0]))
 	}
-	for _, note := range ofData {
-		notes = append(notes, "Note on "+note+".")
+}
+
+// addNotes adds how to read the figures, and the routine notes.
+func (s sheet) addNotes(t *Table, marked bool) {
+	sets := s.ownSets()
+	t.Notes = append(t.Notes, splitsNote(sets...))
+	if marked && len(s.methods) > 1 && s.protocol().Splits() > 1 {
+		t.Notes = append(t.Notes, "A star: below the column's best, by a one-sided paired t-test at 5%. "+
+			"Two: still so after allowing for the rows that splits share.")
 	}
-	return append(notes, "Computed on "+sets[0].Backend+".")
+	tuned := tunedMethods(sets)
+	rows := rowRange(sets, func(r *eval.Results) int { return r.ValidationRows })
+	if len(tuned) > 0 && rows != "0" {
+		t.Notes = append(t.Notes, fmt.Sprintf("Tuned on %s more labeled rows, held out for validation: %s.", rows, listed(tuned)))
+	} else if len(tuned) > 0 {
+		t.Notes = append(t.Notes, "Tuned by cross-validation inside the labeled rows: "+listed(tuned)+".")
+	}
+	for _, r := range sets {
+		t.addDataNotes(r)
+	}
+	t.addBackends(sets[0].Backend)
+}
+
+// addDataNotes adds what a result keeps of its data's notes, less the doubts, which its warnings hold.
+func (t *Table) addDataNotes(r *eval.Results) {
+	for _, note := range r.Notes {
+		_, rest := doubt.SortJoined(r.Data, note)
+		switch {
+		case strings.Contains(rest, doubt.AfterPCA):
+			t.Notes = append(t.Notes, "Note on "+rest+".")
+		case rest != "":
+			t.addRoutine("Note on " + rest + ".")
+		}
+	}
+}
+
+func tunedMethods(sets []*eval.Results) (methods []string) {
+	for _, r := range sets {
+		for _, score := range r.Scores {
+			if slices.ContainsFunc(score.Trials, func(trial eval.Trial) bool { return trial.Chosen != "" }) {
+				methods = withNew(methods, score.Method)
+			}
+		}
+	}
+	return methods
 }
 
 func rowRange(sets []*eval.Results, rows func(*eval.Results) int) string {
@@ -152,6 +189,7 @@ func Trials[C Compared | *eval.Search](compared C) Table {
 		return longTable(compared, "trials", header, rows)
 	}
 	t := Table{Title: searchName(search) + ": trials", Header: append(axisNames(search), header...)}
+	t.warn(search.Results.Warnings...)
 	for _, c := range search.Cells {
 		for _, row := range rows(c.Test) {
 			t.Rows = append(t.Rows, append(cellValues(c), row...))
@@ -176,6 +214,7 @@ func longTable(compared any, title string, header []string, rows func(eval.Score
 	keys := len(t.Header)
 	t.Header = append(t.Header, header...)
 	for _, r := range s.sets {
+		t.warn(r.Warnings...)
 		for _, score := range r.Scores {
 			key := []string{r.Data, score.Method, curvePoint{labels: score.Labels}.String(), score.Value}
 			if byShare {

@@ -1,23 +1,31 @@
 package viz
 
 import (
-	"html"
+	"slices"
 	"strings"
 	"text/tabwriter"
 )
 
-// Table is text in rows and columns, with notes under it.
+// Table is text in rows and columns, with warnings above it and notes under it.
 type Table struct {
 	Title  string
 	Header []string
 	Rows   [][]string
-	Notes  []string
+	Notes  []string // one that is also in Warnings or Routine is shown only as such
 	Bold   [][2]int // the row and column of each cell to stress, counted from 0; plain text and CSV do not show it
+
+	Warnings []string // doubts about the data or a fit, which come first
+	Routine  []string // notes that a notebook folds away, such as how a file was read
 }
+
+const warningLabel = "Warning:"
 
 // String returns the table as aligned plain text.
 func (t Table) String() string {
 	var text strings.Builder
+	for _, warning := range t.Warnings {
+		text.WriteString(warningLabel + " " + warning + "\n")
+	}
 	if t.Title != "" {
 		text.WriteString(t.Title + "\n")
 	}
@@ -32,46 +40,29 @@ func (t Table) String() string {
 		}
 	}
 	_ = w.Flush()
-	for _, note := range t.Notes {
+	for _, note := range t.notesBelow() {
 		text.WriteString("  " + note + "\n")
 	}
 	return text.String()
 }
 
-// HTML returns the table with inline styles only, which survive Jupyter's
-// sanitiser, and no colours of its own, so that it suits light and dark themes.
-func (t Table) HTML() string {
-	var text strings.Builder
-	text.WriteString(`<div style="margin:4px 0 8px">`)
-	if t.Title != "" {
-		text.WriteString(`<div style="font-weight:bold">` + escape(t.Title) + `</div>`)
-	}
-	row := func(tag string, i int, cells []string) {
-		text.WriteString("<tr>")
-		for j, cell := range cells {
-			if cell = escape(cell); t.isBold(i, j) {
-				cell = "<b>" + cell + "</b>"
-			}
-			text.WriteString("<" + tag + ` style="text-align:left;padding:3px 10px">` + cell + "</" + tag + ">")
-		}
-		text.WriteString("</tr>")
-	}
-	if len(t.Header)+len(t.Rows) > 0 {
-		text.WriteString(`<table style="margin:4px 0;width:auto;table-layout:auto;border-collapse:collapse"><thead>`)
-		row("th", -1, t.Header)
-		text.WriteString("</thead><tbody>")
-		for i, cells := range t.Rows {
-			row("td", i, cells)
-		}
-		text.WriteString("</tbody></table>")
-	}
-	for _, note := range t.Notes {
-		text.WriteString(`<div style="font-size:90%;opacity:0.8">` + escape(note) + `</div>`)
-	}
-	return text.String() + "</div>"
+// shownNotes returns the notes that are neither warnings nor routine.
+func (t Table) shownNotes() []string {
+	return slices.DeleteFunc(slices.Clone(t.Notes), func(note string) bool {
+		return slices.Contains(t.Warnings, note) || slices.Contains(t.Routine, note)
+	})
 }
 
-// escape also isolates $ and \, because MathJax typesets only between delimiters in one run of text.
-func escape(text string) string {
-	return strings.NewReplacer("$", "<span>$</span>", `\`, `<span>\</span>`).Replace(html.EscapeString(text))
+// notesBelow returns all that goes under the table where nothing folds.
+func (t Table) notesBelow() []string { return slices.Concat(t.shownNotes(), t.Routine) }
+
+// warn adds warnings. Like routine notes they are also in Notes, which programs read for all that a table says.
+func (t *Table) warn(warnings ...string) {
+	for _, warning := range warnings {
+		t.Warnings, t.Notes = withNew(t.Warnings, warning), withNew(t.Notes, warning)
+	}
+}
+
+func (t *Table) addRoutine(notes ...string) {
+	t.Routine, t.Notes = append(t.Routine, notes...), append(t.Notes, notes...)
 }

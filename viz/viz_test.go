@@ -105,7 +105,7 @@ func TestEveryResultIsDescribed(t *testing.T) {
 		{must(eval.Curve(ctx, wine, eval.Labels(0, 3), baseline.KNN(3), eval.Tuned(jsl.BBS()))), []string{" ± ", "|3|all|", "Tuned on 27 more labeled rows"}},
 		{must(eval.Curve(ctx, wine, once, baseline.KNN(3))), []string{"One split", "|all|"}},
 		{mat.NewDense(1, 2, []float64{0.25, -3}), []string{"0.25", "−3"}},
-		{[]int{4, 2}, []string{"[4 2]"}},
+		{struct{ a, b int }{4, 2}, []string{"{4 2}"}},
 	} {
 		report := must(Describe(ctx, c.result))
 		text := fmt.Sprint(report.Tables)

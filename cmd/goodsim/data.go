@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/dataset/xlsx"
 	"github.com/goodsim/goodsim/viz"
@@ -113,9 +114,23 @@ func (r *reader) read(source string, features []string) (*dataset.Data, error) {
 func printReport(ctx context.Context, out console, result any) error {
 	tables, err := viz.Tables(ctx, result)
 	for i := 0; i < len(tables) && err == nil; i++ {
-		err = out.print(tables[i])
+		err = out.print(withFlags(tables[i]))
 	}
 	return err
+}
+
+// inShell rewrites the ways out of warnings as flags. It never returns nil.
+func inShell(warnings []string) []string {
+	rewritten := make([]string, len(warnings))
+	for i, warning := range warnings {
+		rewritten[i] = doubt.InShell(warning)
+	}
+	return rewritten
+}
+
+func withFlags(t viz.Table) viz.Table {
+	t.Warnings, t.Notes = inShell(t.Warnings), inShell(t.Notes)
+	return t
 }
 
 func declareDescribe(flags *pflag.FlagSet) action {
@@ -134,6 +149,7 @@ func declareDescribe(flags *pflag.FlagSet) action {
 			return out.json(map[string]any{
 				"name": data.Name, "rows": len(data.Y), "features": data.Features, "classes": classes,
 				"unlabeled": unlabeled, "mean": data.Means(), "credit": data.Credit, "notes": listOf(data.Notes),
+				"warnings": inShell(data.Warnings()),
 			})
 		}
 		if err := printReport(ctx, out, data); err != nil {

@@ -134,7 +134,7 @@ func export(ctx context.Context, c *eval.Comparison, path string) error {
 	case ".csv":
 		return viz.Trials(c).Save(path)
 	case ".md", ".tex":
-		return viz.Summary(c).Save(path)
+		return withFlags(viz.Summary(c)).Save(path)
 	}
 	report, err := viz.Describe(ctx, c)
 	if err != nil {
@@ -193,7 +193,7 @@ func resultsJSON(results *eval.Results, notes []string) object {
 	}
 	return object{
 		"data": results.Data, "backend": results.Backend, "results": scores, "notes": listOf(notes),
-		"validation_rows": results.ValidationRows, "test_rows": results.TestRows,
+		"validation_rows": results.ValidationRows, "test_rows": results.TestRows, "warnings": inShell(results.Warnings),
 	}
 }
 

@@ -30,13 +30,14 @@ func listPackages(t *testing.T, flags ...string) (packages []listedPackage) {
 
 // mayImport is the table in docs/architecture.md. An entry stands also for the packages under it, unless one has its own.
 func mayImport() map[string]string {
-	const core = "simlearn simlearn/dataset simlearn/internal "
+	const core = "internal/doubt simlearn simlearn/dataset simlearn/internal "
 	const searching = core + "simlearn/search simlearn/internal/nearest "
 	const learners = searching + "simlearn/jsl simlearn/sila simlearn/baseline "
 	const library = learners + "simlearn/eval simlearn/theory simlearn/sweep "
 	return map[string]string{
 		"cmd":                         library + "viz cudaops kernelext kernelext/launch notebooks",
 		"kernelext/launch":            "notebooks cudaops",
+		"internal/doubt":              "",
 		"internal/property":           "",
 		"notebooks":                   "",
 		"kernelext":                   library + "viz cudaops",
@@ -54,7 +55,7 @@ func mayImport() map[string]string {
 		"simlearn/search":             core,
 		"simlearn/internal":           core,
 		"simlearn":                    core,
-		"simlearn/dataset":            "simlearn/internal",
+		"simlearn/dataset":            "internal/doubt simlearn/internal",
 	}
 }
 

@@ -28,7 +28,7 @@ func goodsim(t *testing.T, line string) (stdout, stderr string, status int) {
 func succeed(t *testing.T, line string) string {
 	t.Helper()
 	stdout, stderr, status := goodsim(t, line)
-	if status != 0 || stderr != "" {
+	if status != 0 || stderr != "" && !strings.HasPrefix(stderr, "Warning: ") {
 		t.Fatalf("goodsim %s: status %d, %s", line, status, stderr)
 	}
 	return stdout

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/eval"
@@ -77,13 +78,16 @@ func declareFit(flags *pflag.FlagSet) action {
 		if err := printReport(ctx, out, model); err != nil {
 			return err
 		}
-		return out.print(viz.Table{Title: fmt.Sprintf("fitted on %d rows in %.3g s, and saved as %s", len(data.Y), seconds, *path), Notes: data.Notes})
+		_, routine := doubt.Sort(data.Notes) // the model's table has the warnings
+		title := fmt.Sprintf("fitted on %d rows in %.3g s, and saved as %s", len(data.Y), seconds, *path)
+		return out.print(viz.Table{Title: title, Routine: routine})
 	}
 }
 
 func fitResult(model simlearn.Model, seconds float64, dataNotes []string) map[string]any {
 	info := infoOf(model)
 	result := map[string]any{"method": info.Method, "backend": info.Backend, "seconds": seconds, "notes": listOf(dataNotes, info.Notes)}
+	result["warnings"] = inShell(info.Warnings)
 	if reduced, hasPCA := model.(*eval.PCAModel); hasPCA {
 		model = reduced.Inner()
 	}
@@ -122,9 +126,14 @@ func declarePredict(flags *pflag.FlagSet) action {
 			return fmt.Errorf("%s: %w", data.Name, err)
 		}
 		labels = withGaps(labels, data.DroppedRows)
+		warnings := inShell(doubt.Distinct(infoOf(model).Warnings, data.Warnings()))
 		if *asJSON {
-			return out.json(map[string]any{"labels": labels, "seconds": time.Since(start).Seconds(), "backend": used(), "notes": listOf(data.Notes)})
+			return out.json(map[string]any{
+				"labels": labels, "seconds": time.Since(start).Seconds(), "backend": used(),
+				"notes": listOf(data.Notes), "warnings": warnings,
+			})
 		}
+		_, _ = fmt.Fprint(out.stderr, viz.Table{Warnings: warnings}) // standard output has only the labels
 		for i, label := range labels {
 			labels[i] = strings.ReplaceAll(label, "\n", " ") // one line a row, whatever the class is called
 		}

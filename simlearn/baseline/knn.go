@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
@@ -67,7 +68,7 @@ func (s KNNSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mod
 
 func noteFewVoters(t *frame.Training, k int) {
 	if k > len(t.Y) {
-		t.Notes = append(t.Notes, fmt.Sprintf("k is %d but there are only %d labeled rows, so all of them vote", k, len(t.Y)))
+		t.Notes = append(t.Notes, doubt.AllVote.Note(k, len(t.Y)))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
@@ -99,7 +100,7 @@ func (s LMNNSettings) fit(ctx context.Context, t *training) (simlearn.Model, err
 	}
 	t.finish(result.Converged)
 	if loss.crowded > 0 {
-		t.note("%d rows have %d or more impostors each, and only the nearest were counted", loss.crowded, loss.depthLimit)
+		t.Notes = append(t.Notes, doubt.CrowdedRows.Note(loss.crowded, loss.depthLimit))
 	}
 	l, err = s.onFeatures(ctx, t, l, rows, units)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 )
@@ -17,9 +18,9 @@ func (t *training) principalAxes(ctx context.Context, x *mat.Dense, rank int) (l
 	rows, features := x.Dims()
 	switch {
 	case rank > features && features <= rows:
-		t.note("rank is %d but there are only %d features, so the map has that many dimensions", rank, features)
+		t.Notes = append(t.Notes, doubt.RankOverFeatures.Note(rank, features))
 	case rank > rows:
-		t.note("rank is %d but there are only %d labeled rows, so the map has that many dimensions", rank, rows)
+		t.Notes = append(t.Notes, doubt.RankOverRows.Note(rank, rows))
 	}
 	l.Dense, err = linalg.Components(ctx, x, nil, min(rank, rows, features))
 	if err == nil {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
@@ -101,7 +102,7 @@ func (s SLLCSettings) fit(ctx context.Context, t *training) (simlearn.Model, err
 		return nil, err
 	}
 	if idle := len(slices.DeleteFunc(alphas, func(alpha float64) bool { return alpha != 0 })); idle > 0 {
-		t.note("α is zero in %d of %d problems, which then score every row 0; lower lambda or raise gamma, unless the classes have the same mean", idle, count)
+		t.Notes = append(t.Notes, doubt.ZeroAlpha.Note(idle, count))
 	}
 	linear, err := t.linearModel(s, sum(objectives), solution)
 	if err != nil {

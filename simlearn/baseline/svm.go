@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
@@ -102,7 +103,7 @@ func (t *training) eachProblem(ctx context.Context, solve problemSolver) error {
 	})
 	if unfinished > 0 {
 		t.stop = simlearn.Stalled
-		t.note("the fit did not converge on %d of %d problems; regularise more, or set scale=standard", unfinished, count)
+		t.Notes = append(t.Notes, doubt.ProblemsUnfinished.Note(unfinished, count))
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
@@ -114,15 +115,11 @@ func shared[T any](t *training, key any, compute func() (T, error)) (T, error) {
 	return grid.Once(t.grid, [2]any{t.key, key}, compute)
 }
 
-func (t *training) note(format string, values ...any) {
-	t.Notes = append(t.Notes, fmt.Sprintf(format, values...))
-}
-
 // finish records how a solver ended.
 func (t *training) finish(converged bool) {
 	if !converged {
 		t.stop = simlearn.MaxRounds
-		t.note("the fit did not converge: %v", t.stop)
+		t.Notes = append(t.Notes, doubt.FitUnfinished.Note(t.stop))
 	}
 }
 
@@ -183,5 +180,5 @@ func (t *training) noteSmallClasses(most int, consequence string) {
 	if more := len(slices.DeleteFunc(slices.Clone(t.Sizes), func(size int) bool { return size > most })) - 1; more > 0 {
 		others = fmt.Sprintf("; the same goes for %d more of the classes", more)
 	}
-	t.note("class %q has only %s, so %s%s", t.Classes[first], rows, consequence, others)
+	t.Notes = append(t.Notes, doubt.SmallClass.Note(t.Classes[first], rows, consequence, others))
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/goodsim/goodsim/internal/doubt"
 )
 
 //go:embed sets/*.csv sets/*.csv.gz
@@ -29,9 +31,9 @@ func builtins() map[string]builtin {
 		"letter":     {credit: "Slate, 1991; DOI 10.24432/C5ZP40; CC BY 4.0", load: embedded("letter.csv.gz")},
 		"liver": {
 			credit: "BUPA Medical Research, R. Forsyth", load: liver().load,
-			note: "the label is a train/test selector and no diagnosis, so accuracy on it has no medical meaning",
+			note: doubt.SelectorLabel.Note(),
 		},
-		"pima":     {credit: "NIDDK; Smith et al., 1988", note: "zeros stand for missing values", load: pima().load},
+		"pima":     {credit: "NIDDK; Smith et al., 1988", note: doubt.MissingZeros.Note(), load: pima().load},
 		"sonar":    {credit: "Gorman and Sejnowski, 1988", load: embedded("sonar.csv")},
 		"waveform": {credit: "Breiman and Stone, 1984", load: originalOrGeneratedWaveform},
 		"wine":     {credit: "Forina et al.", load: embedded("wine.csv")},

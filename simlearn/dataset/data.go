@@ -35,7 +35,7 @@ type Data struct {
 	Features []string
 	Classes  []string // sorted: by value if all are numbers, else as text
 	Credit   string   // whom to cite
-	Notes    []string // how the data was read, and anything left out
+	Notes    []string // how the data was read, and anything left out; see also [Data.Warnings]
 	Limits   Limits   // on what learners allocate for this data and its parts
 	// DroppedRows are the file's rows of data, counted from 0, that [MissingDrop] left out.
 	DroppedRows []int

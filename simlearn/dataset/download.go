@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2/maybe"
+
+	"github.com/goodsim/goodsim/internal/doubt"
 )
 
 // remoteSet is a set whose terms keep it out of the library.
@@ -50,7 +52,7 @@ func (r remoteSet) load() (*Data, error) {
 	}
 	if d != nil {
 		if numbersDigest(d) != r.digest {
-			d.Notes = append(d.Notes, "its numbers differ from the published set")
+			d.Notes = append(d.Notes, doubt.NotPublished.Note())
 		}
 		return d, nil
 	}
@@ -105,7 +107,7 @@ func (r remoteSet) parse(content []byte) (*Data, error) {
 		return nil, err
 	}
 	if numbersDigest(d) != r.digest {
-		return nil, errors.New("its numbers differ from the published set")
+		return nil, errors.New(doubt.NotPublished.Note())
 	}
 	d.Features, d.Classes, d.Notes = slices.Clone(r.features), slices.Clone(r.classes), nil
 	return d, nil

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/internal/doubt"
 )
 
 // finish applies the policy for missing values, expands the one-hot columns and numbers the classes.
@@ -177,7 +179,7 @@ func (b *body) oneHotTargets(place int, outputs []int, features []feature) []int
 	name := b.columns.names[b.columns.features[place]]
 	b.notes = append(b.notes, fmt.Sprintf("one-hot encoded %q as %d features", name, len(outputs)))
 	if unknown != nil {
-		b.notes = append(b.notes, fmt.Sprintf("new values of %q, which are 0 in all of those: %s", name, quoteList(unknown)))
+		b.notes = append(b.notes, doubt.NewValues.Note(name, quoteList(unknown)))
 	}
 	return targets
 }
@@ -193,7 +195,7 @@ func (b *body) numberClasses() (y []int, classes []string) {
 		if classKey(text) == marker {
 			labels[code] = ""
 		} else if labels[code] != text {
-			b.notes = append(b.notes, fmt.Sprintf("no row with the label %q is left", text))
+			b.notes = append(b.notes, doubt.LostClass.Note(text))
 		}
 	}
 	b.notes = append(b.notes, relabel(labels, b.options.Relabel)...)

@@ -7,6 +7,8 @@ import (
 	"io"
 	"math"
 	"slices"
+
+	"github.com/goodsim/goodsim/internal/doubt"
 )
 
 // IDX is the format of MNIST: two zero bytes, a type, the number of dimensions, their lengths, and then the values.
@@ -94,7 +96,7 @@ func openIDX(content *io.SectionReader, path string, options Options) (*table, e
 		t.notes = append(t.notes, x.flatteningNote()...)
 	}
 	if wantsLabels && t.hasNoLabel {
-		t.notes = append(t.notes, "no file of labels was found beside it; if there is one, name it with the label-file option")
+		t.notes = append(t.notes, doubt.NoLabelFile.Note())
 	}
 	t.notes = slices.Insert(t.notes, 0, format)
 	return t, nil

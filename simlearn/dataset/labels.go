@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/goodsim/goodsim/internal/doubt"
 )
 
 // ClassIndex returns the position of a class in d.Classes, or [Unlabeled] if
@@ -104,7 +106,7 @@ func relabel(labels []string, names map[string]string) (notes []string) {
 		}
 		switch {
 		case found == nil:
-			notes = append(notes, fmt.Sprintf("no row has the label %q, which the relabel option names", from))
+			notes = append(notes, doubt.IdleRelabel.Note(from))
 		case to == "":
 			notes = append(notes, fmt.Sprintf("rows with the label %q are unlabeled, as asked", from))
 		default:
@@ -112,20 +114,4 @@ func relabel(labels []string, names map[string]string) (notes []string) {
 		}
 	}
 	return notes
-}
-
-// doubtfulClasses warns of classes that may be one class typed in two ways, or no class at all.
-func doubtfulClasses(classes []string) (notes []string) {
-	seen := map[string]string{}
-	for _, class := range classes {
-		plain, _, _ := strings.Cut(strings.ToLower(norm.NFKC.String(class)), " #")
-		plain = strings.Join(strings.Fields(strings.Trim(plain, ".,;'")), " ")
-		if other, found := seen[plain]; found {
-			notes = append(notes, fmt.Sprintf("%q and %q look alike, but are kept as two classes; the relabel option merges them", other, class))
-		}
-		if seen[plain] = class; looksBlank(class) {
-			notes = append(notes, fmt.Sprintf("%q is kept as a class; if it marks unlabeled rows, say so with the unlabeled option", class))
-		}
-	}
-	return notes[:min(len(notes), 10)]
 }

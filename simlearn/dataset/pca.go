@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 )
 
@@ -46,21 +47,17 @@ func FitPCA(ctx context.Context, train *Data, count int) (*PCA, error) {
 		return nil, err
 	}
 	if len(p.Shares) < count {
-		p.note("a PCA to %d components was asked for, but the %d rows of %d features have only %d", count, rows, features, len(p.Shares))
+		p.Notes = append(p.Notes, doubt.FewComponents.Note(count, rows, features, len(p.Shares)))
 	}
 	widest := floats.MaxIdx(deviations)
 	share := square(deviations[widest] / floats.Norm(deviations, 2))
 	if share > 0.9 && len(p.Shares) < features {
-		p.note("column %q has %.1f%% of the variance, and a PCA does not scale; put the columns in one unit first", p.Features[widest], 100*share)
+		p.Notes = append(p.Notes, doubt.WideColumn.Note(p.Features[widest], 100*share))
 	}
 	return p, nil
 }
 
 func square(x float64) float64 { return x * x }
-
-func (p *PCA) note(format string, values ...any) {
-	p.Notes = append(p.Notes, fmt.Sprintf(format, values...))
-}
 
 // measure finds each axis's share of the variance, and drops those that hold only rounding,
 // which a learner's scaling would blow up into features.

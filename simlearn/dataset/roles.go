@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/goodsim/goodsim/internal/doubt"
 )
 
 func isLabelName(name string) bool {
@@ -33,7 +35,7 @@ func (c *columns) chooseLabel(t *table, options Options, isSource map[string]boo
 	c.features = slices.DeleteFunc(c.features, func(j int) bool { return j == c.label })
 	c.notes = append(c.notes, fmt.Sprintf("label: %q%s", c.names[c.label], how))
 	if len(isSource) == 0 && hasManyFractions(t.sample(c.label)) {
-		c.notes = append(c.notes, "the label looks like a measurement, but each of its values is a class")
+		c.notes = append(c.notes, doubt.MeasuredLabel.Note())
 	}
 	return nil
 }
@@ -68,7 +70,7 @@ func (c *columns) guessLabel(t *table, options Options, isSource map[string]bool
 		return 0, "", fmt.Errorf("the last column, %q, looks like a measurement and not a class; name the label with the label option, or say that there is none with the no-label option", c.names[last])
 	}
 	if first := c.features[0]; t.names == nil && first != last && !t.isText(last) && outranksAsLabel(t.sample(first), t.sample(last)) {
-		c.notes = append(c.notes, fmt.Sprintf("%q looks more like a class than the last column; if it is the label, name it with the label option", c.names[first]))
+		c.notes = append(c.notes, doubt.OtherLabel.Note(c.names[first]))
 	}
 	return last, "", nil
 }
@@ -171,7 +173,7 @@ func (c *columns) noteLikelyID(t *table, kept []bool) {
 	cells := t.sample(j)
 	isCode := func(cell string) bool { return len(cell) >= 4 && isDigits(cell) }
 	if countsRows(cells) || len(cells) >= 20 && countCells(cells, isCode) == len(cells) && 10*distinct(cells) >= 9*len(cells) {
-		c.notes = append(c.notes, fmt.Sprintf("%q is a feature, but may be an id; if so, leave it out with the drop option", c.names[j]))
+		c.notes = append(c.notes, doubt.LikelyID.Note(c.names[j]))
 	}
 }
 
@@ -183,6 +185,6 @@ func (c *columns) noteNominalNumbers(t *table) {
 		}
 	}
 	if names != nil {
-		c.notes = append(c.notes, "nominal, but read as numbers unless named in the one-hot option: "+quoteList(names))
+		c.notes = append(c.notes, doubt.NominalNumbers.Note(quoteList(names)))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
 
@@ -72,7 +73,7 @@ func (t *table) read(options Options) (*Data, error) {
 	if t.delimited != nil && t.names == nil && options.Header == HeaderDetect && !slices.Contains(d.DroppedRows, 0) && startsWithOddLabel(d) {
 		return nil, fmt.Errorf("%s %d could be a header, as no other row has the label %q; say which with the header option", t.unit, t.delimited.firstLine, d.Classes[d.Y[0]])
 	}
-	d.Notes = slices.Concat(t.notes, c.notes, b.notes, doubtfulClasses(d.Classes))
+	d.Notes = slices.Concat(t.notes, c.notes, b.notes, doubt.OfClasses(d.Classes), d.doubtsOfMinusOne())
 	return d, nil
 }
 

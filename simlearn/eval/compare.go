@@ -62,6 +62,7 @@ func meanOf(sets []*Results) *Results {
 		backends = append(backends, strings.Split(r.Backend, " and ")...)
 		m.ValidationRows, m.TestRows = m.ValidationRows+r.ValidationRows, m.TestRows+r.TestRows
 		m.Notes = append(m.Notes, r.Notes...)
+		m.Warnings = append(m.Warnings, r.Warnings...)
 	}
 	m.Backend = joinBackends(backends)
 	for i, s := range first.Scores {

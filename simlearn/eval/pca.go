@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
@@ -144,5 +145,5 @@ func sharedComponents(learners []simlearn.Learner) int {
 }
 
 func pcaNote(components int) string {
-	return fmt.Sprintf("every method comes after a PCA to %d components, fitted on each split's training rows", components)
+	return fmt.Sprintf("%s to %d components, fitted on each split's training rows", doubt.AfterPCA, components)
 }

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
@@ -25,7 +26,7 @@ type PCAModel struct {
 }
 
 func newPCAModel(method string, pca *dataset.PCA, train *dataset.Data, inner simlearn.Model) *PCAModel {
-	info := simlearn.Info{Method: method, Backend: search.CPU().Name()}
+	info := simlearn.Info{Method: method, Backend: search.CPU().Name(), Warnings: train.Warnings()}
 	counts, _ := train.Counts()
 	for class, count := range counts {
 		if count > 0 {
@@ -50,6 +51,7 @@ func (m *PCAModel) Info() simlearn.Info {
 	kept := fmt.Sprintf("a PCA comes first, and its %d components keep %.1f%% of the variance", len(m.pca.Shares), 100*floats.Sum(m.pca.Shares))
 	info.Features, info.Classes = slices.Clone(m.pca.Features), slices.Clone(info.Classes)
 	info.Notes = slices.Concat([]string{kept}, m.pca.Notes, info.Notes)
+	info.Warnings = doubt.Distinct(m.info.Warnings, doubt.Among(m.pca.Notes), info.Warnings)
 	return info
 }
 

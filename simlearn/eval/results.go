@@ -30,6 +30,7 @@ type Results struct {
 	Scores                   []Score  // by method, then along the curve
 	Setting                  string   // the setting that a [SettingCurve] varies
 	Notes                    []string // each data set's own, after its name
+	Warnings                 []string // the doubts about each data set, after its name
 }
 
 // Score is one method at one point of a curve. If a trial failed, its means are NaN:
@@ -67,6 +68,9 @@ func newResults(ctx context.Context, data *dataset.Data, protocol Protocol, lear
 	results := &Results{Data: data.Name, Backend: usual(), Protocol: protocol}
 	if len(data.Notes) > 0 {
 		results.Notes = []string{data.Name + ": " + strings.Join(data.Notes, "; ")}
+	}
+	for _, warning := range data.Warnings() {
+		results.Warnings = append(results.Warnings, data.Name+": "+warning)
 	}
 	var blanks []Score
 	for _, b := range protocol.budgets() {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 )
@@ -21,7 +22,7 @@ func (r *Results) MarshalBinary() ([]byte, error) { return marshalResult(curveKi
 
 // UnmarshalBinary reads the saved form, for [simlearn.Load].
 func (r *Results) UnmarshalBinary(content []byte) error {
-	return unmarshalResult(content, curveKind, r, (*Results).isWhole)
+	return unmarshalResult(content, curveKind, r, (*Results).restore)
 }
 
 // MarshalBinary returns the saved form, for [simlearn.Save].
@@ -30,7 +31,7 @@ func (c *Comparison) MarshalBinary() ([]byte, error) { return marshalResult(comp
 // UnmarshalBinary reads the saved form, for [simlearn.Load].
 func (c *Comparison) UnmarshalBinary(content []byte) error {
 	return unmarshalResult(content, comparisonKind, c, func(c *Comparison) bool {
-		return !slices.ContainsFunc(c.Sets, func(r *Results) bool { return !r.isWhole() }) && (c.Mean == nil || c.Mean.isWhole())
+		return !slices.ContainsFunc(c.Sets, func(r *Results) bool { return !r.restore() }) && (c.Mean == nil || c.Mean.restore())
 	})
 }
 
@@ -41,8 +42,29 @@ func (s *Search) MarshalBinary() ([]byte, error) { return marshalResult(searchKi
 // code, so a cell whose learner was the user's own has a nil Learner.
 func (s *Search) UnmarshalBinary(content []byte) error {
 	return unmarshalResult(content, searchKind, s, func(s *Search) bool {
-		return s.Results.isWhole() && !slices.ContainsFunc(s.Cells, func(c Cell) bool { return len(c.Settings) != len(s.Axes) })
+		return s.Results.restore() && !slices.ContainsFunc(s.Cells, func(c Cell) bool { return len(c.Settings) != len(s.Axes) })
 	})
+}
+
+// restore reports whether a result that was read is whole. If it is of a release
+// that stored no warnings, it gets those that its notes and classes tell of.
+func (r *Results) restore() bool {
+	if !r.isWhole() {
+		return false
+	}
+	if r.Warnings != nil {
+		return true
+	}
+	for _, note := range r.Notes {
+		warnings, _ := doubt.SortJoined(r.Data, note)
+		r.Warnings = append(r.Warnings, warnings...)
+	}
+	if r.Warnings == nil && len(r.Scores) > 0 {
+		for _, warning := range doubt.Among(doubt.OfClasses(r.Scores[0].Confusion().Classes)) {
+			r.Warnings = append(r.Warnings, r.Data+": "+warning)
+		}
+	}
+	return true
 }
 
 func (r *Results) isWhole() bool {

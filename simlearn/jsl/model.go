@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 )
@@ -54,7 +55,7 @@ func (r *Run) model(step int) *Model {
 		m.meta.Notes = append(m.meta.Notes, note)
 	}
 	if m.meta.Stop == simlearn.MaxRounds {
-		m.meta.Notes = append(m.meta.Notes, "the run did not converge: "+simlearn.MaxRounds.String())
+		m.meta.Notes = append(m.meta.Notes, doubt.RunUnfinished.Note(simlearn.MaxRounds))
 	}
 	return m
 }

@@ -3,7 +3,6 @@ package sila
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
@@ -78,10 +78,10 @@ func (s OASISSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.M
 		return nil, err
 	}
 	if class := slices.Index(t.Sizes, 1); class >= 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("class %q has only 1 labeled row, which can only be the last of a triplet", t.Classes[class]))
+		t.Notes = append(t.Notes, doubt.LoneRow.Note(t.Classes[class]))
 	}
 	if s.K > len(t.Y) {
-		t.Notes = append(t.Notes, fmt.Sprintf("k is %d but there are only %d labeled rows, so all of them vote", s.K, len(t.Y)))
+		t.Notes = append(t.Notes, doubt.AllVote.Note(s.K, len(t.Y)))
 	}
 	ctx, record := track(ctx, t, false)
 	record()

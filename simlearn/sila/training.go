@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
@@ -40,7 +41,7 @@ func noteSmallClasses(t *frame.Training, k int) {
 	if len(small) > 1 {
 		others = fmt.Sprintf("; likewise in %d more classes", len(small)-1)
 	}
-	note := fmt.Sprintf("class %q has only %d labeled rows, so each has %d targets in place of k = %d%s", t.Classes[class], t.Sizes[class], t.Sizes[class]-1, k, others)
+	note := doubt.FewTargets.Note(t.Classes[class], t.Sizes[class], t.Sizes[class]-1, k, others)
 	t.Notes = slices.Insert(t.Notes, 0, note)
 }
 
@@ -117,7 +118,7 @@ func prepareDense(family, method string, train *dataset.Data, scale dataset.Scal
 func possibleRank(t *frame.Training, rank int) int {
 	rows, features := t.All.Dims()
 	if most := min(rows, features); rank > most {
-		t.Notes = append(t.Notes, fmt.Sprintf("rank is %d, but the %d rows of %d features have only %d dimensions, so the map has %[4]d", rank, rows, features, most))
+		t.Notes = append(t.Notes, doubt.RankOverDimension.Note(rank, rows, features, most))
 		return most
 	}
 	return rank

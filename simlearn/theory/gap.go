@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
@@ -160,14 +161,14 @@ func (b *GapBound) addNotes(f *gapFit) {
 		b.note("the bound is vacuous: it allows a loss of 1, which α = 0 has; it falls as 1/√n, and would reach 1 at about %.2g labels", float64(b.Labels)*b.Bound*b.Bound)
 	}
 	if b.C > 0 && b.XStar > 1+roundingRoom {
-		b.note("the theorem assumes ‖x‖ ≤ 1, but a scaled row has the norm %.3g", math.Sqrt(b.XStar))
+		b.Notes = append(b.Notes, doubt.LongRows.Note(math.Sqrt(b.XStar)))
 	}
 	if b.C > 0 && f.size > 1+roundingRoom {
-		b.note("the theorem assumes K in [−1, 1], but |K| reaches %.3g", f.size)
+		b.Notes = append(b.Notes, doubt.LargeKInGap.Note(f.size))
 	}
 	classes := f.Model.Info().Classes
 	if class, labeled, held := mostSkewed(classes, f.train, f.held); math.Abs(labeled-held) > 0.1 {
-		b.note("the theorem assumes that all rows are drawn alike, but class %q is %.0f%% of the labeled rows and %.0f%% of those held out", class, 100*labeled, 100*held)
+		b.Notes = append(b.Notes, doubt.UnlikeRows.Note(class, 100*labeled, 100*held))
 	}
 	if len(classes) > 2 {
 		b.note("each of the %d classes is a problem of its own, with an equal share of δ; the gap is the widest of theirs", len(classes))

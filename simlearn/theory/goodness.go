@@ -19,6 +19,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
@@ -188,10 +189,10 @@ func (g *Goodness) Curve() (gammas, epsilons []float64) {
 func (g *Goodness) notes() []string {
 	notes := slices.Concat(g.vote.notes, g.vote.silentClasses())
 	if g.Epsilon >= 1 {
-		notes = append(notes, "ε is at least 1, which is vacuous: a similarity that is always 0 has ε = 1")
+		notes = append(notes, doubt.VacuousEpsilon.Note())
 	}
 	if g.size > 1+roundingRoom {
-		notes = append(notes, fmt.Sprintf("the theory assumes K in [−1, 1], but |K| reaches %.3g; on the theory's scale, γ is %.3g", g.size, g.Gamma/g.size))
+		notes = append(notes, doubt.LargeKInVote.Note(g.size, g.Gamma/g.size))
 	}
 	if _, learned := g.vote.similarity.(simlearn.Model); learned && !g.HeldOut {
 		notes = append(notes, "if the similarity was learned on these rows, ε is too hopeful; measure it on held-out rows")

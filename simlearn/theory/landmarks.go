@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/jsl"
@@ -159,10 +160,10 @@ func (b *LandmarkBound) addNotes(gamma float64) {
 		note("the promise is vacuous: ε + ε₁ is %.3g, and α = 0 has a loss of 1 with no landmarks", g.Epsilon+s.Slack)
 	}
 	if most := gamma * s.Slack / 4; s.Delta >= most {
-		note("the theorem assumes δ < γε₁/4 = %.3g, but δ is %.3g; lower Delta", most, s.Delta)
+		b.Notes = append(b.Notes, doubt.LargeDelta.Note(most, s.Delta))
 	}
 	if g.size > 1+roundingRoom {
-		note("the theorem assumes K in [−1, 1], but |K| reaches %.3g; the count is for K and γ divided by that", g.size)
+		b.Notes = append(b.Notes, doubt.LargeKInDraw.Note(g.size))
 	}
 	if len(g.vote.names) > 2 {
 		note("the theorem is stated for two classes; with %d, the margin is the lead over the strongest rival", len(g.vote.names))

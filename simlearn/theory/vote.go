@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
@@ -203,7 +204,7 @@ func (v *vote) silentClasses() []string {
 		masses[v.classes[row]] += v.chances[row]
 	}
 	if class := slices.Index(masses, 0); class >= 0 {
-		return []string{fmt.Sprintf("class %q has no reasonable row to vote for it", v.names[class])}
+		return []string{doubt.SilentClass.Note(v.names[class])}
 	}
 	return nil
 }

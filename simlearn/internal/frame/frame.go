@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
@@ -51,6 +52,7 @@ func Prepare(method string, train *dataset.Data, scale dataset.Scale) (*Training
 		return nil, err
 	}
 	t := &Training{Frame: Frame{Info: simlearn.Info{Method: method, Features: slices.Clone(train.Features)}, Scaler: *scaler}, limits: train.Limits}
+	t.Warnings = train.Warnings()
 	if scale == dataset.ScaleNone {
 		t.Means = roughMeans(train.X)
 	}
@@ -152,6 +154,8 @@ func (f *Frame) scale(rows *mat.Dense) (*mat.Dense, error) {
 func (f *Frame) Describe() simlearn.Info {
 	info := f.Info
 	info.Features, info.Classes, info.Notes = slices.Clone(info.Features), slices.Clone(info.Classes), slices.Clone(info.Notes)
+	// A model of an earlier release has no warnings stored, but its classes and notes still tell.
+	info.Warnings = doubt.Distinct(f.Warnings, doubt.Among(doubt.OfClasses(f.Classes), f.Notes))
 	return info
 }
 

@@ -1,0 +1,70 @@
+package doubt
+
+// Doubts about data. A way out is written as dataset.Options{…}, which the command turns into flags.
+var (
+	MarkerClass = declare("%q is kept as a class; if it marks unlabeled rows, say so with the unlabeled option",
+		"$1 is kept as a class, and counts in every accuracy; if it marks unlabeled rows, "+
+			"leave their labels empty or read the file with dataset.Options{Unlabeled: $1}")
+	MarkerClasses = declare("several classes may mark unlabeled rows, and the relabel option takes them all: %s",
+		"several classes may mark unlabeled rows; dataset.Options{Relabel: map[string]string{$1}} takes them all")
+	AlikeClasses = declare("%q and %q look alike, but are kept as two classes; the relabel option merges them",
+		"$1 and $2 look alike, but are kept as two classes; dataset.Options{Relabel: map[string]string{$2: $1}} merges them")
+	LostClass   = declare("no row with the label %q is left", "every row with the label $1 was dropped for a missing value")
+	IdleRelabel = declare("no row has the label %q, which the relabel option names",
+		"no row has the label $1, so it was not relabeled; check its spelling")
+	MeasuredLabel = declare("the label looks like a measurement, but each of its values is a class",
+		`the label looks like a measurement, but each of its values is a class; `+
+			`dataset.Options{Label: "COLUMN"} names another column`)
+	OtherLabel = declare("%q looks more like a class than the last column; if it is the label, name it with the label option",
+		"$1 looks more like a class than the last column; if it is the label, read the file with dataset.Options{Label: $1}")
+	NoLabelFile = declare("no file of labels was found beside it; if there is one, name it with the label-file option",
+		`no file of labels was found beside it; if there is one, name it with dataset.Options{LabelFile: "FILE"}`)
+	LikelyID = declare("%q is a feature, but may be an id; if so, leave it out with the drop option",
+		"$1 is a feature, but may be an id; leave it out with dataset.Options{Drop: []string{$1}}, "+
+			"or confirm it with dataset.Options{Keep: []string{$1}}")
+	NominalNumbers = declare("nominal, but read as numbers unless named in the one-hot option: %s",
+		`declared as nominal, but read as numbers: $1; dataset.Options{OneHot: []string{"COLUMN"}} gives each value a feature`)
+	NewValues     = declare("new values of %q, which are 0 in all of those: %s", "$1 has values that no feature stands for: $2")
+	NotPublished  = declare("its numbers differ from the published set", "")
+	SelectorLabel = declare("the label is a train/test selector and no diagnosis, so accuracy on it has no medical meaning", "")
+	MissingZeros  = declare("zeros stand for missing values", "")
+)
+
+// Doubts about a PCA.
+var (
+	FewComponents = declare("a PCA to %d components was asked for, but the %d rows of %d features have only %d", "")
+	WideColumn    = declare("column %q has %.1f%% of the variance, and a PCA does not scale; put the columns in one unit first", "")
+)
+
+// Doubts about a fit.
+var (
+	FitUnfinished      = declare("the fit did not converge: %v", "")
+	RunUnfinished      = declare("the run did not converge: %v", "")
+	ProblemsUnfinished = declare("the fit did not converge on %d of %d problems; regularise more, or set scale=standard", "")
+	ZeroAlpha          = declare("α is zero in %d of %d problems, which then score every row 0; "+
+		"lower lambda or raise gamma, unless the classes have the same mean", "")
+	AllVote           = declare("k is %d but there are only %d labeled rows, so all of them vote", "")
+	FewTargets        = declare("class %q has only %d labeled rows, so each has %d targets in place of k = %d%s", "")
+	SmallClass        = declare("class %q has only %s, so %s%s", "")
+	LoneRow           = declare("class %q has only 1 labeled row, which can only be the last of a triplet", "")
+	CrowdedRows       = declare("%d rows have %d or more impostors each, and only the nearest were counted", "")
+	RankOverFeatures  = declare("rank is %d but there are only %d features, so the map has that many dimensions", "")
+	RankOverRows      = declare("rank is %d but there are only %d labeled rows, so the map has that many dimensions", "")
+	RankOverDimension = declare("rank is %d, but the %d rows of %d features have only %d dimensions, so the map has %[4]d", "")
+)
+
+// Doubts about whether the theory applies.
+var (
+	LongRows     = declare("the theorem assumes ‖x‖ ≤ 1, but a scaled row has the norm %.3g", "")
+	LargeKInGap  = declare("the theorem assumes K in [−1, 1], but |K| reaches %.3g", "")
+	LargeKInVote = declare("the theory assumes K in [−1, 1], but |K| reaches %.3g; on the theory's scale, γ is %.3g", "")
+	LargeKInDraw = declare("the theorem assumes K in [−1, 1], but |K| reaches %.3g; the count is for K and γ divided by that", "")
+	UnlikeRows   = declare("the theorem assumes that all rows are drawn alike, "+
+		"but class %q is %.0f%% of the labeled rows and %.0f%% of those held out", "")
+	LargeDelta     = declare("the theorem assumes δ < γε₁/4 = %.3g, but δ is %.3g; lower Delta", "")
+	SilentClass    = declare("class %q has no reasonable row to vote for it", "")
+	VacuousEpsilon = declare("ε is at least 1, which is vacuous: a similarity that is always 0 has ε = 1", "")
+)
+
+// AfterPCA starts the one note of a comparison that is no doubt, and yet is needed to read it.
+const AfterPCA = "every method comes after a PCA"

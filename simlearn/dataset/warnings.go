@@ -1,0 +1,56 @@
+package dataset
+
+import (
+	"slices"
+
+	"github.com/goodsim/goodsim/internal/doubt"
+)
+
+// checks look at data of any origin, and return notes that are made with the kinds of package doubt.
+// Every fit runs them. What one finds stands above the data, its splits, and all that is learned from it.
+var checks = []func(*Data) []string{
+	func(d *Data) []string { return doubt.OfClasses(d.classesInUse()) },
+}
+
+// Warnings returns the doubts about d, such as a class "NA" that may mean "no label", each with its way out.
+// They are those among d.Notes, and what a check of d as it is now finds.
+func (d *Data) Warnings() []string {
+	if d == nil {
+		return nil
+	}
+	// The reader's doubts about classes give way to the check's, as the rows of one may have gone since.
+	ofReader := doubt.OfClasses(d.Classes)
+	notes := slices.DeleteFunc(slices.Clone(d.Notes), func(note string) bool { return slices.Contains(ofReader, note) })
+	for _, check := range checks {
+		notes = append(notes, check(d)...)
+	}
+	return doubt.Among(notes)
+}
+
+func (d *Data) classesInUse() (classes []string) {
+	used := make([]bool, len(d.Classes))
+	for _, class := range d.Y {
+		if 0 <= class && class < len(used) {
+			used[class] = true
+		}
+	}
+	for class, name := range d.Classes {
+		if used[class] {
+			classes = append(classes, name)
+		}
+	}
+	return classes
+}
+
+// doubtsOfMinusOne knows scikit-learn's mark for no label: −1 on most rows, beside two or more classes from 0 or 1 up.
+// Only the reader can tell, since a split may hide those labels.
+func (d *Data) doubtsOfMinusOne() []string {
+	if len(d.Classes) < 3 || classKey(d.Classes[0]) != "-1" || !isDigits(classKey(d.Classes[1])) {
+		return nil
+	}
+	counts, _ := d.Counts()
+	if 2*counts[0] <= len(d.Y) {
+		return nil
+	}
+	return []string{doubt.MarkerClass.Note(d.Classes[0])}
+}
