@@ -2,6 +2,8 @@ package kernelext
 
 import (
 	"bytes"
+	_ "embed"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"image/png"
@@ -13,10 +15,10 @@ import (
 	"github.com/goodsim/goodsim/viz"
 )
 
-const (
-	pixelsPerInch = 96
-	sharpDPI      = 2 * pixelsPerInch // two dots to a pixel, for sharp screens
-)
+const pixelsPerInch = 96
+
+//go:embed figure.js
+var swapScript string
 
 // compactPNG draws a figure with at most the given number of colours.
 func compactPNG(f *viz.Figure, dpi, colors int, level png.CompressionLevel) ([]byte, error) {
@@ -30,9 +32,14 @@ func compactPNG(f *viz.Figure, dpi, colors int, level png.CompressionLevel) ([]b
 	return image.Bytes(), err
 }
 
-// figure sends a PNG, the one format that also shows in an untrusted notebook.
+// figure sends a picture, and then a script that puts the figure that answers the mouse in its place.
+// An untrusted notebook, GitHub and a sanitised export drop the script without a trace, and keep the picture.
 func (notebook) figure(f *viz.Figure) error {
-	image, err := compactPNG(f, sharpDPI, 256, png.BestSpeed) // a third of the time, for a tenth more bytes
+	image, err := compactPNG(f, 144, 256, png.BestSpeed) // a third of the time, for a tenth more bytes
+	if err != nil {
+		return err
+	}
+	element, err := f.HTML()
 	if err != nil {
 		return err
 	}
@@ -42,6 +49,12 @@ func (notebook) figure(f *viz.Figure) error {
 		// GoNB cannot decode a nested map[string]any, and then drops the rest of the cell's output.
 		Metadata: map[string]any{string(protocol.MIMEImagePNG): map[string]int{"width": int(width * pixelsPerInch)}},
 	})
+	// A PNG ends in a checksum, by which the script knows it. Base64 takes three bytes at a time.
+	ending := base64.RawStdEncoding.EncodeToString(image[(len(image)-24)/3*3:])
+	// Jupyter gives a script its output as "element".
+	code := fmt.Sprintf("%s\nif (typeof element != 'undefined') (%s)(element[0] ?? element, %q, %s);",
+		viz.Script(), swapScript, ending, scriptArgument(element))
+	send(protocol.DisplayData{Data: bundle{"application/javascript": code, protocol.MIMETextPlain: ""}})
 	return nil
 }
 

@@ -69,7 +69,7 @@ func TestBarsAreAsTallAsTheirScores(t *testing.T) {
 	figure := Bars(handMade())
 	wantAll(t, textOf(t, figure), "|worst|", "|failed|")
 	var record recorder.Canvas
-	figure.draw(draw.NewCanvas(&record, figure.width, figure.height))
+	figure.picture.Draw(draw.NewCanvas(&record, figure.picture.Width, figure.picture.Height))
 	var heights []float64
 	for _, action := range record.Actions {
 		if fill, ok := action.(*recorder.Fill); ok && len(fill.Path) == 5 {
@@ -97,7 +97,7 @@ func TestEveryKindOfComparisonIsShown(t *testing.T) {
 		{one.Sets[0].Scores[2], []string{"It failed on 10 of 10 splits"}},
 		{one.Sets[0].Scores[1].Behind, []string{"paired t-test", "lead"}},
 		{must(eval.Compare(ctx, both, eval.Labels(5), knn)), []string{"|iris|wine|mean of 2 sets|", "24 to 27 test rows"}},
-		{must(eval.Compare(ctx, both, eval.Labels(0, 5), knn, baseline.KNN(0))), []string{"with all labels", "0NN (had failures)", "|5|all|"}},
+		{must(eval.Compare(ctx, both, eval.Labels(0, 5), knn, baseline.KNN(0))), []string{"with all labels", "0NN (had failures)", "|5|all (34)|"}},
 		{must(eval.Compare(ctx, iris, balanced, eval.Tuned(jsl.BBS()))), []string{"over 3 folds", "inside the labeled rows: bbs", "test balanced accuracy"}},
 		{must(eval.Curve(ctx, iris, eval.Shares(0.1, 1), knn)), []string{"10%", "share of labels, %"}},
 		{must(eval.SettingCurve(ctx, iris, eval.Labels(5), eval.Over("landmarks", 2, 20, "all"), jsl.BBS(), knn)), []string{"by landmarks", "|2|20|all|"}},

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/goodsim/goodsim/simlearn/eval"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 // Confusion draws a confusion matrix. Each cell holds its count, and is coloured by its
@@ -15,7 +16,8 @@ func Confusion(c eval.Confusion) *Figure {
 	if size == 0 || len(c.Counts) != size || slices.ContainsFunc(c.Counts, func(row []int) bool { return len(row) != size }) {
 		return failed("the confusion matrix is empty, or lacks a row and a column for each class")
 	}
-	m := cellMap{rowLabel: "true class", columnLabel: "predicted class", scaleLabel: "share of true class", columnNames: c.Classes, high: 1}
+	m := chart.CellMap{RowLabel: "true class", ColumnLabel: "predicted class", ScaleLabel: "share of true class", High: 1}
+	m.ColumnNames = c.Classes
 	for i, counts := range c.Counts {
 		rows := 0
 		for _, count := range counts {
@@ -24,17 +26,19 @@ func Confusion(c eval.Confusion) *Figure {
 		if rows == 0 {
 			continue
 		}
-		shares, texts := make([]float64, size), make([]string, size)
+		cells := make([]chart.Cell, size)
 		for j, count := range counts {
-			if shares[j] = float64(count) / float64(rows); count > 0 || size <= 10 {
-				texts[j] = strconv.Itoa(count)
+			cells[j].Value = float64(count) / float64(rows)
+			cells[j].Tip = fmt.Sprintf("true %s, predicted %s\n%d of %s", c.Classes[i], c.Classes[j], count, counted(rows, "row"))
+			if count > 0 || size <= 10 {
+				cells[j].Text = strconv.Itoa(count)
 			}
 		}
-		m.rowNames, m.values, m.texts = append(m.rowNames, c.Classes[i]), append(m.values, shares), append(m.texts, texts)
+		m.RowNames, m.Cells = append(m.RowNames, c.Classes[i]), append(m.Cells, cells)
 	}
-	if m.values == nil {
+	if m.Cells == nil {
 		return failed("the confusion matrix counts no rows")
 	}
-	m.caption = fmt.Sprintf("Accuracy %.3f, balanced %.3f.", c.Accuracy(), c.Balanced())
-	return m.figure("confusion matrix")
+	m.Captions = []string{fmt.Sprintf("Accuracy %.3f, balanced %.3f.", c.Accuracy(), c.Balanced())}
+	return figureOf(m.Picture("confusion matrix"))
 }

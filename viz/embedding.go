@@ -27,7 +27,11 @@ const mostEmbedded = 500
 // Two dimensions can mislead, so each title says how often a labeled row's nearest neighbour
 // in the whole space is of its class. Of more than 500 rows, it takes a fixed sample, even across classes.
 func BeforeAfter(ctx context.Context, model any, data *dataset.Data) *Figure {
-	sample, err := embeddedSample(data)
+	numbers, err := embeddedSample(data)
+	if err != nil {
+		return failed("%w", err)
+	}
+	sample, err := data.Rows(numbers)
 	if err != nil {
 		return failed("%w", err)
 	}
@@ -47,13 +51,13 @@ func BeforeAfter(ctx context.Context, model any, data *dataset.Data) *Figure {
 	if described, ok := model.(describedModel); ok {
 		name += " " + described.Info().Method
 	}
-	left, axes := embed("before", closeness(scaled), sample, nil)
-	right, _ := embed(name, after, sample, axes)
+	left, axes := embed("before", closeness(scaled), sample, numbers, nil)
+	right, _ := embed(name, after, sample, numbers, axes)
 	return Row(left, right)
 }
 
 // embeddedSample takes rows from each class in turn, and from the unlabeled ones, so that no class goes missing.
-func embeddedSample(data *dataset.Data) (*dataset.Data, error) {
+func embeddedSample(data *dataset.Data) ([]int, error) {
 	if err := data.Check(); err != nil {
 		return nil, err
 	}
@@ -68,7 +72,7 @@ func embeddedSample(data *dataset.Data) (*dataset.Data, error) {
 	slices.SortStableFunc(rows, func(a, b int) int { return turn[a] - turn[b] })
 	rows = rows[:min(len(rows), mostEmbedded)]
 	slices.Sort(rows)
-	return data.Rows(rows)
+	return rows, nil
 }
 
 // learnedView returns how alike the model finds each pair of rows.
@@ -175,7 +179,7 @@ func classicalScaling(alike *mat.Dense) (points *mat.Dense, shares [2]float64, e
 }
 
 // embed draws one view, flipped to lie as much like another as it can, and returns its points.
-func embed(name string, alike *mat.Dense, rows *dataset.Data, like *mat.Dense) (*Figure, *mat.Dense) {
+func embed(name string, alike *mat.Dense, rows *dataset.Data, numbers []int, like *mat.Dense) (*Figure, *mat.Dense) {
 	points, shares, err := classicalScaling(alike)
 	if err != nil {
 		return failed("%w", err), nil
@@ -192,13 +196,14 @@ func embed(name string, alike *mat.Dense, rows *dataset.Data, like *mat.Dense) (
 	if err != nil {
 		return failed("%w", err), nil
 	}
+	p.rowNumbers = numbers
 	p.addRows()
 	// About equal units on both sides, or a flattened cloud would look round.
 	const aspect = 1.35
-	reach := max(p.x.high-p.x.low, aspect*(p.y.high-p.y.low)) / 2
-	x, y := (p.x.low+p.x.high)/2, (p.y.low+p.y.high)/2
-	p.x.cover(x-reach, x+reach)
-	p.y.cover(y-reach/aspect, y+reach/aspect)
+	reach := max(p.X.High-p.X.Low, aspect*(p.Y.High-p.Y.Low)) / 2
+	x, y := (p.X.Low+p.X.High)/2, (p.Y.Low+p.Y.High)/2
+	p.X.Cover(x-reach, x+reach)
+	p.Y.Cover(y-reach/aspect, y+reach/aspect)
 	if agreement := neighborAgreement(alike, rows.Y); !math.IsNaN(agreement) {
 		name = fmt.Sprintf("%s: %.0f%% of neighbours agree", name, 100*agreement)
 	}

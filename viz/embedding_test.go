@@ -53,7 +53,8 @@ func TestBeforeAfterTakesEveryKindOfModel(t *testing.T) {
 func TestALargeViewSamplesEveryClass(t *testing.T) {
 	labels := make([]int, 65000)
 	labels[12345] = 1
-	sample := must(embeddedSample(must(dataset.New(mat.NewDense(len(labels), 2, nil), labels))))
+	data := must(dataset.New(mat.NewDense(len(labels), 2, nil), labels))
+	sample := must(data.Rows(must(embeddedSample(data))))
 	if counts, _ := sample.Counts(); counts[0] != mostEmbedded-1 || counts[1] != 1 {
 		t.Errorf("the sample has %v", counts)
 	}

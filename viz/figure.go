@@ -7,9 +7,9 @@
 //   - SiLA: [Update], [Neighbors] and [Weights]
 //   - theory: [Vote], [Shortfall], [Tradeoff] and [Bound]
 //   - comparisons: [Curve], [Bars], [Search] and [Confusion], and the tables [Summary], [Scores], [Trials] and [Cells]
-//   - layout: [Row], [Column] and [Plot]
+//   - layout: [Row], [Column], [SameScales] and [Plot]
 //
-// A [Figure] saves as PNG, SVG or PDF, and a [Table] as CSV, Markdown or LaTeX.
+// A [Figure] saves as PNG, SVG, PDF or a web page, and a [Table] as CSV, Markdown or LaTeX.
 //
 // A constructor never fails: a figure carries its error, and returns it when it is
 // drawn. So figures can be built inside other calls.
@@ -26,31 +26,34 @@ import (
 	"path/filepath"
 	"strings"
 
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgpdf"
-	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 // Figure is a picture that can be drawn at any size. Its methods leave it unchanged.
 type Figure struct {
-	title         string
-	width, height vg.Length
-	// paint draws in the space under the title, if there is one.
-	paint     func(draw.Canvas)
-	showTitle bool
-	err       error
+	title   string // kept even where the picture does not show it
+	picture chart.Picture
+	err     error
 }
 
-func newFigure(title string, width, height vg.Length, paint func(draw.Canvas)) *Figure {
-	return &Figure{title: title, width: width, height: height, paint: paint, showTitle: title != ""}
+func figureOf(picture chart.Picture) *Figure { return &Figure{title: picture.Title, picture: picture} }
+
+// panelFigure gives a panel a title, and the usual size of a chart.
+func panelFigure(title string, panel chart.Panel) *Figure {
+	return figureOf(chart.Picture{Title: title, Width: chart.PanelWidth, Height: chart.PanelHeight, Panel: panel})
 }
+
+// remark is a title with nothing under it, in place of a picture that would be blank.
+func remark(title string) *Figure { return figureOf(chart.Remark(title)) }
 
 func failed(format string, args ...any) *Figure { return &Figure{err: fmt.Errorf(format, args...)} }
 
 // Err returns what keeps the figure from being drawn, if anything.
 func (f *Figure) Err() error {
-	if f == nil || f.paint == nil && f.err == nil {
+	if f == nil || f.picture.Width == 0 && f.err == nil {
 		return errors.New("the figure is empty")
 	}
 	return f.err
@@ -70,12 +73,12 @@ func (f *Figure) Title() string { return f.title }
 
 // Titled returns the figure under another title. An empty one leaves the title out, as under a caption.
 func (f *Figure) Titled(title string) *Figure {
-	return f.changed(func(f *Figure) { f.title, f.showTitle = cmp.Or(title, f.title), title != "" })
+	return f.changed(func(f *Figure) { f.title, f.picture.Title = cmp.Or(title, f.title), title })
 }
 
 // Size returns the width and height in inches.
 func (f *Figure) Size() (width, height float64) {
-	return float64(f.width / vg.Inch), float64(f.height / vg.Inch)
+	return float64(f.picture.Width / vg.Inch), float64(f.picture.Height / vg.Inch)
 }
 
 // Sized returns the figure at a width and height in inches. Text keeps its size.
@@ -83,61 +86,45 @@ func (f *Figure) Sized(width, height float64) *Figure {
 	if !(min(width, height) >= 1 && max(width, height) <= 40) {
 		return failed("a figure cannot be %v by %v inches; each side must be from 1 to 40", width, height)
 	}
-	return f.changed(func(f *Figure) { f.width, f.height = vg.Length(width)*vg.Inch, vg.Length(height)*vg.Inch })
+	return f.changed(func(f *Figure) {
+		f.picture.Width, f.picture.Height = vg.Length(width)*vg.Inch, vg.Length(height)*vg.Inch
+	})
 }
 
-func (f *Figure) draw(c draw.Canvas) {
-	if f.showTitle {
-		style := textStyle(titleSize, bold)
-		c.FillText(aligned(style, draw.XLeft, draw.YTop), vg.Point{X: c.Min.X + margin, Y: c.Max.Y - margin}, fitted(style, f.title, c.Size().X-2*margin))
-		c.Max.Y -= titleHeight
+// Plot wraps a gonum plot of your own, to show it or to set it beside other figures. It spells
+// out the letters that the plot's font lacks, and makes room around a lone point on a log axis.
+func Plot(p *plot.Plot) *Figure {
+	if p == nil {
+		return failed("the plot is nil")
 	}
-	f.paint(c)
+	f := panelFigure("", chart.OwnPlot{Plot: p})
+	f.title = p.Title.Text
+	return f
 }
 
 // Row sets figures side by side.
-func Row(figures ...*Figure) *Figure {
-	return group(figures, func(f *Figure) (along, across *vg.Length) { return &f.width, &f.height },
-		func(c draw.Canvas, from, to vg.Length) draw.Canvas {
-			return draw.Crop(c, from*c.Size().X, (to-1)*c.Size().X, 0, 0)
-		})
-}
+func Row(figures ...*Figure) *Figure { return group(chart.Row, figures) }
 
 // Column sets figures one under another.
-func Column(figures ...*Figure) *Figure {
-	return group(figures, func(f *Figure) (along, across *vg.Length) { return &f.height, &f.width },
-		func(c draw.Canvas, from, to vg.Length) draw.Canvas {
-			return draw.Crop(c, 0, 0, (1-to)*c.Size().Y, -from*c.Size().Y)
-		})
-}
+func Column(figures ...*Figure) *Figure { return group(chart.Column, figures) }
 
-// group shares a canvas among figures, in proportion to their sizes along one side.
-func group(figures []*Figure, sides func(*Figure) (along, across *vg.Length), share func(c draw.Canvas, from, to vg.Length) draw.Canvas) *Figure {
+func group(arrange func(...chart.Picture) chart.Picture, figures []*Figure) *Figure {
 	if len(figures) == 0 {
 		return failed("there are no figures to arrange")
 	}
-	whole := &Figure{}
-	along, across := sides(whole)
 	var titles []string
-	edges := []vg.Length{0}
+	var pictures []chart.Picture
 	for _, f := range figures {
 		if err := f.Err(); err != nil {
 			return &Figure{err: err}
 		}
-		itsAlong, itsAcross := sides(f)
-		*along, *across = *along+*itsAlong, max(*across, *itsAcross)
-		titles, edges = append(titles, f.title), append(edges, *along)
+		titles = append(titles, f.title)
+		pictures = append(pictures, f.picture)
 	}
-	whole.title = strings.Join(titles, "; ")
-	whole.paint = func(c draw.Canvas) {
-		for i, f := range figures {
-			f.draw(share(c, edges[i]/edges[len(figures)], edges[i+1]/edges[len(figures)]))
-		}
-	}
-	return whole
+	return &Figure{title: strings.Join(titles, "; "), picture: arrange(pictures...)}
 }
 
-// Save writes the figure to a file whose name ends in .png (300 dots an inch), .svg or .pdf.
+// Save writes the figure to a file whose name ends in .png (300 dots an inch), .svg, .pdf or .html.
 func (f *Figure) Save(path string) error {
 	var content bytes.Buffer
 	var err error
@@ -148,8 +135,10 @@ func (f *Figure) Save(path string) error {
 		err = f.WriteSVG(&content)
 	case ".pdf":
 		err = f.WritePDF(&content)
+	case ".html":
+		err = f.writePage(&content)
 	default:
-		err = errors.New("the name must end in .png, .svg or .pdf")
+		err = errors.New("the name must end in .png, .svg or .pdf, or in .html for a web page")
 	}
 	if err == nil {
 		err = writeFile(path, content.Bytes())
@@ -157,17 +146,6 @@ func (f *Figure) Save(path string) error {
 	if err != nil {
 		return fmt.Errorf("saving %s: %w", path, err)
 	}
-	return nil
-}
-
-// render paints the figure. gonum/plot panics on what it cannot draw.
-func (f *Figure) render(canvas vg.CanvasSizer) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("cannot draw the figure: %v", cause)
-		}
-	}()
-	f.draw(draw.New(canvas))
 	return nil
 }
 
@@ -179,11 +157,7 @@ func (f *Figure) Image(dpi int) (*image.RGBA, error) {
 	if width, height := f.Size(); dpi < 10 || width*height*float64(dpi)*float64(dpi) > 2e8 {
 		return nil, fmt.Errorf("%d dots an inch is too few or too many for this figure", dpi)
 	}
-	canvas := newPixelCanvas(f.width, f.height, dpi)
-	if err := f.render(canvas); err != nil {
-		return nil, err
-	}
-	return canvas.pixels, nil
+	return f.picture.Image(dpi)
 }
 
 // WritePNG writes the figure as a PNG image with the given dots an inch.
@@ -200,22 +174,7 @@ func (f *Figure) WriteSVG(w io.Writer) error {
 	if err := f.Err(); err != nil {
 		return err
 	}
-	canvas := vgsvg.New(f.width, f.height)
-	fillRectangle(draw.New(canvas), paper, 0, 0, f.width, f.height)
-	var content strings.Builder
-	if err := f.render(canvas); err != nil {
-		return err
-	}
-	if _, err := canvas.WriteTo(&content); err != nil {
-		return err
-	}
-	// Arial and Helvetica have the same widths as Liberation Sans, which few machines have.
-	mend := strings.NewReplacer(
-		"font-family:Liberation Sans", "font-family:Liberation Sans,Arial,Helvetica,sans-serif",
-		`href="data:image/jpg`, `href="data:image/png`, // vgsvg misnames its images
-	)
-	_, err := mend.WriteString(w, content.String())
-	return err
+	return f.picture.WriteSVG(w)
 }
 
 // WritePDF writes the figure as a PDF page of its own size, with text as outlines.
@@ -223,10 +182,5 @@ func (f *Figure) WritePDF(w io.Writer) error {
 	if err := f.Err(); err != nil {
 		return err
 	}
-	canvas := pdfCanvas{vgpdf.New(f.width, f.height)}
-	if err := f.render(canvas); err != nil {
-		return err
-	}
-	_, err := canvas.WriteTo(w)
-	return err
+	return f.picture.WritePDF(w)
 }

@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"image/color"
 	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/goodsim/goodsim/simlearn/theory"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 func checkGoodness(all ...*theory.Goodness) error {
@@ -27,9 +26,6 @@ func allVote(g *theory.Goodness) bool { return g.Tau > 1-1e-9 }
 // mostSteps is the most margins that a picture draws. Beyond it, evenly spaced ones stand for the rest.
 const mostSteps = 600
 
-// These are not the colours of the first classes, whose plane often stands beside them.
-var boxShade, shortShade, wrongShade = rgb(0xe4e4e4), rgb(0xdda0c2), rgb(0x882255)
-
 // Shortfall draws the margins in ascending order, with a line at γ, and shades what they lack of it.
 // ε is the shaded area as a share of the box between 0 and γ.
 func Shortfall(g *theory.Goodness) *Figure {
@@ -39,27 +35,34 @@ func Shortfall(g *theory.Goodness) *Figure {
 	margins := slices.DeleteFunc(slices.Clone(g.Margins), math.IsNaN)
 	slices.Sort(margins)
 	steps := min(len(margins), mostSteps)
-	var stairs, lacking, wrong []spot
+	stairs := chart.Line{Style: draw.LineStyle{Color: chart.Ink, Width: 1.3}}
+	box := chart.Area{Series: "the box", Shade: chart.Ink.Paled(0.12), Edge: []spot{{X: 0, Y: g.Gamma}, {X: 1, Y: g.Gamma}}}
+	lacking := chart.Area{Series: "short of γ", Shade: chart.Short, Level: g.Gamma}
+	wrong := chart.Area{Series: "wrong", Shade: chart.Wrong}
 	for step := range steps {
-		m := margins[step*(len(margins)-1)/max(1, steps-1)]
+		rank := step * (len(margins) - 1) / max(1, steps-1)
+		m := margins[rank]
+		tip := fmt.Sprintf("margin %s, number %d of %d", short(m, 3), rank+1, len(margins))
 		for _, x := range []float64{float64(step) / float64(steps), float64(step+1) / float64(steps)} {
-			stairs, lacking, wrong = append(stairs, spot{x, m}), append(lacking, spot{x, min(m, g.Gamma)}), append(wrong, spot{x, min(m, 0)})
+			stairs.Spots, stairs.Tips = append(stairs.Spots, spot{X: x, Y: m}), append(stairs.Tips, tip)
+			lacking.Edge = append(lacking.Edge, spot{X: x, Y: min(m, g.Gamma)})
+			wrong.Edge = append(wrong.Edge, spot{X: x, Y: min(m, 0)})
 		}
 	}
-	ch := newChart(judgedRows(g)+", lowest margin first", "margin")
+	ch := chart.New(judgedRows(g)+", lowest margin first", "margin")
 	for quarter := range 5 {
-		ch.x.ticks = append(ch.x.ticks, plot.Tick{Value: float64(quarter) / 4, Label: fmt.Sprintf("%d%%", 25*quarter)})
+		ch.X.Ticks = append(ch.X.Ticks, plot.Tick{Value: float64(quarter) / 4, Label: fmt.Sprintf("%d%%", 25*quarter)})
 	}
-	ch.addArea(boxShade, 0, []spot{{0, g.Gamma}, {1, g.Gamma}})
-	ch.addArea(shortShade, g.Gamma, lacking)
-	ch.addArea(wrongShade, 0, wrong)
-	ch.addLine(draw.LineStyle{Color: faintInk, Width: 0.7}, spot{0, 0}, spot{1, 0})
-	ch.addLine(draw.LineStyle{Color: ink, Width: 1, Dashes: guideLine.Dashes}, spot{0, g.Gamma}, spot{1, g.Gamma})
-	ch.addLine(draw.LineStyle{Color: ink, Width: 1.3}, stairs...)
-	ch.addText("γ", spot{0, g.Gamma}, draw.XLeft, draw.YBottom)
-	ch.y.cover(g.Gamma + 0.06*(ch.y.high-ch.y.low)) // room for that letter
-	ch.legend = []legendEntry{areaEntry("short of γ: "+percent(g.Short), shortShade), areaEntry("wrong: "+percent(g.Wrong), wrongShade), areaEntry("the box", boxShade)}
-	return ch.figure(fmt.Sprintf("at γ = %s, ε = shaded / box = %s", short(g.Gamma, 3), epsilonText(g.Epsilon))).Sized(4, 3.4)
+	ch.Add(box, lacking, wrong,
+		chart.Line{Style: chart.ThinLine, Spots: []spot{{X: 0, Y: 0}, {X: 1, Y: 0}}}, chart.Line{Style: dashedInk, Spots: box.Edge},
+		stairs, chart.Label{Words: "γ", At: spot{X: 0, Y: g.Gamma}, X: draw.XLeft, Y: draw.YBottom})
+	ch.Y.Cover(g.Gamma + 0.06*(ch.Y.High-ch.Y.Low)) // room for that letter
+	ch.Legend = chart.Legend{
+		chart.AreaEntry(lacking.Series, lacking.Shade).Saying("short of γ: " + percent(g.Short)),
+		chart.AreaEntry(wrong.Series, wrong.Shade).Saying("wrong: " + percent(g.Wrong)),
+		chart.AreaEntry(box.Series, box.Shade),
+	}
+	return panelFigure(fmt.Sprintf("at γ = %s, ε = shaded / box = %s", short(g.Gamma, 3), epsilonText(g.Epsilon)), ch).Sized(4, 3.4)
 }
 
 func epsilonText(epsilon float64) string {
@@ -87,17 +90,6 @@ func percent(share float64) string {
 	return fmt.Sprintf("%.0f%%", 100*share)
 }
 
-// addArea fills between a level and an edge that runs from left to right.
-func (ch *chart) addArea(shade color.Color, level float64, edge []spot) {
-	ch.layers = append(ch.layers, func(c draw.Canvas, at func(x, y float64) vg.Point) {
-		points := []vg.Point{at(edge[len(edge)-1].x, level), at(edge[0].x, level)}
-		for _, s := range edge {
-			points = append(points, at(s.x, s.y))
-		}
-		c.FillPolygon(shade, points)
-	})
-}
-
 // highestEpsilon is where a curve of ε leaves the picture. Above 1 it is vacuous, and may be huge.
 const highestEpsilon = 1.25
 
@@ -106,37 +98,39 @@ func Tradeoff(all ...*theory.Goodness) *Figure {
 	if err := checkGoodness(all...); err != nil {
 		return &Figure{err: err}
 	}
-	ch := newChart("γ, the margin asked for", "ε, the mean shortfall")
-	var covered []float64
+	ch := chart.New("γ, the margin asked for", "ε, the mean shortfall")
+	ch.X.Scale = chart.Log
 	for _, g := range all {
 		gammas, _ := g.Curve()
-		covered = append(covered, gammas[0], gammas[len(gammas)-1])
+		ch.X.Cover(gammas[0], gammas[len(gammas)-1])
 	}
-	low, high := math.Log10(slices.Min(covered)), math.Log10(slices.Max(covered))
-	ch.x.cover(low, high)
-	ch.y.cover(0)
-	ch.addLevel(guideLine, 1)
+	low, high := ch.X.Low, ch.X.High
+	ch.Y.Cover(0)
+	ch.Add(chart.Rule{Style: chart.GuideLine, At: 1})
 	for number, name := range goodnessNames(all) {
 		g := all[number]
-		var curve []spot
+		tip := func(g *theory.Goodness) string {
+			return fmt.Sprintf("%s\nε = %s at γ = %s", name, epsilonText(g.Epsilon), short(g.Gamma, 3))
+		}
+		curve := chart.Line{Series: name, Style: chart.SeriesLine(number)}
 		const points = 160
 		for point := range points + 1 {
-			x := low + (high-low)*float64(point)/points
-			if moved, err := g.AtGamma(math.Pow(10, x)); err == nil && moved.Epsilon <= highestEpsilon {
-				curve = append(curve, spot{x, moved.Epsilon})
+			moved, err := g.AtGamma(math.Pow(10, low+(high-low)*float64(point)/points))
+			if err == nil && moved.Epsilon <= highestEpsilon {
+				curve.Spots, curve.Tips = append(curve.Spots, spot{X: moved.Gamma, Y: moved.Epsilon}), append(curve.Tips, tip(moved))
 			}
 		}
-		ch.addLine(seriesLine(number), curve...)
-		dot := seriesGlyph(number)
-		if dot.Radius = 3.4; g.Epsilon <= highestEpsilon {
-			ch.addSpots([]spot{{math.Log10(g.Gamma), g.Epsilon}}, func(int) draw.GlyphStyle { return dot })
+		ch.Add(curve)
+		entry, dot := chart.GlyphEntry(name, chart.SeriesGlyph(number)), chart.SeriesGlyph(number)
+		dot.Radius = 3.4
+		if g.Epsilon <= highestEpsilon {
+			addPoint(ch, name, dot, spot{X: g.Gamma, Y: g.Epsilon}, tip(g))
 		} else {
-			name += " (off the top)"
+			entry.Text = name + " (off the top)"
 		}
-		ch.legend = append(ch.legend, legendEntry{name: name, glyph: seriesGlyph(number)})
+		ch.Legend = append(ch.Legend, entry)
 	}
-	ch.x.markDecades(6)
-	return ch.figure("ε at every γ").Sized(4, 3.4)
+	return panelFigure("ε at every γ", ch).Sized(4, 3.4)
 }
 
 // goodnessNames returns the labels, with τ where that differs, and numbered where they are still alike.
@@ -173,10 +167,10 @@ func againstTau(sets []*theory.Goodness) *Figure {
 	for _, g := range sets {
 		taus, held, training = append(taus, g.Tau), append(held, g.Epsilon), append(training, g.Training.Epsilon)
 	}
-	ch := newChart("τ, the share of rows that vote", "ε at γ = "+short(sets[0].Gamma, 3))
-	ch.x.cover(0, 1)
-	ch.y.cover(0)
-	ch.addSeries(0, "held-out rows", taus, held)
-	ch.addSeries(1, "training rows, which chose the set", taus, training)
-	return ch.figure("the best set of each size").Sized(5, 3)
+	ch := chart.New("τ, the share of rows that vote", "ε at γ = "+short(sets[0].Gamma, 3))
+	ch.X.Cover(0, 1)
+	ch.Y.Cover(0)
+	addSeries(ch, 0, "held-out rows", chart.Spots(taus, held))
+	addSeries(ch, 1, "training rows, which chose the set", chart.Spots(taus, training))
+	return panelFigure("the best set of each size", ch).Sized(5, 3)
 }

@@ -2,7 +2,6 @@ package viz
 
 import (
 	"fmt"
-	"image/color"
 	"math"
 	"strings"
 	"testing"
@@ -21,6 +20,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/sila"
 	"github.com/goodsim/goodsim/simlearn/theory"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 func actionsOf(t *testing.T, f *Figure) []recorder.Action {
@@ -29,7 +29,7 @@ func actionsOf(t *testing.T, f *Figure) []recorder.Action {
 		t.Fatal(err)
 	}
 	var record recorder.Canvas
-	f.draw(draw.NewCanvas(&record, f.width, f.height))
+	f.picture.Draw(draw.NewCanvas(&record, f.picture.Width, f.picture.Height))
 	return record.Actions
 }
 
@@ -57,7 +57,7 @@ func legible(t *testing.T, f *Figure) string {
 			if rotated {
 				box = vg.Rectangle{Min: vg.Point{X: -box.Max.Y, Y: box.Min.X}, Max: vg.Point{X: -box.Min.Y, Y: box.Max.X}}
 			}
-			if !(box.Min.X >= 0 && box.Min.Y >= 0 && box.Max.X <= f.width && box.Max.Y <= f.height) {
+			if !(box.Min.X >= 0 && box.Min.Y >= 0 && box.Max.X <= f.picture.Width && box.Max.Y <= f.picture.Height) {
 				t.Errorf("%s: %q at %v is cut off", f.title, a.String, box)
 			}
 			for i, other := range boxes {
@@ -72,7 +72,8 @@ func legible(t *testing.T, f *Figure) string {
 }
 
 // pixelsOf counts the pixels of one colour.
-func pixelsOf(f *Figure, shade color.NRGBA) (count float64) {
+func pixelsOf(f *Figure, of chart.Color) (count float64) {
+	shade := of.Light
 	pixels := must(f.Image(150))
 	for at := 0; at < len(pixels.Pix); at += 4 {
 		if [4]uint8(pixels.Pix[at:]) == [4]uint8{shade.R, shade.G, shade.B, shade.A} {
@@ -86,12 +87,12 @@ func TestHeatMapsOfZerosAndInfinities(t *testing.T) {
 	for _, side := range []int{1, 16, 200, 450} {
 		m := mat.NewDense(side, side, nil)
 		wantAll(t, legible(t, Matrix(m)), "every entry is 0", "|−1|0|1")
-		if pixelsOf(Matrix(m), green) != 0 {
+		if pixelsOf(Matrix(m), chart.Green) != 0 {
 			t.Errorf("side %d: a finite cell is ringed", side)
 		}
 		m.Set(0, 0, 3)
 		m.Set(side/2, side/2, math.Inf(1))
-		if wantAll(t, legible(t, Matrix(m)), "infinite or NaN (1)", "∞"); pixelsOf(Matrix(m), green) < 20 {
+		if wantAll(t, legible(t, Matrix(m)), "infinite or NaN (1)", "∞"); pixelsOf(Matrix(m), chart.Green) < 20 {
 			t.Errorf("side %d: the infinite cell cannot be seen", side)
 		}
 		if side > 1 {
@@ -148,8 +149,8 @@ func TestFiguresOfManyClassesAndFeaturesWithAwkwardNames(t *testing.T) {
 			Matrix(data), Matrix(online.A), Update(must(online.Update(1)), data), LandmarkSpace(ctx, joint, data), Vote(ctx, g, 3), Tradeoff(g, g),
 			Regions(ctx, must(baseline.KNN(1).Fit(ctx, data)), data),
 		} {
-			if legible(t, f); max(f.width, f.height) > 12*vg.Inch {
-				t.Errorf("%s is %v by %v points", f.title, f.width, f.height)
+			if legible(t, f); max(f.picture.Width, f.picture.Height) > 12*vg.Inch {
+				t.Errorf("%s is %v by %v points", f.title, f.picture.Width, f.picture.Height)
 			}
 		}
 	}
@@ -160,18 +161,4 @@ func TestFiguresOfManyClassesAndFeaturesWithAwkwardNames(t *testing.T) {
 		t.Error("a class's name is live in the SVG, or missing")
 	}
 	wantAll(t, legible(t, Matrix(simlearn.NamedMatrix{Matrix: mat.NewDense(1, 2, []float64{math.MaxFloat64, -5e-324})})), "1.8e+308")
-}
-
-func TestSmallTextIsAsWideInPixelsAsItWasMeasured(t *testing.T) {
-	const ones = "1111111111" // each pair is kerned
-	style := textStyle(nameSize, regular)
-	pixels, right := must(newFigure("", 72, 20, func(c draw.Canvas) { c.FillText(style, vg.Point{Y: 5}, ones) }).Image(72)), 0
-	for at := 0; at < len(pixels.Pix); at += 4 {
-		if pixels.Pix[at] < 240 {
-			right = max(right, at%pixels.Stride/4+1)
-		}
-	}
-	if want := float64(style.Width(ones)); math.Abs(float64(right)-want) > 1.5 {
-		t.Errorf("the text is %d pixels wide, want %v", right, want)
-	}
 }

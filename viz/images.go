@@ -9,6 +9,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 // ownFeatures leaves out a last name such as "(constant)", of a feature that a method has added.
@@ -54,18 +55,18 @@ func Images(rows mat.Matrix) *Figure {
 		return failed(notImages, "the matrix")
 	}
 	count, _ := m.Dims()
-	g := gallery{shape: shape, across: tilesAcross, side: 53, signed: true}
+	g := chart.Gallery{Shape: shape, Across: tilesAcross, Side: 53, Signed: true}
 	if count <= 2 {
-		g.side = 130
+		g.Side = 130
 	}
 	for i := range min(count, mostTiles) {
-		t := tile{values: mat.Row(nil, i, m.Matrix)[:len(ownFeatures(m.ColumnNames))]}
+		t := chart.Tile{Values: mat.Row(nil, i, m.Matrix)[:len(ownFeatures(m.ColumnNames))]}
 		if m.RowNames != nil {
-			t.caption = []string{m.RowNames[i]}
+			t.Caption = []string{m.RowNames[i]}
 		}
-		g.tiles = append(g.tiles, t)
+		g.Tiles = append(g.Tiles, t)
 	}
-	return g.figure(m.Title + firstOf(mostTiles, count))
+	return figureOf(g.Picture(m.Title + firstOf(mostTiles, count)))
 }
 
 func firstOf(most, count int) string {
@@ -84,15 +85,15 @@ func examples(data *dataset.Data) *Figure {
 	if !isImage {
 		return failed(notImages, data.Name)
 	}
-	g := gallery{shape: shape, across: tilesAcross, side: 53}
+	g := chart.Gallery{Shape: shape, Across: tilesAcross, Side: 53}
 	for _, row := range exampleRows(data) {
 		class := "unlabeled"
 		if data.Y[row] != dataset.Unlabeled {
 			class = data.Classes[data.Y[row]]
 		}
-		g.tiles = append(g.tiles, tile{values: mat.Row(nil, row, data.X), caption: []string{class}})
+		g.Tiles = append(g.Tiles, chart.Tile{Values: mat.Row(nil, row, data.X), Caption: []string{class}, Tip: fmt.Sprint("row ", row)})
 	}
-	return g.figure(fmt.Sprintf("%s: %d of %s", data.Name, len(g.tiles), counted(len(data.Y), "row")))
+	return figureOf(g.Picture(fmt.Sprintf("%s: %d of %s", data.Name, len(g.Tiles), counted(len(data.Y), "row"))))
 }
 
 // exampleRows takes a row of each class in turn. Unlabeled rows come only once the labeled ones are used up.

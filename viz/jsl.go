@@ -2,16 +2,15 @@ package viz
 
 import (
 	"fmt"
-	"image/color"
+	"maps"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/jsl"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 const emptySnapshot = "the snapshot is empty; get one from a run"
@@ -26,8 +25,19 @@ func landmarksInUse(s jsl.Snapshot) (used []int) {
 	return used
 }
 
-// Alpha draws the weight of each landmark. With more than four one-vs-all
-// problems it is a heat map of the landmarks in use.
+// landmarkTip gives a landmark's row, and its weight in each problem that uses it.
+func landmarkTip(s jsl.Snapshot, j int) string {
+	tip := fmt.Sprintf("landmark %d, row %d", j, s.Landmarks[j])
+	for problem, weight := range mat.Col(nil, j, s.Alpha) {
+		if weight != 0 {
+			tip += fmt.Sprintf("\nα = %s in %s", short(weight, 4), s.Alpha.RowNames[problem])
+		}
+	}
+	return tip
+}
+
+// Alpha draws the weight of each landmark, in the colour of the class that it is about.
+// With more than four one-vs-all problems it is a heat map of the landmarks in use.
 func Alpha(s jsl.Snapshot) *Figure {
 	if s.Model == nil {
 		return failed(emptySnapshot)
@@ -39,86 +49,83 @@ func Alpha(s jsl.Snapshot) *Figure {
 		values, names := mat.NewDense(problems, len(used), nil), make([]string, len(used))
 		for at, j := range used {
 			values.SetCol(at, mat.Col(nil, j, s.Alpha))
-			names[at] = fmt.Sprint(j)
+			names[at] = fmt.Sprint("row ", s.Landmarks[j])
 		}
 		return Matrix(simlearn.NamedMatrix{Matrix: values, Title: title, RowNames: s.Alpha.RowNames, ColumnNames: names})
 	}
-	ch := newChart("landmark", "α")
-	ch.x.whole = true
-	ch.x.cover(0, float64(landmarks-1))
-	ch.y.cover(0)
-	ch.layers = append(ch.layers, func(c draw.Canvas, at func(x, y float64) vg.Point) {
-		c.StrokeLine2(draw.LineStyle{Color: faintInk, Width: 0.7}, c.Min.X, at(0, 0).Y, c.Max.X, at(0, 0).Y)
-	})
-	for problem := 0; problem < problems && len(used) > 0; problem++ {
-		weights := mat.Row(nil, problem, s.Alpha)
-		ch.y.cover(weights...)
-		ch.legend = append(ch.legend, legendEntry{s.Alpha.RowNames[problem], seriesGlyph(problem)})
-		ch.layers = append(ch.layers, func(c draw.Canvas, at func(x, y float64) vg.Point) {
-			for j, weight := range weights {
-				if weight != 0 {
-					c.StrokeLines(seriesLine(problem), []vg.Point{at(float64(j), 0), at(float64(j), weight)})
-					c.DrawGlyphNoClip(seriesGlyph(problem), at(float64(j), weight))
-				}
+	ch := chart.New("landmark", "α")
+	ch.X.Whole = true
+	ch.X.Cover(0, float64(landmarks-1))
+	ch.Add(chart.Rule{Style: chart.ThinLine})
+	classes := s.Model.Info().Classes
+	for class := 0; class < len(classes) && problems <= 4; class++ {
+		series, problem := "class "+classes[class], min(class, problems-1)
+		entry := chart.GlyphEntry(series, chart.SeriesGlyph(class)).Saying(classes[class])
+		if problems == 1 {
+			entry.Text = "for " + classes[class]
+		}
+		ch.Legend = append(ch.Legend, entry)
+		for j, weight := range mat.Row(nil, problem, s.Alpha) {
+			// Of two classes, a positive weight speaks for the second.
+			if weight == 0 || problems == 1 && (weight > 0) != (class == 1) {
+				continue
 			}
-		})
+			ch.Add(chart.Line{Series: series, Style: chart.SeriesLine(class), Spots: []spot{{X: float64(j), Y: 0}, {X: float64(j), Y: weight}}})
+			addPoint(ch, series, entry.Glyph, spot{X: float64(j), Y: weight}, landmarkTip(s, j))
+		}
 	}
-	return ch.figure(title)
+	return panelFigure(title, ch)
 }
 
-// Margins draws a histogram of y f(x) on the labeled rows, over all one-vs-all
-// problems. A row below 0 is on the wrong side, and one below 1 adds to the loss.
+// Margins draws a histogram of y f(x) on the labeled rows, over all one-vs-all problems. A row below 0
+// is on the wrong side, and one below 1 adds to the loss. Past ±2 the scale is logarithmic.
 func Margins(s jsl.Snapshot) *Figure {
 	if s.Model == nil {
 		return failed(emptySnapshot)
 	}
-	margins := mat.DenseCopyOf(s.Margins).RawMatrix().Data
-	ch := newChart("margin y f(x)", "labeled rows")
-	if problems, _ := s.Margins.Dims(); problems > 1 {
-		ch.y.label = "labeled rows × classes"
-	}
-	ch.x.cover(-0.5, 1.5)
-	ch.x.cover(margins...)
-	width := roundStep((ch.x.high - ch.x.low) / 40)
-	first := math.Floor(ch.x.low / width)
-	zones := []struct {
-		name  string
-		shade color.NRGBA
-	}{{"wrong side", vermilion}, {"inside the margin", orange}, {"no loss", blue}}
-	counts, totals := make([][3]float64, int(ch.x.high/width-first)+2), [3]int{}
-	for _, m := range slices.DeleteFunc(margins, func(m float64) bool { return !isFinite(m) }) {
-		zone := 0
+	const binsPerUnit = 10 // so 0 and 1 are edges, and no bar lies in two zones
+	counts := map[int]int{}
+	for _, m := range mat.DenseCopyOf(s.Margins).RawMatrix().Data {
 		if m > 1-1e-6 { // the optimum holds many rows at exactly 1, give or take rounding
-			m, zone = max(m, 1), 2
-		} else if m >= 0 {
-			zone = 1
+			m = max(m, 1)
 		}
-		counts[int(m/width-first+1e-9)][zone]++
-		totals[zone]++
+		if isFinite(m) {
+			counts[int(math.Floor(chart.Squeezed.Place(m)*binsPerUnit))]++
+		}
 	}
-	for z, zone := range zones {
-		ch.legend = append(ch.legend, legendEntry{fmt.Sprintf("%s (%d)", zone.name, totals[z]), draw.GlyphStyle{Color: zone.shade, Shape: draw.BoxGlyph{}, Radius: 3}})
+	ch := chart.New("margin y f(x)", "labeled rows")
+	if problems, _ := s.Margins.Dims(); problems > 1 {
+		ch.Y.Label = "labeled rows × classes"
 	}
-	ch.y.whole = true
-	for bin, count := range counts {
-		left, base := (first+float64(bin))*width, 0.0
-		for z, height := range count {
-			if height == 0 {
+	ch.X.Scale, ch.Y.Whole = chart.Squeezed, true
+	ch.X.Cover(-0.5, 1.5)
+	edge := func(bin int, share float64) float64 {
+		return chart.Squeezed.Value((float64(bin) + share) / binsPerUnit)
+	}
+	for _, zone := range []struct {
+		name     string
+		shade    chart.Color
+		from, to int
+	}{
+		{"wrong side", chart.Wrong, math.MinInt, 0},
+		{"inside the margin", chart.Short, 0, binsPerUnit},
+		{"no loss", chart.Ink.Paled(0.5), binsPerUnit, math.MaxInt},
+	} {
+		total := 0
+		for _, bin := range slices.Sorted(maps.Keys(counts)) {
+			if bin < zone.from || bin >= zone.to {
 				continue
 			}
-			from := base
-			base += height
-			ch.x.cover(left, left+width)
-			ch.y.cover(0, base)
-			ch.layers = append(ch.layers, func(c draw.Canvas, at func(x, y float64) vg.Point) {
-				low, high := at(left, from), at(left+width, from+height)
-				fillRectangle(c, zones[z].shade, low.X+0.3, low.Y, high.X-0.3, high.Y)
+			total += counts[bin]
+			ch.Add(chart.Bar{
+				Series: zone.name, Shade: zone.shade, From: spot{X: edge(bin, 0.05), Y: 0}, To: spot{X: edge(bin, 0.95), Y: float64(counts[bin])},
+				Tip: fmt.Sprintf("%s\n%d from %s to %s", zone.name, counts[bin], short(edge(bin, 0), 3), short(edge(bin, 1), 3)),
 			})
 		}
+		ch.Legend = append(ch.Legend, chart.AreaEntry(zone.name, zone.shade).Saying(fmt.Sprintf("%s (%d)", zone.name, total)))
 	}
-	ch.addVerticalGuide(0)
-	ch.addVerticalGuide(1)
-	return ch.figure(s.Margins.Title)
+	ch.Add(chart.Rule{Style: chart.GuideLine, At: 0, Upright: true}, chart.Rule{Style: chart.GuideLine, At: 1, Upright: true})
+	return panelFigure(s.Margins.Title, ch)
 }
 
 // fullMatrices draws each problem's full A, three to a row.

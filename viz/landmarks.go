@@ -6,12 +6,11 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/jsl"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 // LandmarkSpace draws the rows that a snapshot was trained on as its linear rule sees them, with
@@ -44,11 +43,15 @@ func LandmarkSpace(ctx context.Context, s jsl.Snapshot, train *dataset.Data) *Fi
 			return &Figure{err: err}
 		}
 		label := func(side int, name string) string {
-			return fmt.Sprintf("Σ |α| K to %s for %s", counted(counts[side], "landmark"), fitted(textStyle(labelSize, regular), name, 50))
+			return fmt.Sprintf("Σ |α| K to %s for %s", counted(counts[side], "landmark"), chart.FitLabel(name, 50))
 		}
-		p := plane{chart: newChart(label(0, class), label(1, rival)), data: train}
-		p.addDiagonalZones(train.ClassIndex(class), train.ClassIndex(rival), problems == 1)
-		p.addRowsAt(func(row int) spot { return spot{sums.At(row, 0), sums.At(row, 1)} }, false)
+		p := plane{Chart: chart.New(label(0, class), label(1, rival)), data: train}
+		sides := chart.Sides{Above: train.ClassIndex(class), Below: -1} // the rest, as a rival, has no colour
+		if problems == 1 {
+			sides.Below = train.ClassIndex(rival)
+		}
+		p.Add(sides)
+		p.addRowsAt(func(row int) spot { return spot{X: sums.At(row, 0), Y: sums.At(row, 1)} }, false)
 		panels = append(panels, p.figure(title))
 	}
 	return Row(panels...)
@@ -92,25 +95,4 @@ func signedSums(ctx context.Context, s jsl.Snapshot, problem int, class string, 
 		}
 	}
 	return sums, counts, nil
-}
-
-// addDiagonalZones tints where x − y is above and below 0, palely within 1 of it. The rest, as a rival, has no colour.
-func (p plane) addDiagonalZones(class, rival int, hasRival bool) {
-	p.layers = append(p.layers, func(c draw.Canvas, at func(x, y float64) vg.Point) {
-		// These reach past the axes' own room, and are cut off at their ends.
-		room := 1 + 0.1*max(math.Abs(p.x.low), math.Abs(p.x.high), math.Abs(p.y.low), math.Abs(p.y.high))
-		low, high := min(p.x.low, p.y.low)-room, max(p.x.high, p.y.high)+room
-		fill := func(z zone, score, sign float64) {
-			c.FillPolygon(z.tint(), c.ClipPolygonXY([]vg.Point{
-				at(low+score, low), at(high+score, high), at(high+score+sign*(high-low+2), high), at(low+score+sign*(high-low+2), low),
-			}))
-		}
-		fill(zone{max(0, class), true}, 0, 1)
-		fill(zone{max(0, class), false}, 1, 1)
-		if hasRival {
-			fill(zone{max(0, rival), true}, 0, -1)
-			fill(zone{max(0, rival), false}, -1, -1)
-		}
-		c.StrokeLines(draw.LineStyle{Color: rgb(0x555555), Width: 0.7}, c.ClipLinesXY([]vg.Point{at(low, low), at(high, high)})...)
-	})
 }

@@ -11,12 +11,14 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 // plane is a chart of some rows, by the first two features of data.
 type plane struct {
-	*chart
-	data *dataset.Data
+	*chart.Chart
+	data       *dataset.Data
+	rowNumbers []int // in the user's data, if these rows are a sample of it
 	projection
 }
 
@@ -34,18 +36,16 @@ func newPlane(ctx context.Context, data *dataset.Data) (plane, error) {
 	if err != nil {
 		return plane{}, err
 	}
-	style := textStyle(labelSize, regular)
-	ch := newChart(fitted(style, data.Features[0], longestLabel), fitted(style, data.Features[1], longestLabel))
-	p := plane{ch, data, onto}
-	for j, side := range []*axis{&p.x, &p.y} {
-		side.cover(mat.Col(nil, j, data.X)...)
-		room := 0.03 * (side.high - side.low)
-		if room <= 1e-12*math.Abs(side.low) {
-			room = max(1, 0.1*math.Abs(side.low))
+	ch := chart.New(chart.FitLabel(data.Features[0], longestLabel), chart.FitLabel(data.Features[1], longestLabel))
+	for j, side := range []*chart.Axis{&ch.X, &ch.Y} {
+		side.Cover(mat.Col(nil, j, data.X)...)
+		room := 0.03 * (side.High - side.Low)
+		if room <= 1e-12*math.Abs(side.Low) {
+			room = max(1, 0.1*math.Abs(side.Low))
 		}
-		side.cover(side.low-room, side.high+room)
+		side.Cover(side.Low-room, side.High+room)
 	}
-	return p, nil
+	return plane{Chart: ch, data: data, projection: onto}, nil
 }
 
 // The widths to which names are cut, and the most classes that a legend names.
@@ -54,38 +54,31 @@ const (
 	mostNamed                            = 30
 )
 
-// figure grows with the legend, so that many classes do not squeeze the plane.
+// figure grows with a legend of over two lines, so that many classes do not squeeze the plane.
 func (p plane) figure(title string) *Figure {
-	const lineLength, lineInches = 240, 1.0 / 6
-	var length vg.Length
-	entries := p.legend
-	if p.legendBreak > 0 {
-		entries, length = entries[:p.legendBreak], lineLength
-	}
-	for _, entry := range entries {
-		length += textStyle(tickSize, regular).Width(entry.name) + 20
-	}
-	return p.chart.figure(title).Sized(4, 3.4+lineInches*max(0, math.Floor(float64(length/lineLength))-1))
+	const width, height, usualLegend = 4, 3.4, 28
+	extra := max(0, p.Legend.Height(width*vg.Inch)-usualLegend)
+	return panelFigure(title, p.Chart).Sized(width, height+float64(extra/vg.Inch))
 }
 
-// spot is a point of a chart, in the data's units.
-type spot struct{ x, y float64 }
+type spot = chart.Spot
 
-func (p plane) spot(row int) spot { return spot{p.data.At(row, 0), p.data.At(row, 1)} }
+func (p plane) spot(row int) spot { return spot{X: p.data.At(row, 0), Y: p.data.At(row, 1)} }
 
-// addSpots draws each spot with the glyph that style gives it.
-func (ch *chart) addSpots(spots []spot, style func(i int) draw.GlyphStyle) {
-	glyphs := make([]draw.GlyphStyle, len(spots))
-	for i, s := range spots {
-		glyphs[i] = style(i)
-		ch.x.cover(s.x)
-		ch.y.cover(s.y)
+// rowTip names a row, as the user's data counts it, and its class.
+func (p plane) rowTip(row int) string {
+	number := row
+	if p.rowNumbers != nil {
+		number = p.rowNumbers[row]
 	}
-	ch.layers = append(ch.layers, func(c draw.Canvas, at func(x, y float64) vg.Point) {
-		for i, s := range spots {
-			c.DrawGlyphNoClip(glyphs[i], at(s.x, s.y))
-		}
-	})
+	return fmt.Sprintf("row %d, %s", number, classText(p.data, row))
+}
+
+func classText(data *dataset.Data, row int) string {
+	if data.Y[row] == dataset.Unlabeled {
+		return "unlabeled"
+	}
+	return "class " + data.Classes[data.Y[row]]
 }
 
 // mostSpots is the most rows that a picture draws. Beyond it, they are thinned evenly in each class.
@@ -97,50 +90,57 @@ func (p plane) addRows() { p.addRowsAt(p.spot, false) }
 // addRowsAt is addRows with each row where place puts it. Faint rows are a backdrop for something else.
 func (p plane) addRowsAt(place func(row int) spot, faint bool) {
 	counts, unlabeled := p.data.Counts()
-	byClass := make([][]spot, len(counts)+1) // unlabeled first
+	byClass := make([]chart.Points, len(counts)+1) // unlabeled first
 	seen, sizes := make([]int, len(byClass)), append([]int{unlabeled}, counts...)
 	for row, class := range p.data.Y {
 		share := max(50, mostSpots*sizes[class+1]/len(p.data.Y))
 		if seen[class+1]%((sizes[class+1]+share-1)/share) == 0 {
-			byClass[class+1] = append(byClass[class+1], place(row))
+			points := &byClass[class+1]
+			points.Spots = append(points.Spots, place(row))
+			points.Tips = append(points.Tips, p.rowTip(row))
 		}
 		seen[class+1]++
 	}
-	dot := draw.GlyphStyle{Color: rgb(0x8c8c8c), Shape: draw.CircleGlyph{}, Radius: 1.1}
+	dots := byClass[0]
+	dots.Series, dots.Glyph = "unlabeled", draw.GlyphStyle{Color: chart.Ink.Paled(0.52), Shape: draw.CircleGlyph{}, Radius: 1.1}
 	if p.pca != nil { // wide data has rows enough to bury the labeled ones
-		dot.Color, dot.Radius = rgb(0xc4c4c4), 0.8
+		dots.Glyph.Color, dots.Glyph.Radius = chart.Ink.Paled(0.27), 0.8
 	}
-	p.addSpots(byClass[0], func(int) draw.GlyphStyle { return dot })
+	p.Add(dots)
 	present := 0
-	for class, count := range counts {
-		if count == 0 {
+	for class, points := range byClass[1:] {
+		if counts[class] == 0 {
 			continue
 		}
-		glyph := seriesGlyph(class)
-		if present++; present <= mostNamed {
-			p.legend = append(p.legend, legendEntry{name: fitted(textStyle(tickSize, regular), p.data.Classes[class], longestClass), glyph: glyph})
+		points.Series, points.Glyph = "class "+p.data.Classes[class], chart.SeriesGlyph(class)
+		present++
+		if present <= mostNamed {
+			name := chart.FitTick(p.data.Classes[class], longestClass)
+			p.Legend = append(p.Legend, chart.GlyphEntry(points.Series, points.Glyph).Saying(name))
+		} else {
+			points.Series = moreClasses
 		}
-		if glyph.Radius = vg.Length(max(1, min(2.8, 26/math.Sqrt(float64(len(p.data.Y)-unlabeled))))); faint {
-			glyph.Color = paled(seriesColors[class%len(seriesColors)], 0.35)
+		points.Glyph.Radius = vg.Length(max(1, min(2.8, 26/math.Sqrt(float64(len(p.data.Y)-unlabeled)))))
+		if faint {
+			points.Glyph.Color = chart.SeriesColor(class).Paled(0.35)
 		}
-		p.addSpots(byClass[class+1], func(int) draw.GlyphStyle { return glyph })
+		p.Add(points)
 	}
 	if present > mostNamed {
-		p.legend = append(p.legend, legendEntry{name: fmt.Sprintf("and %d more classes", present-mostNamed)})
+		p.Legend = append(p.Legend, chart.Entry{Series: moreClasses, Text: fmt.Sprintf("and %d more classes", present-mostNamed)})
 	}
 	if unlabeled > 0 {
-		p.legend = append(p.legend, legendEntry{name: "unlabeled", glyph: dot})
+		p.Legend = append(p.Legend, chart.GlyphEntry(dots.Series, dots.Glyph))
 	}
 }
 
-// halo is a ring whose line is thick enough to carry a colour.
-type halo struct{ width vg.Length }
+const moreClasses = "more classes"
 
-func (h halo) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, center vg.Point) {
-	var path vg.Path
-	path.Move(center.Add(vg.Point{X: style.Radius}))
-	path.Arc(center, style.Radius, 0, 2*math.Pi)
-	path.Close()
-	c.SetLineStyle(draw.LineStyle{Color: style.Color, Width: h.width})
-	c.Stroke(path)
+// addPoint draws one glyph, which says the tip unless that is empty.
+func addPoint(ch *chart.Chart, series string, glyph draw.GlyphStyle, at spot, tip string) {
+	point := chart.Points{Series: series, Glyph: glyph, Spots: []spot{at}}
+	if tip != "" {
+		point.Tips = []string{tip}
+	}
+	ch.Add(point)
 }

@@ -58,11 +58,11 @@ func (p projection) lift() func(row []float64, at spot) {
 		means := p.source.Means()
 		return func(row []float64, at spot) {
 			copy(row, means)
-			row[0], row[1] = at.x, at.y
+			row[0], row[1] = at.X, at.Y
 		}
 	}
 	return func(row []float64, at spot) {
-		floats.AddScaledTo(row, p.pca.Center, at.x, p.pca.Axes.RawRowView(0))
-		floats.AddScaled(row, at.y, p.pca.Axes.RawRowView(1))
+		floats.AddScaledTo(row, p.pca.Center, at.X, p.pca.Axes.RawRowView(0))
+		floats.AddScaled(row, at.Y, p.pca.Axes.RawRowView(1))
 	}
 }

@@ -10,13 +10,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/sila"
 	"github.com/goodsim/goodsim/simlearn/theory"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 // Scatter draws the rows of data by their first two features, or if
@@ -99,9 +99,9 @@ func predictorOf(model any) (predictor simlearn.Model, title string, err error) 
 	return nil, "", errors.New(emptySnapshot)
 }
 
-func zonesOf(ctx context.Context, model simlearn.Model, data *dataset.Data) func(*dataset.Data) ([]zone, error) {
+func zonesOf(ctx context.Context, model simlearn.Model, data *dataset.Data) func(*dataset.Data) ([]chart.Zone, error) {
 	numbers, others := map[string]int{}, 0
-	return func(grid *dataset.Data) ([]zone, error) {
+	return func(grid *dataset.Data) ([]chart.Zone, error) {
 		names, unsure, err := decideWithMargin(ctx, model, grid)
 		if err != nil {
 			return nil, err
@@ -109,14 +109,14 @@ func zonesOf(ctx context.Context, model simlearn.Model, data *dataset.Data) func
 		if len(names) != len(grid.Y) {
 			return nil, fmt.Errorf("the model gave %d predictions for %d rows", len(names), len(grid.Y))
 		}
-		zones := make([]zone, len(names))
+		zones := make([]chart.Zone, len(names))
 		for i, name := range names {
 			if _, known := numbers[name]; !known {
 				if numbers[name] = data.ClassIndex(name); numbers[name] < 0 {
 					numbers[name], others = len(data.Classes)+others, others+1
 				}
 			}
-			zones[i] = zone{numbers[name], unsure(i)}
+			zones[i] = chart.Zone{Class: numbers[name], Unsure: unsure(i)}
 		}
 		return zones, nil
 	}
@@ -149,16 +149,16 @@ func (p plane) addReasonable(ctx context.Context, g *theory.Goodness) error {
 	if err != nil {
 		return err
 	}
-	var spots []spot
-	var radii []vg.Length
+	const series = "reasonable"
 	heaviest := floats.Max(g.Weights)
 	for row, weight := range g.Weights {
 		if weight > 0 {
-			spots, radii = append(spots, spot{voters.At(row, 0), voters.At(row, 1)}), append(radii, vg.Length(4.4*math.Sqrt(weight/heaviest)))
+			ring := chart.Ring(chart.Ink, 0.8, vg.Length(4.4*math.Sqrt(weight/heaviest)))
+			tip := fmt.Sprintf("reasonable: row %d of the voters, with weight %s", row, short(weight, 3))
+			addPoint(p.Chart, series, ring, spot{X: voters.At(row, 0), Y: voters.At(row, 1)}, tip)
 		}
 	}
-	p.addSpots(spots, func(i int) draw.GlyphStyle { return draw.GlyphStyle{Color: ink, Shape: halo{0.8}, Radius: radii[i]} })
-	p.legend = append(p.legend, legendEntry{name: "reasonable", glyph: draw.GlyphStyle{Color: ink, Shape: halo{0.8}, Radius: 3.2}})
+	p.Legend = append(p.Legend, chart.GlyphEntry(series, chart.Ring(chart.Ink, 0.8, 3.2)))
 	return nil
 }
 
@@ -175,23 +175,24 @@ func (p plane) addLandmarks(s jsl.Snapshot) error {
 	if err := checkTrainedOn(s, p.data); err != nil {
 		return fmt.Errorf("%w, or the snapshot's Model", err)
 	}
-	var spots []spot
-	var glyphs []draw.GlyphStyle
+	const series = "landmarks"
+	used := landmarksInUse(s)
 	classes, largest := s.Model.Info().Classes, max(mat.Max(s.Alpha), -mat.Min(s.Alpha))
-	for _, j := range landmarksInUse(s) {
+	for _, j := range used {
 		weights := mat.Col(nil, j, s.Alpha)
 		size := floats.Norm(weights, math.Inf(1))
 		if len(weights) == 1 {
 			weights = []float64{-weights[0], weights[0]}
 		}
-		glyph := draw.GlyphStyle{Color: ink, Shape: halo{1.4}, Radius: vg.Length(max(2, 11*math.Sqrt(size/largest)))}
+		shade := chart.Ink
 		if class := p.data.ClassIndex(classes[floats.MaxIdx(weights)]); class >= 0 && floats.Max(weights) == size {
-			glyph.Color = seriesGlyph(class).Color
+			shade = chart.SeriesColor(class)
 		}
-		spots, glyphs = append(spots, p.spot(s.Landmarks[j])), append(glyphs, glyph)
+		ring := chart.Ring(shade, 1.4, vg.Length(max(2, 11*math.Sqrt(size/largest))))
+		addPoint(p.Chart, series, ring, p.spot(s.Landmarks[j]), landmarkTip(s, j))
 	}
-	p.addSpots(spots, func(i int) draw.GlyphStyle { return glyphs[i] })
-	p.legend = append(p.legend, legendEntry{name: counted(len(spots), "landmark") + ", by |α|", glyph: draw.GlyphStyle{Color: ink, Shape: halo{1}, Radius: 3.2}})
+	entry := chart.GlyphEntry(series, chart.Ring(chart.Ink, 1, 3.2))
+	p.Legend = append(p.Legend, entry.Saying(counted(len(used), "landmark")+", by |α|"))
 	return nil
 }
 

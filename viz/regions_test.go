@@ -16,6 +16,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/sila"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 // byCorner says B where both features are positive, and A elsewhere.
@@ -33,7 +34,7 @@ func TestRegionsPaintWhatTheModelPredictsWhereItPredictsIt(t *testing.T) {
 	pixels := must(Regions(t.Context(), byCorner{}, must(dataset.XOR(40, 0, 1))).Image(72))
 	width, height := pixels.Rect.Dx(), pixels.Rect.Dy()
 	for _, probe := range [][3]int{{70, 35, 1}, {35, 35, 0}, {35, 65, 0}, {70, 65, 0}} { // percent across, percent down, class
-		if got, want := color.NRGBA(pixels.RGBAAt(width*probe[0]/100, height*probe[1]/100)), (zone{class: probe[2]}).tint(); got != want {
+		if got, want := color.NRGBA(pixels.RGBAAt(width*probe[0]/100, height*probe[1]/100)), (chart.Zone{Class: probe[2]}).Tint().Light; got != want {
 			t.Errorf("at %v%% the colour is %v, want %v", probe[:2], got, want)
 		}
 	}
@@ -46,7 +47,7 @@ func TestRegionsRingLandmarksWithAreasInProportionToAlpha(t *testing.T) {
 	wantAll(t, textOf(t, f), "jsl-15, half-step 1", "unlabeled", "landmarks, by |α|")
 
 	var record recorder.Canvas
-	f.draw(draw.NewCanvas(&record, f.width, f.height))
+	f.picture.Draw(draw.NewCanvas(&record, f.picture.Width, f.picture.Height))
 	var areas []float64
 	for _, action := range record.Actions {
 		if stroke, isStroke := action.(*recorder.Stroke); isStroke && len(stroke.Path) == 3 && stroke.Path[1].Radius > 0 {

@@ -7,13 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
-
 	"github.com/goodsim/goodsim/simlearn/eval"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
-// Search draws a search's validation scores, with the best cell marked and failed ones shown.
+// Search draws a search's validation scores, with the best cells marked and failed ones shown.
 //
 // A grid is a heat map of its first two settings, or of the one or two that are named. Over
 // any further settings, each cell shows its best. A random search has a panel for each setting.
@@ -58,8 +56,8 @@ func wrapped(across int, figures []*Figure) *Figure {
 	}
 	var rows []*Figure
 	for row := range slices.Chunk(figures, across) {
-		last := row[len(row)-1]
-		rows = append(rows, Row(append(row, slices.Repeat([]*Figure{newFigure("", last.width, last.height, func(draw.Canvas) {})}, across-len(row))...)...))
+		gap := remark("").Sized(row[0].Size())
+		rows = append(rows, Row(append(row, slices.Repeat([]*Figure{gap}, across-len(row))...)...))
 	}
 	return Column(rows...)
 }
@@ -71,6 +69,45 @@ func cellValues(c eval.Cell) (values []string) {
 		values = append(values, valueName(c, axis))
 	}
 	return values
+}
+
+// valuesOf returns a function that gives a cell's values, with no more digits than tell them from the other cells'.
+func valuesOf(s *eval.Search) func(eval.Cell) []string {
+	texts := make([]map[string]string, len(s.Axes))
+	for axis := range texts {
+		texts[axis] = readable(valueNames(s, axis))
+	}
+	return func(c eval.Cell) (values []string) {
+		for axis := range min(len(c.Settings), len(texts)) {
+			values = append(values, cmp.Or(texts[axis][valueName(c, axis)], valueName(c, axis)))
+		}
+		return values
+	}
+}
+
+// settingsText names a cell's values, as in "k = 3, scale = none".
+func settingsText(s *eval.Search, values []string) string {
+	words := make([]string, len(values))
+	for axis, value := range values {
+		words[axis] = s.Axes[axis].Setting + " = " + value
+	}
+	return strings.Join(words, ", ")
+}
+
+// cellTip gives a cell's settings, and its score with the interval.
+func cellTip(s *eval.Search, c eval.Cell, values []string) string {
+	switch {
+	case c.Test.Err() != nil:
+		return settingsText(s, values) + "\n" + failedText(c.Test)
+	case math.IsNaN(c.Validation):
+		return settingsText(s, values) + "\nnot run yet"
+	}
+	return settingsText(s, values) + "\n" + validationName(s.Results) + " " + interval(c.Validation, c.ValidationCI95)
+}
+
+// tiesForBest reports whether a score is the best one, give or take rounding.
+func tiesForBest(s *eval.Search, score float64) bool {
+	return hasBest(s) && math.Abs(score-s.Best.Validation) <= 1e-10
 }
 
 func axisNames(s *eval.Search) (names []string) {
@@ -106,10 +143,10 @@ func searchName(s *eval.Search) string {
 
 func hasBest(s *eval.Search) bool { return len(s.Best.Settings) == len(s.Axes) }
 
-// shownScore is a cell's validation score, or else NaN if it failed and notRun if it has yet to start.
+// shownScore is a cell's validation score, or else NaN if it failed and NotRun if it has yet to start.
 func shownScore(c eval.Cell) float64 {
 	if math.IsNaN(c.Validation) && c.Test.Err() == nil {
-		return notRun
+		return chart.NotRun
 	}
 	return c.Validation
 }
@@ -123,79 +160,6 @@ func progressNote(s *eval.Search) string {
 	return fmt.Sprintf("So far %d of %d trials. ", total-s.Pending, total)
 }
 
-func gridMap(s *eval.Search, shown []int) *Figure {
-	across := shown[len(shown)-1]
-	m := cellMap{columnLabel: s.Axes[across].Setting, columnNames: valueNames(s, across), rowNames: []string{""}, high: 1, caption: progressNote(s)}
-	if len(shown) == 2 {
-		m.rowLabel, m.rowNames = s.Axes[shown[0]].Setting, valueNames(s, shown[0])
-	}
-	place := func(c eval.Cell) [2]int {
-		return [2]int{max(0, slices.Index(m.rowNames, valueName(c, shown[0]))), slices.Index(m.columnNames, valueName(c, across))}
-	}
-	for range m.rowNames {
-		m.values = append(m.values, slices.Repeat([]float64{math.NaN()}, len(m.columnNames)))
-		m.texts = append(m.texts, slices.Repeat([]string{"failed"}, len(m.columnNames)))
-	}
-	for _, c := range s.Cells {
-		if at, score := place(c), shownScore(c); cmp.Less(m.values[at[0]][at[1]], score) { // NaN is the least
-			m.values[at[0]][at[1]], m.texts[at[0]][at[1]] = score, fmt.Sprintf("%.3f", score)
-		}
-	}
-	if hasBest(s) {
-		m.high = s.Best.Validation
-		// The scale spans at least two points, or noise would fill it.
-		m.low = slices.Min(append(slices.DeleteFunc(slices.Concat(m.values...), func(v float64) bool { return !isFinite(v) }), m.high-0.02))
-		m.marked, m.caption = new(place(s.Best)), m.caption+"Best: "+s.Best.String()+"."
-	}
-	var others []string
-	for i, axis := range s.Axes {
-		if !slices.Contains(shown, i) && len(axis.Values) > 1 {
-			others = append(others, axis.Setting)
-		}
-	}
-	if others != nil {
-		m.caption += " Each cell is at its best " + listed(others) + "."
-	}
-	return m.figure(searchName(s) + ": " + validationName(s.Results))
-}
-
-// drawsAlong plots every cell's score against one of its settings, with failures along the foot.
-func drawsAlong(s *eval.Search, axis int) *Figure {
-	ch := newChart(s.Axes[axis].Setting, validationName(s.Results))
-	places := ch.x.place(valueNames(s, axis), originOf(s.Axes[axis]))
-	good, best, bad := seriesGlyph(0), draw.GlyphStyle{Color: vermilion, Shape: draw.RingGlyph{}, Radius: 5}, draw.GlyphStyle{Color: ink, Shape: draw.CrossGlyph{}, Radius: 2.6}
-	ch.legend = []legendEntry{{"tried", good}, {"best", draw.GlyphStyle{Color: best.Color, Shape: best.Shape, Radius: 3.5}}}
-	for _, c := range s.Cells {
-		if ch.y.cover(c.Validation); c.Test.Err() != nil && len(ch.legend) == 2 {
-			ch.legend = append(ch.legend, legendEntry{"failed", bad})
-		}
-	}
-	if !hasBest(s) {
-		ch.y.cover(0, 1)
-	}
-	foot := ch.y.low - 0.1*max(0.01, ch.y.high-ch.y.low)
-	if len(ch.legend) > 2 {
-		ch.y.cover(foot)
-	}
-	cells, winner, hasWinner := slices.Clone(s.Cells), s.Best, hasBest(s)
-	ch.layers = append(ch.layers, func(c draw.Canvas, at func(x, y float64) vg.Point) {
-		for _, cell := range cells {
-			if x := places[valueName(cell, axis)]; cell.Test.Err() != nil {
-				c.DrawGlyphNoClip(bad, at(x, foot))
-			} else if isFinite(cell.Validation) {
-				c.DrawGlyphNoClip(good, at(x, cell.Validation))
-			}
-		}
-		if hasWinner {
-			c.DrawGlyphNoClip(best, at(places[valueName(winner, axis)], winner.Validation))
-		}
-	})
-	if s.Pending > 0 {
-		return ch.figure(searchName(s) + ", so far: " + ch.x.label)
-	}
-	return ch.figure(searchName(s) + ": " + ch.x.label)
-}
-
 // Cells returns a search's cells from the best down, with failed ones last.
 func Cells(s *eval.Search) Table {
 	if s == nil {
@@ -207,8 +171,9 @@ func Cells(s *eval.Search) Table {
 	slices.SortStableFunc(cells, func(a, b eval.Cell) int { // rounded, so that ties stay in order
 		return cmp.Compare(math.Round(shownScore(b)*1e10), math.Round(shownScore(a)*1e10))
 	})
+	values := valuesOf(s)
 	for _, c := range cells {
-		if row := cellValues(c); c.Test.Err() != nil {
+		if row := values(c); c.Test.Err() != nil {
 			t.Rows = append(t.Rows, append(row, "failed", failedText(c.Test)))
 		} else if math.IsNaN(c.Validation) {
 			t.Rows = append(t.Rows, append(row, "not run yet", ""))

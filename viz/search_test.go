@@ -3,16 +3,14 @@ package viz
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
-
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/recorder"
 
 	"github.com/goodsim/goodsim/simlearn/baseline"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/eval"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 func sonarGrid(t *testing.T) *eval.Search {
@@ -20,33 +18,21 @@ func sonarGrid(t *testing.T) *eval.Search {
 		eval.Over("k", 0, 15, 1), eval.Over("metric", "euclidean", "cosine"), eval.Over("scale", "none", "standard")))
 }
 
-// framedText returns the text inside the frame that marks a heat map's best cell.
-func framedText(f *Figure) string {
-	var record recorder.Canvas
-	f.draw(draw.NewCanvas(&record, f.width, f.height))
-	var frame vg.Rectangle
-	for i, action := range record.Actions {
-		if set, ok := action.(*recorder.SetColor); ok && set.Color == vermilion {
-			for _, later := range record.Actions[i:] {
-				if stroke, ok := later.(*recorder.Stroke); ok && frame == (vg.Rectangle{}) {
-					frame = vg.Rectangle{Min: stroke.Path[0].Pos, Max: stroke.Path[2].Pos}
-				}
-			}
+// framedTexts returns the texts of the cells that a heat map marks as best.
+func framedTexts(f *Figure) (texts []string) {
+	for _, cell := range slices.Concat(f.picture.Panel.(chart.CellMap).Cells...) {
+		if cell.Marked {
+			texts = append(texts, cell.Text)
 		}
 	}
-	for _, action := range record.Actions {
-		if s, ok := action.(*recorder.FillString); ok && s.Point.X > frame.Min.X && s.Point.X < frame.Max.X && s.Point.Y > frame.Min.Y && s.Point.Y < frame.Max.Y {
-			return s.String
-		}
-	}
-	return ""
+	return texts
 }
 
 func TestAHeatMapFramesTheBestCellAndShowsFailures(t *testing.T) {
 	s := sonarGrid(t)
 	wantAll(t, shownFor(t, s), "knn on sonar: the best 5 of 12", "4 of 12 settings failed", "|failed|failed|", "Each cell is at its best scale", "the figure to quote")
 	for _, settings := range [][]string{nil, {"scale", "K"}, {"k"}} {
-		if got, want := framedText(Search(s, settings...)), fmt.Sprintf("%.3f", s.Best.Validation); got != want {
+		if got, want := framedTexts(Search(s, settings...)), fmt.Sprintf("%.3f", s.Best.Validation); !slices.Equal(got, []string{want}) {
 			t.Errorf("over %v, the frame is round %q, and the best is %s", settings, got, want)
 		}
 	}
@@ -75,7 +61,7 @@ func unfinished(s *eval.Search, from int) *eval.Search {
 func TestASweepIsDrawnAsFarAsItHasCome(t *testing.T) {
 	partial := unfinished(sonarGrid(t), 5)
 	text := shownFor(t, partial)
-	if wantAll(t, text, "So far 50 of 120 trials", "|·|·|·|", "|failed|failed|", "not run yet"); strings.Contains(text, "to quote") || len(Trials(partial).Rows) != 50 {
+	if wantAll(t, text, "So far 50 of 120 trials", "|failed|failed|·|·|0.575|·|", "not run yet"); strings.Contains(text, "to quote") || len(Trials(partial).Rows) != 50 {
 		t.Error(text)
 	}
 	wantAll(t, shownFor(t, unfinished(sonarGrid(t), 0)), "So far 0 of 120", "|·|·|·|·|·|·|")

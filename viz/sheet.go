@@ -131,18 +131,24 @@ type sheetColumn struct {
 }
 
 func (s sheet) columns() (columns []sheetColumn) {
+	var points []string
+	for _, point := range s.points {
+		points = append(points, point.String())
+	}
+	texts := readable(points)
 	for _, r := range s.sets {
 		for _, point := range s.points {
-			name := r.Data + ", " + point.String()
+			text := texts[point.String()]
+			name := r.Data + ", " + text
 			switch {
 			case len(s.sets) == 1 && s.allLabels():
 				name = point.budget()
 			case len(s.sets) == 1:
-				name = point.String()
+				name = text
 			case len(s.points) == 1:
 				name = r.Data
 			case s.hasMean && r == s.sets[len(s.sets)-1]:
-				name = "mean, " + point.String()
+				name = "mean, " + text
 			}
 			columns = append(columns, sheetColumn{name, r, point})
 		}

@@ -8,9 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 // squareOf returns a square matrix as a dense or a diagonal one, less any feature that a method has added.
@@ -145,15 +145,14 @@ func Spectrum(ctx context.Context, a mat.Matrix) *Figure {
 
 func (s spectrum) valuesFigure() *Figure {
 	_, size := s.vectors.Dims()
-	ch := newChart(fmt.Sprintf("%d of %d, with %.0f%% of the squared norm", len(s.values), size, 100*s.share), "eigenvalue")
-	ch.x.whole = true
-	ch.x.cover(0.6, float64(len(s.values))+0.4)
-	ch.y.cover(s.values...)
+	ch := chart.New(fmt.Sprintf("%d of %d, with %.0f%% of the squared norm", len(s.values), size, 100*s.share), "eigenvalue")
+	ch.X.Whole = true
 	for k, value := range s.values {
-		ch.addArea(signShade(value).Color, 0, []spot{{float64(k) + 0.62, value}, {float64(k) + 1.38, value}})
+		x, tip := float64(k+1), fmt.Sprintf("eigenvalue %d is %s", k+1, short(value, 4))
+		ch.Add(chart.Bar{Shade: chart.SignColor(value), From: spot{X: x - 0.38, Y: 0}, To: spot{X: x + 0.38, Y: value}, Tip: tip})
 	}
-	ch.addLevel(draw.LineStyle{Color: faintInk, Width: 0.7}, 0)
-	return ch.figure("the spectrum").Sized(thirdWidth, thirdHeight)
+	ch.Add(chart.Rule{Style: chart.ThinLine})
+	return panelFigure("the spectrum", ch).Sized(thirdWidth, thirdHeight)
 }
 
 // Eigenvectors draws the first six vectors of the [Spectrum]: as images if the features are pixels, else by
@@ -179,10 +178,4 @@ func (s spectrum) vectorsFigure() *Figure {
 	_, size := s.vectors.Dims()
 	m.Matrix = s.vectors.Slice(0, len(m.RowNames), 0, size)
 	return byFeature(m)
-}
-
-// remark is a title with nothing under it, in place of a picture that would be blank.
-func remark(title string) *Figure {
-	width := textStyle(titleSize, bold).Width(drawable(title)) + 3*margin
-	return newFigure(title, min(width, pageWidth), titleHeight+margin, func(draw.Canvas) {})
 }

@@ -2,7 +2,6 @@ package viz
 
 import (
 	"fmt"
-	"image/color"
 	"math"
 	"slices"
 	"strconv"
@@ -10,11 +9,11 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 // entry is a number at a place in a matrix.
@@ -38,7 +37,7 @@ func (l *leaders) offer(e entry) {
 
 func (l *leaders) insert(e entry) {
 	at := len(l.entries)
-	for at > 0 && bySize(l.entries[at-1].value, e.value) < 0 {
+	for at > 0 && chart.BySize(l.entries[at-1].value, e.value) < 0 {
 		at--
 	}
 	l.entries = slices.Insert(l.entries, at, e)
@@ -60,28 +59,22 @@ func nameAt(names []string, j int) string {
 	return plainName(names[j])
 }
 
-// signShade is the heat maps' colour for a value's sign.
-func signShade(value float64) draw.LineStyle {
-	return draw.LineStyle{Color: diverging(math.Copysign(0.7, value))}
-}
-
 // rankedBars draws a bar for each entry, from the top down.
 func rankedBars(title, label string, entries []entry, name func(entry) string) *Figure {
-	ch := newChart(label, "")
-	ch.x.cover(0)
-	ch.y.cover(-0.3, float64(max(len(entries), 3))-0.7)
-	ch.y.ticks = []plot.Tick{}
+	ch := chart.New(label, "")
+	ch.X.Cover(0)
+	ch.Y.Cover(0.3, 0.7-float64(max(len(entries), 3)))
+	ch.Y.Ticks = []plot.Tick{}
 	for at, e := range entries {
-		height := ch.y.high - 0.3 - float64(at)
-		ch.x.cover(e.value)
-		ch.y.ticks = append(ch.y.ticks, plot.Tick{Value: height, Label: fitted(textStyle(tickSize, regular), name(e), 90)})
-		ch.addArea(signShade(e.value).Color, height-0.35, []spot{{0, height + 0.35}, {e.value, height + 0.35}})
+		y, tip := -float64(at), name(e)+"\n"+short(e.value, 4)
+		ch.Y.Name(y, name(e), 90)
+		ch.Add(chart.Bar{Shade: chart.SignColor(e.value), From: spot{X: 0, Y: y - 0.35}, To: spot{X: e.value, Y: y + 0.35}, Tip: tip})
 	}
 	if len(entries) == 0 {
-		ch.x.cover(1)
-		ch.addText("all are 0", spot{0.5, 1}, draw.XCenter, draw.YCenter)
+		ch.X.Cover(1)
+		ch.Add(chart.Label{Words: "all are 0", At: spot{X: 0.5, Y: -1}, X: draw.XCenter, Y: draw.YCenter})
 	}
-	return ch.figure(title).Sized(thirdWidth, thirdHeight)
+	return panelFigure(title, ch).Sized(thirdWidth, thirdHeight)
 }
 
 // strongestFeatures draws the columns that hold the entries of largest size: as bars for one row, else as a heat map.
@@ -131,7 +124,7 @@ func Pairs(a mat.Matrix) *Figure {
 	const mostLines = 100
 	shape, isImage := imageOf(m.ColumnNames)
 	if isImage {
-		return pixelPairs(shape, strongestPairs(m, mostLines), silhouette(shape, m))
+		return pixelPairs(shape, m, strongestPairs(m, mostLines))
 	}
 	return rankedBars("the strongest pairs of features", "entry", strongestPairs(m, mostBars), func(e entry) string {
 		return nameAt(m.ColumnNames, e.i) + " · " + nameAt(m.ColumnNames, e.j)
@@ -153,51 +146,25 @@ func strongestPairs(m simlearn.NamedMatrix, count int) []entry {
 	return best.entries
 }
 
-// silhouette shades each pixel by the total size of its rows of m, which shows where in the image the pairs lie.
-func silhouette(shape dataset.Image, m simlearn.NamedMatrix) raster {
+// silhouette gives each pixel the total size of its rows of m, which shows where in the image the pairs lie.
+func silhouette(shape dataset.Image, m simlearn.NamedMatrix) *mat.Dense {
 	totals := make([]float64, shape.Height*shape.Width)
 	if dense, isDense := m.Matrix.(*mat.Dense); isDense {
 		for i := range dense.RawMatrix().Rows {
-			totals[i/shape.Channels] += floats.Norm(dense.RawRowView(i), 1)
+			if total := floats.Norm(dense.RawRowView(i), 1); isFinite(total) {
+				totals[i/shape.Channels] += total
+			}
 		}
 	}
-	largest := floats.Max(totals)
-	return newRaster(shape.Width, shape.Height, func(line, column int) color.NRGBA {
-		share := totals[line*shape.Width+column] / largest
-		if !isFinite(share) {
-			return paper
-		}
-		return paled(ink, 0.35*share)
-	})
+	return mat.NewDense(shape.Height, shape.Width, totals)
 }
 
-// pixelPairs joins the two pixels of each pair by a line, whose width follows the entry's size.
-func pixelPairs(shape dataset.Image, pairs []entry, backdrop raster) *Figure {
-	ch := newChart("", "")
-	ch.legend = []legendEntry{areaEntry("positive", signShade(1).Color), areaEntry("negative", signShade(-1).Color)}
-	ch.legend = append(ch.legend, areaEntry("in all pairs", paled(ink, 0.25)))
-	title := fmt.Sprintf("the %d strongest pairs of pixels", len(pairs))
-	return newFigure(title, thirdWidth*vg.Inch, thirdHeight*vg.Inch, func(c draw.Canvas) {
-		c = draw.Crop(c, margin, -margin, margin, -margin)
-		c.Max.Y -= ch.drawLegend(c)
-		pixel := max(0, min(c.Size().X/vg.Length(shape.Width), c.Size().Y/vg.Length(shape.Height)))
-		c.Max.X, c.Min.Y = c.Min.X+pixel*vg.Length(shape.Width), c.Max.Y-pixel*vg.Length(shape.Height)
-		c.DrawImage(c.Rectangle, backdrop)
-		outline(c)
-		center := func(feature int) vg.Point {
-			line, column := feature/shape.Channels/shape.Width, feature/shape.Channels%shape.Width
-			return vg.Point{X: c.Min.X + pixel*(vg.Length(column)+0.5), Y: c.Max.Y - pixel*(vg.Length(line)+0.5)}
-		}
-		for _, e := range slices.Backward(pairs) {
-			style, ends := signShade(e.value), []vg.Point{center(e.i), center(e.j)}
-			style.Width = 0.8
-			if share := e.value / pairs[0].value; isFinite(share) {
-				style.Width = vg.Length(0.2 + 1.2*share*share)
-			}
-			c.StrokeLines(style, ends)
-			for _, end := range ends {
-				fillRectangle(c, style.Color, end.X-1.2, end.Y-1.2, end.X+1.2, end.Y+1.2)
-			}
-		}
-	})
+// pixelPairs joins the two pixels of each pair by a line.
+func pixelPairs(shape dataset.Image, m simlearn.NamedMatrix, pairs []entry) *Figure {
+	links := chart.Links{Backdrop: silhouette(shape, m), BackdropName: "in all pairs"}
+	for _, e := range pairs {
+		tip := fmt.Sprintf("%s, %s\n%s", m.ColumnNames[e.i], m.ColumnNames[e.j], short(e.value, 4))
+		links.Links = append(links.Links, chart.Link{From: e.i / shape.Channels, To: e.j / shape.Channels, Value: e.value, Tip: tip})
+	}
+	return panelFigure(fmt.Sprintf("the %d strongest pairs of pixels", len(pairs)), links).Sized(thirdWidth, thirdHeight)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/search"
 	"github.com/goodsim/goodsim/simlearn/sila"
 	"github.com/goodsim/goodsim/simlearn/theory"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 func bell(variance float64) search.Kernel {
@@ -62,7 +63,7 @@ func TestTheShadedShareOfTheBoxIsEpsilon(t *testing.T) {
 		for _, gamma := range []float64{0.1, 0.3} {
 			g := must(votes.AtGamma(gamma))
 			f := Shortfall(g).Sized(9, 7)
-			short, wrong, rest := pixelsOf(f, shortShade), pixelsOf(f, wrongShade), pixelsOf(f, boxShade)
+			short, wrong, rest := pixelsOf(f, chart.Short), pixelsOf(f, chart.Wrong), pixelsOf(f, chart.Ink.Paled(0.12))
 			if got := (short + wrong) / (short + rest); math.Abs(got-g.Epsilon) > 0.02 || wrong < 1000 {
 				t.Errorf("%d rows at γ = %v: the shading is %v of the box, and ε is %v", rows, gamma, got, g.Epsilon)
 			}
@@ -76,7 +77,7 @@ func TestAVoteShowsTheTalliesThatMakeTheMargin(t *testing.T) {
 	g := must(theory.Assess(t.Context(), simlearn.SimilarityFunc(floats.Dot), data, 0.1))
 	f := Vote(t.Context(), g, 0)
 	wantAll(t, legible(t, f), "margin = 0.1|", "|a|b|")
-	if ratio := pixelsOf(f, blue) / pixelsOf(f, vermilion); math.Abs(ratio-2) > 0.05 {
+	if ratio := pixelsOf(f, chart.Blue) / pixelsOf(f, chart.Vermilion); math.Abs(ratio-2) > 0.05 {
 		t.Errorf("one bar is %v times the other, want 2", ratio)
 	}
 	stranger := must(g.On(t.Context(), must(dataset.New(mat.NewDense(1, 1, []float64{1}), []string{"c"}))))
@@ -90,7 +91,7 @@ func TestRegionsArePaleWhereTheVoteIsWonByLessThanGamma(t *testing.T) {
 	g := must(theory.Assess(t.Context(), simlearn.SimilarityFunc(func(x, y []float64) float64 { return x[0] * y[0] }), data, 0.3))
 	f := Regions(t.Context(), g, data)
 	for class := range 2 {
-		pale, sure := pixelsOf(f, zone{class, true}.tint()), pixelsOf(f, zone{class, false}.tint())
+		pale, sure := pixelsOf(f, chart.Zone{Class: class, Unsure: true}.Tint()), pixelsOf(f, chart.Zone{Class: class, Unsure: false}.Tint())
 		if share := pale / (pale + sure); math.Abs(share-0.3/1.145) > 0.02 {
 			t.Errorf("%v of class %d's half is pale", share, class)
 		}

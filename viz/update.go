@@ -8,12 +8,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/sila"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 // Update draws one SiLA update on the rows that the run was trained on: the row with its targets and
@@ -38,11 +37,12 @@ func Update(u sila.Update, train *dataset.Data) *Figure {
 		}
 	}
 	p.addRowsAt(p.spot, true)
-	p.legendBreak = len(p.legend)
-	p.addFocus(p.spot(v.Row), fmt.Sprint("row ", v.Row))
-	p.addNeighbors("targets", v.Targets, draw.GlyphStyle{Color: ink, Shape: halo{0.9}, Radius: 5})
-	p.addNeighbors("impostors", v.Impostors, draw.GlyphStyle{Color: ink, Shape: draw.SquareGlyph{}, Radius: 5.5})
-	p.addSpots([]spot{p.spot(v.Row)}, func(int) draw.GlyphStyle { return seriesGlyph(train.Y[v.Row]) })
+	classes := len(p.Legend)
+	p.addFocus(p.spot(v.Row), v.Row)
+	p.Legend[classes].StartsLine = true // the entries from here on change with the update
+	p.addNeighbors(roles[0], v.Targets, chart.Ring(chart.Ink, 0.9, 5))
+	p.addNeighbors(roles[1], v.Impostors, draw.GlyphStyle{Color: chart.Ink, Shape: draw.SquareGlyph{}, Radius: 5.5})
+	addPoint(p.Chart, focus, chart.SeriesGlyph(train.Y[v.Row]), p.spot(v.Row), p.rowTip(v.Row))
 	p.addGazes(u)
 	title := fmt.Sprintf("update %d, at step %d", u.T, v.Step)
 	if isWide(train.Features) {
@@ -50,9 +50,9 @@ func Update(u sila.Update, train *dataset.Data) *Figure {
 		return stack(visitImages(u.Visit, u.After, u.Rows), panels)
 	}
 	rows, change := Row(p.figure(title), roleSimilarities(u, train).Sized(2.2, 3.4)), Matrix(u.Change)
-	if both := Column(change, Matrix(u.A)); both.height <= 1.1*rows.height {
+	if both := Column(change, Matrix(u.A)); both.picture.Height <= 1.1*rows.picture.Height {
 		return Row(rows, both)
-	} else if change.height <= 1.1*rows.height {
+	} else if change.picture.Height <= 1.1*rows.picture.Height {
 		return Row(rows, change)
 	}
 	return Column(rows, change)
@@ -60,33 +60,17 @@ func Update(u sila.Update, train *dataset.Data) *Figure {
 
 func (p plane) addNeighbors(role string, neighbors []sila.Neighbor, frame draw.GlyphStyle) {
 	for _, n := range neighbors {
-		for _, glyph := range []draw.GlyphStyle{seriesGlyph(p.data.Y[n.Row]), frame} {
-			p.addSpots([]spot{p.spot(n.Row)}, func(int) draw.GlyphStyle { return glyph })
-		}
+		addPoint(p.Chart, role, chart.SeriesGlyph(p.data.Y[n.Row]), p.spot(n.Row), p.rowTip(n.Row))
+		addPoint(p.Chart, role, frame, p.spot(n.Row), fmt.Sprintf("one of the %s, at similarity %s", role, short(n.Similarity, 4)))
 	}
 	frame.Radius = 3.2
-	p.legend = append(p.legend, legendEntry{name: role, glyph: frame})
+	p.Legend = append(p.Legend, chart.GlyphEntry(role, frame))
 }
 
 // roleSimilarities is [Neighbors] in the colours of the classes, to match the plane beside it.
 func roleSimilarities(u sila.Update, train *dataset.Data) *Figure {
-	ch := newChart("", "similarity to the row")
-	ch.x.ticks = []plot.Tick{{Value: 1, Label: "before"}, {Value: 2, Label: "after"}}
-	ch.x.cover(0.8, 2.2)
-	for i, role := range []string{"targets", "impostors"} {
-		before, after := [][]sila.Neighbor{u.Visit.Targets, u.Visit.Impostors}[i], [][]sila.Neighbor{u.After.Targets, u.After.Impostors}[i]
-		var style draw.LineStyle
-		for at, n := range before {
-			if style = seriesLine(train.Y[n.Row]); role == "impostors" {
-				style.Dashes = guideLine.Dashes
-			}
-			ends := []spot{{1, n.Similarity}, {2, after[at].Similarity}}
-			ch.addLine(style, ends...)
-			ch.addSpots(ends, func(int) draw.GlyphStyle { return seriesGlyph(train.Y[n.Row]) })
-		}
-		ch.legend = append(ch.legend, lineEntry(role, style))
-	}
-	return ch.figure(fmt.Sprintf("margin %s → %s", short(u.Visit.Margin, 2), short(u.After.Margin, 2)))
+	ch := similarityChart(u, func(_ int, n sila.Neighbor) draw.GlyphStyle { return chart.SeriesGlyph(train.Y[n.Row]) })
+	return panelFigure(fmt.Sprintf("margin %s → %s", short(u.Visit.Margin, 2), short(u.After.Margin, 2)), ch)
 }
 
 // addGazes draws the direction of Aᵀx before and after, if the update's similarities are cosines of the rows as drawn.
@@ -105,22 +89,19 @@ func (p plane) addGazes(u sila.Update) {
 			return
 		}
 	}
-	p.x.cover(0)
-	p.y.cover(0)
+	p.X.Cover(0)
+	p.Y.Cover(0)
 	for i, gaze := range [][]float64{before.RawVector().Data, after.RawVector().Data} {
 		length := floats.Norm(gaze, 2)
 		if length <= 1e-12*mat.Norm(&change, 2) { // A was 0
 			continue
 		}
-		reach := 0.45 / math.Hypot(gaze[0]/(p.x.high-p.x.low), gaze[1]/(p.y.high-p.y.low))
-		tip := spot{gaze[0] * reach, gaze[1] * reach}
-		style := []draw.LineStyle{{Color: faintInk, Width: 1.2, Dashes: guideLine.Dashes}, {Color: ink, Width: 1.4}}[i]
-		p.layers = append(p.layers, func(c draw.Canvas, at func(x, y float64) vg.Point) {
-			origin := at(0, 0)
-			if ends := c.ClipLinesXY([]vg.Point{origin, at(tip.x, tip.y)}); len(ends) > 0 && len(ends[0]) > 1 {
-				strokeArrow(c, style, origin, ends[0][1])
-			}
-		})
-		p.legend = append(p.legend, lineEntry([]string{"Aᵀx before", "Aᵀx after"}[i], style))
+		reach := 0.45 / math.Hypot(gaze[0]/(p.X.High-p.X.Low), gaze[1]/(p.Y.High-p.Y.Low))
+		name, style := "Aᵀx before", draw.LineStyle{Color: chart.FaintInk, Width: 1.2, Dashes: chart.Dashes}
+		if i == 1 {
+			name, style = "Aᵀx after", draw.LineStyle{Color: chart.Ink, Width: 1.4}
+		}
+		p.Add(chart.Arrow{Series: name, Style: style, To: spot{X: gaze[0] * reach, Y: gaze[1] * reach}})
+		p.Legend = append(p.Legend, chart.LineEntry(name, style))
 	}
 }

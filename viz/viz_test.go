@@ -17,7 +17,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/recorder"
 
@@ -27,6 +27,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/eval"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/sila"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 func must[T any](value T, err error) T {
@@ -43,7 +44,7 @@ func textOf(t *testing.T, f *Figure) string {
 		t.Fatal(err)
 	}
 	var record recorder.Canvas
-	f.draw(draw.NewCanvas(&record, f.width, f.height))
+	f.picture.Draw(draw.NewCanvas(&record, f.picture.Width, f.picture.Height))
 	var texts []string
 	rotated := false
 	for _, action := range record.Actions {
@@ -54,8 +55,8 @@ func textOf(t *testing.T, f *Figure) string {
 			rotated = false
 		case *recorder.FillString:
 			texts = append(texts, a.String)
-			right := a.Point.X + textStyle(a.Size, a.Font.Weight).Width(a.String)
-			if !rotated && !(a.Point.X >= 0 && right <= f.width && a.Point.Y >= 0 && a.Point.Y+a.Size*0.7 <= f.height) {
+			right := a.Point.X + new(font.DefaultCache.Lookup(a.Font, a.Size)).Width(a.String)
+			if !rotated && !(a.Point.X >= 0 && right <= f.picture.Width && a.Point.Y >= 0 && a.Point.Y+a.Size*0.7 <= f.picture.Height) {
 				t.Errorf("%s: %q at %v is cut off", f.title, a.String, a.Point)
 			}
 		}
@@ -89,7 +90,7 @@ func TestEveryResultIsDescribed(t *testing.T) {
 		{jsl.BBS(), []string{"bbs settings", "fixed_a", "mahalanobis"}},
 		{must(joint.At(ctx, 0)), []string{"the start", "45.0000", "0 of 15 landmarks", "inside the margin (45)"}},
 		{must(joint.At(ctx, 2)), []string{"solved for A", "test accuracy", "proline", "class_2", "Computed on cpu/"}},
-		{must(pair.At(ctx, 1)), []string{"prior R", "R vs M", "Stopped: A is fixed"}},
+		{must(pair.At(ctx, 1)), []string{"prior R", "|for M|for R|", "Stopped: A is fixed"}},
 		{must(letters.At(ctx, 1)), []string{"|Z|", "yegvx", "labeled rows × classes"}},
 		{must(joint.History(ctx, 4)), []string{"hinge loss", "validation", "half-step"}},
 		{must(joint.History(ctx, 0)), []string{"objective"}},
@@ -102,8 +103,8 @@ func TestEveryResultIsDescribed(t *testing.T) {
 		{must(online.History(ctx, 15)), []string{"share of rows", "epoch"}},
 		{last.Stop, []string{"Stopped: every epoch"}},
 		{must(baseline.KNN(3).Fit(ctx, wine)), []string{"3NN model"}},
-		{must(eval.Curve(ctx, wine, eval.Labels(0, 3), baseline.KNN(3), eval.Tuned(jsl.BBS()))), []string{" ± ", "|3|all|", "Tuned on 27 more labeled rows"}},
-		{must(eval.Curve(ctx, wine, once, baseline.KNN(3))), []string{"One split", "|all|"}},
+		{must(eval.Curve(ctx, wine, eval.Labels(0, 3), baseline.KNN(3), eval.Tuned(jsl.BBS()))), []string{" ± ", "|3|all (41.3)|", "Tuned on 27 more labeled rows"}},
+		{must(eval.Curve(ctx, wine, once, baseline.KNN(3))), []string{"One split", "|all (41.3)|"}},
 		{mat.NewDense(1, 2, []float64{0.25, -3}), []string{"0.25", "−3"}},
 		{struct{ a, b int }{4, 2}, []string{"{4 2}"}},
 	} {
@@ -126,8 +127,8 @@ func TestTheColourScaleIsCentredOnZero(t *testing.T) {
 	for x := range image.Bounds().Dx() {
 		seen = append(seen, color.NRGBAModel.Convert(image.At(x, 14)).(color.NRGBA))
 	}
-	zero, half, top := slices.Index(seen, rgb(0xf7f7f7)), slices.Index(seen, diverging(0.5)), slices.Index(seen, diverging(1))
-	if zero < 0 || half < zero || top < half || slices.Contains(seen, diverging(-1)) {
+	zero, half, top := slices.Index(seen, color.NRGBA{0xf7, 0xf7, 0xf7, 255}), slices.Index(seen, chart.Diverging(0.5).Light), slices.Index(seen, chart.Diverging(1).Light)
+	if zero < 0 || half < zero || top < half || slices.Contains(seen, chart.Diverging(-1).Light) {
 		t.Errorf("0, 5 and 10 should be white, mid red and dark red; those are at %d, %d and %d", zero, half, top)
 	}
 }
@@ -199,22 +200,6 @@ func TestNamesStayTextInHTML(t *testing.T) {
 	for _, live := range []string{"<script>", "$x", `\(`, "<b>", "<style"} {
 		if strings.Contains(page, live) {
 			t.Errorf("%s is live in %s", live, page)
-		}
-	}
-}
-
-func TestTicksAreRoundAndWithinTheAxis(t *testing.T) {
-	for want, a := range map[string]axis{
-		"0.0 0.2 0.4 0.6 0.8 1.0": {low: 0, high: 1}, "0 1 2": {low: 1, high: 1, whole: true}, "−1e+200 0 1e+200": {low: -1e200, high: 1e200},
-	} {
-		var to plot.Axis
-		a.apply(&to, map[bool]vg.Length{true: 200, false: 100}[a.low == 0])
-		var labels []string
-		for _, tick := range to.Tick.Marker.Ticks(to.Min, to.Max) {
-			labels = append(labels, tick.Label)
-		}
-		if got := strings.Join(labels, " "); got != want {
-			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

@@ -7,12 +7,12 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/theory"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 // Vote draws the vote on one of g.Rows: each class's tally and the margin between them. With two
@@ -41,10 +41,10 @@ func Vote(ctx context.Context, g *theory.Goodness, row int) *Figure {
 	if err != nil {
 		return &Figure{err: err}
 	}
-	center := spot{aligned.At(row, 0), aligned.At(row, 1)}
+	center := spot{X: aligned.At(row, 0), Y: aligned.At(row, 1)}
 	p.addVotes(center, votes)
 	p.addRows()
-	p.addFocus(center, fmt.Sprint("row ", row))
+	p.addFocus(center, row)
 	return Row(p.figure(fmt.Sprintf("the votes on row %d, of class %s", row, class)), bars)
 }
 
@@ -55,22 +55,26 @@ func (p plane) addVotes(center spot, votes []float64) {
 	slices.SortStableFunc(voters, func(a, b int) int { return cmp.Compare(math.Abs(votes[a]), math.Abs(votes[b])) })
 	for _, voter := range voters[max(0, len(voters)-mostLines):] {
 		share := math.Abs(votes[voter] / votes[voters[len(voters)-1]])
-		style := draw.LineStyle{Color: paled(seriesColors[p.data.Y[voter]%len(seriesColors)], 0.6), Width: vg.Length(1.8 * share)}
+		style := draw.LineStyle{Color: chart.SeriesColor(p.data.Y[voter]).Paled(0.6), Width: vg.Length(1.8 * share)}
 		if votes[voter] < 0 {
-			style.Dashes = guideLine.Dashes
+			style.Dashes = chart.Dashes
 		}
 		if share > 0.02 {
-			p.addLine(style, center, p.spot(voter))
+			tip := fmt.Sprintf("row %d votes %s", voter, short(votes[voter], 3))
+			series := classText(p.data, voter)
+			p.Add(chart.Line{Series: series, Style: style, Spots: []spot{center, p.spot(voter)}})
+			addPoint(p.Chart, series, draw.GlyphStyle{}, p.spot(voter), tip)
 		}
 	}
 }
 
-// addFocus rings the row that a picture is about.
-func (p plane) addFocus(s spot, name string) {
-	for _, ring := range []draw.GlyphStyle{{Color: paper, Shape: halo{3.6}, Radius: 5.5}, {Color: ink, Shape: halo{1.8}, Radius: 5.5}} {
-		p.addSpots([]spot{s}, func(int) draw.GlyphStyle { return ring })
-	}
-	p.legend = append(p.legend, legendEntry{name: name, glyph: draw.GlyphStyle{Color: ink, Shape: halo{1.4}, Radius: 3}})
+// focus is the series of the row that a picture is about.
+const focus = "the row"
+
+func (p plane) addFocus(at spot, row int) {
+	addPoint(p.Chart, focus, chart.Ring(chart.Paper, 3.6, 5.5), at, "")
+	addPoint(p.Chart, focus, chart.Ring(chart.Ink, 1.8, 5.5), at, fmt.Sprint("the picture is about row ", row))
+	p.Legend = append(p.Legend, chart.GlyphEntry(focus, chart.Ring(chart.Ink, 1.4, 3)).Saying(fmt.Sprint("row ", row)))
 }
 
 // tallyBars sets the tally of the row's class beside those of its strongest rivals.
@@ -94,20 +98,19 @@ func tallyBars(g *theory.Goodness, votes []float64, class string, lead float64) 
 	slices.SortStableFunc(rivals, func(a, b int) int { return cmp.Compare(tallies[b], tallies[a]) })
 	shown := append([]int{own}, rivals[:min(mostRivals, len(rivals))]...)
 
-	ch := newChart("the row's class, then its rivals", "tally")
-	ch.x.cover(-0.5, float64(len(shown))-0.5)
-	ch.y.cover(0)
+	ch := chart.New("the row's class, then its rivals", "tally")
+	ch.X.Cover(-0.5, float64(len(shown))-0.5)
 	for at, c := range shown {
 		x := float64(at)
-		ch.x.ticks = append(ch.x.ticks, plot.Tick{Value: x, Label: fitted(textStyle(tickSize, regular), names[c], 100/vg.Length(len(shown)))})
-		ch.y.cover(tallies[c])
-		ch.addArea(seriesColors[c%len(seriesColors)], 0, []spot{{x - 0.3, tallies[c]}, {x + 0.3, tallies[c]}})
+		ch.X.Name(x, names[c], 100/vg.Length(len(shown)))
+		tip := fmt.Sprintf("class %s has a tally of %s", names[c], short(tallies[c], 4))
+		ch.Add(chart.Bar{Shade: chart.SeriesColor(c), From: spot{X: x - 0.3, Y: 0}, To: spot{X: x + 0.3, Y: tallies[c]}, Tip: tip})
 	}
 	mine, theirs := tallies[own], tallies[rivals[0]]
-	ch.addLine(guideLine, spot{0.3, mine}, spot{0.7, mine})
-	ch.addLine(guideLine, spot{0.3, theirs}, spot{0.7, theirs})
-	ch.layers = append(ch.layers, func(c draw.Canvas, at func(x, y float64) vg.Point) {
-		strokeArrow(c, draw.LineStyle{Color: ink, Width: 1.2}, at(0.5, theirs), at(0.5, mine))
-	})
-	return ch.figure("margin = "+short(lead, 2)).Sized(2.6, 3.4)
+	ch.Add(
+		chart.Line{Style: chart.GuideLine, Spots: []spot{{X: 0.3, Y: mine}, {X: 0.7, Y: mine}}},
+		chart.Line{Style: chart.GuideLine, Spots: []spot{{X: 0.3, Y: theirs}, {X: 0.7, Y: theirs}}},
+		chart.Arrow{Style: draw.LineStyle{Color: chart.Ink, Width: 1.2}, From: spot{X: 0.5, Y: theirs}, To: spot{X: 0.5, Y: mine}},
+	)
+	return panelFigure("margin = "+short(lead, 2), ch).Sized(2.6, 3.4)
 }

@@ -9,13 +9,13 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/eval"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/sila"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 // wideFigure returns the figure of a sound result that has many features or a PCA, or nil for any other.
@@ -108,27 +108,15 @@ func overview(ctx context.Context, a simlearn.NamedMatrix) *Figure {
 		vectors = vectors.Sized(2*thirdWidth, thirdHeight)
 	}
 	top := Row(wholeMatrix(m), s.valuesFigure(), Pairs(m))
-	return Column(heading(m.Title), top, Row(diagonal, vectors))
-}
-
-// heading is a title over several panels, with a rule to set it apart from theirs.
-func heading(title string) *Figure {
-	return remark(title).changed(func(f *Figure) {
-		f.paint = func(c draw.Canvas) {
-			c.StrokeLine2(draw.LineStyle{Color: faintInk, Width: 0.7}, c.Min.X+margin, c.Min.Y+1, c.Max.X-margin, c.Min.Y+1)
-		}
-	})
+	return Column(figureOf(chart.Heading(m.Title)), top, Row(diagonal, vectors))
 }
 
 // wholeMatrix is a small heat map, whose colours leave out the largest hundredth of its cells.
 func wholeMatrix(m simlearn.NamedMatrix) *Figure {
 	size, _ := m.Dims()
-	h := newHeatMap(m, size, size)
-	side, _ := h.cells.Dims()
-	g := gallery{shape: dataset.Image{Height: side, Width: side, Channels: 1}, across: 1, side: 140, signed: true}
 	caption := fmt.Sprintf("%s to %s", nameAt(m.ColumnNames, 0), nameAt(m.ColumnNames, size-1))
-	g.tiles = []tile{{values: h.cells.RawMatrix().Data, caption: []string{caption}}}
-	return g.figure(fmt.Sprintf("all %d × %[1]d entries", size)).Sized(thirdWidth, thirdHeight)
+	picture := chart.Thumbnail(fmt.Sprintf("all %d × %[1]d entries", size), caption, m.Matrix, m.ColumnNames)
+	return figureOf(picture).Sized(thirdWidth, thirdHeight)
 }
 
 // stackedOverview draws the diagonal of each class's matrix, and the first class's matrix in full.

@@ -10,11 +10,15 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/jsl"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 // Landmarks draws, as images, the landmark that speaks most strongly for each class of a JSL model,
 // and under it the one against. Of many classes it draws the first ten, and of two it draws five for each.
-func Landmarks(model *jsl.Model) *Figure {
+func Landmarks(model *jsl.Model) *Figure { return landmarkImages(model, nil) }
+
+// landmarkImages takes the landmarks' rows in the training data, which only a snapshot knows.
+func landmarkImages(model *jsl.Model, rowNumbers []int) *Figure {
 	if model == nil || len(model.Info().Features) == 0 {
 		return &Figure{err: errEmptyModel}
 	}
@@ -24,36 +28,40 @@ func Landmarks(model *jsl.Model) *Figure {
 		return failed(notImages, "the model")
 	}
 	problems, _ := alpha.Dims()
-	tileOf := func(problem int, e entry) tile {
-		t := tile{values: mat.Row(nil, e.j, rows.Matrix)[:len(ownFeatures(rows.ColumnNames))], frame: signShade(e.value).Color}
+	tileOf := func(problem int, e entry) chart.Tile {
+		t := chart.Tile{Values: mat.Row(nil, e.j, rows.Matrix)[:len(ownFeatures(rows.ColumnNames))], Frame: chart.SignColor(e.value)}
+		t.Tip = fmt.Sprint("landmark ", e.j)
+		if rowNumbers != nil {
+			t.Tip += fmt.Sprint(", row ", rowNumbers[e.j])
+		}
 		name := "for " + alpha.RowNames[problem]
 		if problems == 1 { // a landmark against one class is for the other
 			name = "for " + model.Info().Classes[(cmp.Compare(e.value, 0)+1)/2]
 		} else if e.value < 0 {
 			name = "against " + alpha.RowNames[problem]
 		}
-		t.caption = []string{name, "α = " + short(e.value, 2)}
+		t.Caption = []string{name, "α = " + short(e.value, 2)}
 		return t
 	}
-	g := gallery{shape: shape, across: min(problems, tilesAcross), side: 53}
+	g := chart.Gallery{Shape: shape, Across: min(problems, tilesAcross), Side: 53}
 	if problems == 1 {
 		for _, e := range slices.Concat(heaviest(alpha, 0, 1, tilesAcross/2), heaviest(alpha, 0, -1, tilesAcross/2)) {
-			g.tiles, g.across = append(g.tiles, tileOf(0, e)), tilesAcross
+			g.Tiles, g.Across = append(g.Tiles, tileOf(0, e)), tilesAcross
 		}
 	} else {
-		g.tiles = make([]tile, 2*g.across)
-		for problem := range g.across {
+		g.Tiles = make([]chart.Tile, 2*g.Across)
+		for problem := range g.Across {
 			for line, sign := range []float64{1, -1} {
 				for _, e := range heaviest(alpha, problem, sign, 1) {
-					g.tiles[line*g.across+problem] = tileOf(problem, e)
+					g.Tiles[line*g.Across+problem] = tileOf(problem, e)
 				}
 			}
 		}
 	}
-	if !slices.ContainsFunc(g.tiles, func(t tile) bool { return t.values != nil }) {
+	if !slices.ContainsFunc(g.Tiles, func(t chart.Tile) bool { return t.Values != nil }) {
 		return remark("no landmark has a weight yet")
 	}
-	return g.figure("the heaviest landmarks" + firstOf(tilesAcross, problems))
+	return figureOf(g.Picture("the heaviest landmarks" + firstOf(tilesAcross, problems)))
 }
 
 // heaviest returns the largest weights of one sign in a problem.
@@ -68,11 +76,11 @@ func heaviest(alpha mat.Matrix, problem int, sign float64, count int) []entry {
 }
 
 // landmarksIfImages returns nil unless the features are pixels.
-func landmarksIfImages(model *jsl.Model) *Figure {
+func landmarksIfImages(model *jsl.Model, rowNumbers []int) *Figure {
 	if _, isImage := imageOf(model.Info().Features); !isImage {
 		return nil
 	}
-	return Landmarks(model)
+	return landmarkImages(model, rowNumbers)
 }
 
 // isFull tells JSL's full matrices from its diagonals, which have a row for each problem.
@@ -85,11 +93,11 @@ func wideJSLModel(ctx context.Context, model *jsl.Model) *Figure {
 	a := model.A()
 	switch rows, _ := a.Dims(); {
 	case rows == 0: // a similarity of the user's own
-		return landmarksIfImages(model)
+		return landmarksIfImages(model, nil)
 	case isFull(model, a):
-		return stack(wideMatrix(ctx, a), landmarksIfImages(model))
+		return stack(wideMatrix(ctx, a), landmarksIfImages(model, nil))
 	}
-	return stack(byFeature(lessMedians(a)), landmarksIfImages(model))
+	return stack(byFeature(lessMedians(a)), landmarksIfImages(model, nil))
 }
 
 // wideJSL sets the change in A above the landmarks, or α where those are no images, and the margins.
@@ -102,7 +110,7 @@ func wideJSL(ctx context.Context, s jsl.Snapshot) *Figure {
 	default:
 		change = changeOfDiagonals(s)
 	}
-	if landmarks := landmarksIfImages(s.Model); landmarks != nil {
+	if landmarks := landmarksIfImages(s.Model, s.Landmarks); landmarks != nil {
 		return stack(change, landmarks, Margins(s).Sized(6, 2.3))
 	}
 	if problems, _ := s.Alpha.Dims(); problems > 4 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/sila"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 func wideSiLA(ctx context.Context, s sila.Snapshot) *Figure {
@@ -25,8 +26,7 @@ func wideUpdate(ctx context.Context, u sila.Update) *Figure {
 	if u.Visit == nil {
 		return overview(ctx, LessIdentity(u.A))
 	}
-	similarities := neighborsIn(u, [2]int{1, 0}) // warm targets and cold impostors, as in the images
-	panels := []*Figure{similarities.Sized(thirdWidth, thirdHeight), mostChanged(u)}
+	panels := []*Figure{Neighbors(u).Sized(thirdWidth, thirdHeight), mostChanged(u)}
 	if _, isDiagonal := u.Change.Matrix.(mat.Diagonal); !isDiagonal {
 		panels = append(panels, changedDiagonal(u))
 	}
@@ -53,30 +53,30 @@ func visitImages(v, after *sila.Visit, rows simlearn.NamedMatrix) *Figure {
 	if !isImage {
 		return nil
 	}
-	g := gallery{shape: shape, across: 1 + 2*mostOfARole, side: 62}
-	g.tiles = []tile{{values: mat.Row(nil, 0, rows.Matrix), caption: []string{fmt.Sprint("row ", v.Row), v.Class}}}
+	g := chart.Gallery{Shape: shape, Across: 1 + 2*mostOfARole, Side: 62}
+	g.Tiles = []chart.Tile{{Values: mat.Row(nil, 0, rows.Matrix), Caption: []string{fmt.Sprint("row ", v.Row), v.Class}}}
 	difference := make([]float64, len(rows.ColumnNames))
 	for i, n := range slices.Concat(v.Targets, v.Impostors) {
 		role, place, sign := "target", i, 1.0
 		if i >= len(v.Targets) {
 			role, place, sign = "impostor", i-len(v.Targets), -1
 		}
-		t := tile{values: mat.Row(nil, 1+i, rows.Matrix), frame: signShade(sign).Color}
-		floats.AddScaled(difference, sign/float64(len(v.Targets)), t.values)
+		t := chart.Tile{Values: mat.Row(nil, 1+i, rows.Matrix), Frame: chart.SignColor(sign)}
+		floats.AddScaled(difference, sign/float64(len(v.Targets)), t.Values)
 		similarity := short(n.Similarity, 3)
 		if after != nil {
 			similarity += " → " + short(slices.Concat(after.Targets, after.Impostors)[i].Similarity, 3)
 		}
-		t.caption = []string{role, n.Class, similarity}
+		t.Caption, t.Tip = []string{role, n.Class, similarity}, fmt.Sprint("row ", n.Row)
 		if place < mostOfARole {
-			g.tiles = append(g.tiles, t)
+			g.Tiles = append(g.Tiles, t)
 		}
 	}
-	neighbors := g.figure("the row, and its similarities")
+	neighbors := figureOf(g.Picture("the row, and its similarities"))
 	if len(v.Targets) == 0 {
 		return neighbors
 	}
-	apart := gallery{shape: shape, across: 1, side: g.side, signed: true}
-	apart.tiles = []tile{{values: difference, caption: []string{"mean target", "less mean", "impostor"}}}
-	return Row(neighbors, apart.figure("what sets them apart"))
+	apart := chart.Gallery{Shape: shape, Across: 1, Side: g.Side, Signed: true}
+	apart.Tiles = []chart.Tile{{Values: difference, Caption: []string{"mean target", "less mean", "impostor"}}}
+	return Row(neighbors, figureOf(apart.Picture("what sets them apart")))
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/zlib"
 	"encoding/base64"
+	"image"
 	"image/color"
 	"image/png"
 	"io"
@@ -24,6 +25,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/eval"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/sila"
+	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
 // embeddings returns noisy rows of 64 features, in which a class raises a third of them. The first two are constant.
@@ -44,12 +46,12 @@ func embeddings(classes int) *dataset.Data {
 
 func pictures(classes int) *dataset.Data { return must(embeddings(classes).AsImages(4, 16)) }
 
-func rastersOf(f *Figure) (rasters []raster) {
+func rastersOf(f *Figure) (rasters []*image.RGBA) {
 	var record recorder.Canvas
-	f.draw(draw.NewCanvas(&record, f.width, f.height))
+	f.picture.Draw(draw.NewCanvas(&record, f.picture.Width, f.picture.Height))
 	for _, action := range record.Actions {
 		if drawn, isImage := action.(*recorder.DrawImage); isImage {
-			rasters = append(rasters, drawn.Image.(raster))
+			rasters = append(rasters, drawn.Image.(interface{ Pixels() *image.RGBA }).Pixels())
 		}
 	}
 	return rasters
@@ -61,8 +63,8 @@ func shown(t *testing.T, result any) *Figure {
 }
 
 // brightest returns the feature whose pixel is lightest.
-func brightest(r raster) int {
-	pixels := slices.Collect(slices.Chunk(r.pixels.Pix, 4))
+func brightest(r *image.RGBA) int {
+	pixels := slices.Collect(slices.Chunk(r.Pix, 4))
 	lightest := slices.MaxFunc(pixels, bytes.Compare)
 	return slices.IndexFunc(pixels, func(pixel []byte) bool { return bytes.Equal(pixel, lightest) })
 }
@@ -123,10 +125,10 @@ func TestALargeMatrixShowsWhatWasPlantedInIt(t *testing.T) {
 	}
 	withConstant := plantedMatrix(append(slices.Clone(pictures(2).Features), "(constant)"))
 	withConstant.Matrix.(*mat.Dense).Set(64, 64, 1000)
-	vector := rastersOf(Eigenvectors(t.Context(), LessIdentity(withConstant)))[0].pixels
+	vector := rastersOf(Eigenvectors(t.Context(), LessIdentity(withConstant)))[0]
 	for feature := range 64 {
 		shade := color.NRGBA(vector.RGBAAt(feature%16, feature/16))
-		if isBlank := shade == diverging(0); isBlank == (feature == 2 || feature == 8) {
+		if isBlank := shade == chart.Diverging(0).Light; isBlank == (feature == 2 || feature == 8) {
 			t.Errorf("the first eigenvector has %v at feature %d", shade, feature)
 		}
 	}
@@ -176,7 +178,7 @@ func TestWideRowsLieOnTheirPrincipalComponents(t *testing.T) {
 		}
 	}
 	lifted := must(data.Rows([]int{0}))
-	p.lift()(lifted.X.RawRowView(0), spot{3, -4})
+	p.lift()(lifted.X.RawRowView(0), spot{X: 3, Y: -4})
 	if back := must(p.view(t.Context(), lifted)); math.Hypot(back.At(0, 0)-3, back.At(0, 1)+4) > 1e-9 {
 		t.Errorf("the grid's point (3, −4) is a row at %v", back.X.RawRowView(0))
 	}
@@ -265,7 +267,7 @@ func TestEveryModelOfWideDataIsShown(t *testing.T) {
 			}
 			text := textOf(t, f)
 			_, isImage := imageOf(data.Features)
-			isDrawn := slices.ContainsFunc(rastersOf(f), func(r raster) bool { return r.pixels.Rect.Dx() == 16 })
+			isDrawn := slices.ContainsFunc(rastersOf(f), func(r *image.RGBA) bool { return r.Rect.Dx() == 16 })
 			if !strings.Contains(text, "every entry is 0") && (isDrawn != isImage || !isImage && !strings.Contains(text, "strongest")) {
 				t.Errorf("%s on %s shows %s", method, data.Features[0], text)
 			}
@@ -283,8 +285,8 @@ func TestAModelBehindAPCA(t *testing.T) {
 		r := must(Describe(t.Context(), model))
 		wantAll(t, r.Tables[0].String(), "4 × 16 images", "updates", "a PCA comes first")
 		wantAll(t, textOf(t, r.Figure), "principal components", want)
-		if first := rastersOf(r.Figure)[0]; first.pixels.Rect.Dx() != 16 {
-			t.Errorf("the first component is drawn as %v", first.pixels.Rect)
+		if first := rastersOf(r.Figure)[0]; first.Rect.Dx() != 16 {
+			t.Errorf("the first component is drawn as %v", first.Rect)
 		}
 	}
 	joint := must(eval.PCA(4, jsl.Paper15()).Fit(t.Context(), data))

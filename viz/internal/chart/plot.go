@@ -1,4 +1,4 @@
-package viz
+package chart
 
 import (
 	"fmt"
@@ -12,34 +12,32 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// Plot wraps a gonum plot of your own, to show it or to set it beside other figures. It spells
-// out the letters that the plot's font lacks, and makes room around a lone point on a log axis.
-func Plot(p *plot.Plot) *Figure {
-	if p == nil {
-		return failed("the plot is nil")
+// OwnPlot is a gonum plot of the user's. It spells out the letters that the
+// plot's font lacks, and makes room around a lone point on a log axis.
+type OwnPlot struct{ Plot *plot.Plot }
+
+// Draw fills c, and leaves the plot as it was.
+func (own OwnPlot) Draw(c draw.Canvas) {
+	mended := *own.Plot
+	for _, side := range []*plot.Axis{&mended.X, &mended.Y} {
+		// gonum would add and subtract 1, which can reach 0.
+		if _, isLog := side.Scale.(plot.LogScale); isLog && side.Min == side.Max && side.Min > 0 {
+			side.Min, side.Max = side.Min/10, side.Max*10
+		}
 	}
-	return &Figure{title: p.Title.Text, width: panelWidth, height: panelHeight, paint: func(c draw.Canvas) {
-		mended := *p
-		for _, side := range []*plot.Axis{&mended.X, &mended.Y} {
-			// gonum would add and subtract 1, which can reach 0.
-			if _, isLog := side.Scale.(plot.LogScale); isLog && side.Min == side.Max && side.Min > 0 {
-				side.Min, side.Max = side.Min/10, side.Max*10
-			}
+	for _, style := range []*text.Style{
+		&mended.Title.TextStyle, &mended.Legend.TextStyle,
+		&mended.X.Label.TextStyle, &mended.X.Tick.Label, &mended.Y.Label.TextStyle, &mended.Y.Tick.Label,
+	} {
+		if plain, isPlain := style.Handler.(text.Plain); isPlain {
+			style.Handler = spellingHandler{plain}
 		}
-		for _, style := range []*text.Style{
-			&mended.Title.TextStyle, &mended.Legend.TextStyle,
-			&mended.X.Label.TextStyle, &mended.X.Tick.Label, &mended.Y.Label.TextStyle, &mended.Y.Tick.Label,
-		} {
-			if plain, isPlain := style.Handler.(text.Plain); isPlain {
-				style.Handler = spellingHandler{plain}
-			}
-		}
-		c.Canvas = spellingCanvas{c.Canvas}
-		mended.Draw(c)
-	}}
+	}
+	c.Canvas = spellingCanvas{c.Canvas}
+	mended.Draw(c)
 }
 
-// spelled is like drawable, for any font and with its spacing kept.
+// spelled writes out each letter that the font lacks.
 func spelled(face font.Face, s string) string {
 	var out strings.Builder
 	for _, letter := range s {

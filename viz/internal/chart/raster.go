@@ -1,4 +1,4 @@
-package viz
+package chart
 
 import (
 	"image"
@@ -25,6 +25,9 @@ func newRaster(width, height int, shade func(line, column int) color.NRGBA) rast
 	}
 	return r
 }
+
+// Pixels returns the image before it is enlarged.
+func (r raster) Pixels() *image.RGBA { return r.pixels }
 
 func (r raster) ColorModel() color.Model { return color.RGBAModel }
 

@@ -1,4 +1,4 @@
-package viz
+package chart
 
 import (
 	"image"
@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
 )
 
@@ -39,7 +40,7 @@ func TestBoxesArePaintedAsGonumPaintsThem(t *testing.T) {
 			for range 3 {
 				c.SetColor(color.NRGBA{uint8(random.Uint32()), uint8(random.Uint32()), 0, []uint8{255, 255, 100}[random.IntN(3)]})
 				c.Push()
-				c.SetColor(green)
+				c.SetColor(Green)
 				c.Pop()
 				corner := point(300)
 				path := vg.Rectangle{Min: corner, Max: corner.Add(point([]int{3, 20, 600}[random.IntN(3)]))}.Path()
@@ -78,5 +79,22 @@ func TestLettersStandWhereGonumPutsThem(t *testing.T) {
 		if _, miss := besideVgimg(write("AVα8")); inked == 0 || miss > inked/5 {
 			t.Errorf("at the angle %v, %v of %v ink is misplaced", angle, miss, inked)
 		}
+	}
+}
+
+func TestSmallTextIsAsWideInPixelsAsItWasMeasured(t *testing.T) {
+	const ones = "1111111111" // each pair is kerned
+	style := textStyle(nameSize, regular)
+	canvas := newPixelCanvas(72, 20, 72)
+	c := draw.New(canvas)
+	c.FillText(style, vg.Point{Y: 5}, ones)
+	pixels, right := canvas.pixels, 0
+	for at := 0; at < len(pixels.Pix); at += 4 {
+		if pixels.Pix[at] < 240 {
+			right = max(right, at%pixels.Stride/4+1)
+		}
+	}
+	if want := float64(style.Width(ones)); math.Abs(float64(right)-want) > 1.5 {
+		t.Errorf("the text is %d pixels wide, want %v", right, want)
 	}
 }
