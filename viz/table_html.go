@@ -69,7 +69,7 @@ func (t Table) writeGrid(page *strings.Builder) {
 		}
 		fmt.Fprintf(page, `<div style="display:table-row-group%s"><code role="row" style="%s">`, look, rowStyle)
 		for j, cell := range row {
-			page.WriteString(cellHTML(role, cell, widths[j], i == 0 || t.isBold(i-1, j)))
+			page.WriteString(cellHTML(role, cell, widths[j], t.isBold(i-1, j)))
 		}
 		page.WriteString("</code></div>")
 	}
@@ -82,8 +82,11 @@ const rowStyle = "display:table-row;font-family:inherit;color:inherit;background
 // there JupyterLab's class keeps the cell on one line.
 func cellHTML(role, cell string, width int, bold bool) string {
 	text := escape(cell)
-	if bold {
+	switch {
+	case role == "columnheader":
 		text = "<strong>" + text + "</strong>"
+	case bold:
+		text = "<b>" + text + "</b>"
 	}
 	const start = `<span role="%s" style="display:table-cell;padding:3px 10px;`
 	if isProse(cell) {
