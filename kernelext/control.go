@@ -54,19 +54,20 @@ func Choice(setting string, values ...any) Control {
 	return c
 }
 
-// values returns as text a choice's values, or about count stops of a slider,
-// and the index of the setting's present value, which is always among them.
-func (c Control) values(count int, present any) (texts []string, at int) {
-	now := fmt.Sprint(present)
+// stops returns as text a choice's values, or about count stops of a slider.
+func (c Control) stops(count int, present any) (texts []string) {
 	if c.choices != nil {
-		texts = slices.Clone(c.choices)
-	} else {
-		isFraction := reflect.ValueOf(present).CanFloat()
-		for i := range count {
-			texts = append(texts, c.stop(i, count-1, isFraction))
-		}
-		texts = slices.Compact(texts)
+		return slices.Clone(c.choices)
 	}
+	for i := range count {
+		texts = append(texts, c.stop(i, count-1, reflect.ValueOf(present).CanFloat()))
+	}
+	return slices.Compact(texts)
+}
+
+// values returns the stops with the setting's present value among them, and its index.
+func (c Control) values(count int, present any) (texts []string, at int) {
+	texts, now := c.stops(count, present), fmt.Sprint(present)
 	if at = slices.IndexFunc(texts, func(text string) bool { return sameValue(text, now) }); at >= 0 {
 		return texts, at
 	}
@@ -196,8 +197,20 @@ func ownSetting(settings any, name string) (whole, field reflect.Value, err erro
 // knob is a control made ready for some settings.
 type knob struct {
 	Control
-	texts []string
-	start int
+	texts   []string
+	start   int
+	present any // the setting's value, which texts[start] spells
+}
+
+// kindOf tells the page what may be typed for a setting.
+func kindOf(value any) string {
+	switch v := reflect.ValueOf(value); {
+	case v.CanFloat():
+		return "fraction"
+	case v.CanInt(), v.CanUint():
+		return "whole"
+	}
+	return "text"
 }
 
 // newKnobs checks that every position of every control fits its setting.
@@ -221,7 +234,7 @@ func newKnobs(settings any, controls []Control, stops func(Control) int) ([]knob
 		if err != nil {
 			return nil, err
 		}
-		k := knob{Control: c}
+		k := knob{Control: c, present: present}
 		k.texts, k.start = c.values(stops(c), present)
 		for _, text := range k.texts {
 			if _, err := assigned(settings, assignment{c.setting, text}); err != nil {

@@ -17,24 +17,25 @@ const (
 
 // move is the page's report of where all its controls are.
 type move struct {
-	Number    int // rises with each report, since they arrive in any order
-	Positions []int
-	Stop      bool
+	Number int // rises with each report, since they arrive in any order
+	Values []string
+	Stop   bool
+	Keep   bool // it stopped at the button
 }
 
 // moves keeps the newest report, and ends when the page asks or falls silent.
 type moves struct {
 	turn    sync.Mutex
 	newest  move
-	changed chan struct{} // closed and replaced when the positions change or it ends
+	changed chan struct{} // closed and replaced when the values change or it ends
 	silence *time.Timer
 }
 
-func newMoves(positions []int) *moves {
-	m := &moves{newest: move{Positions: positions}, changed: make(chan struct{})}
+func newMoves(values []string) *moves {
+	m := &moves{newest: move{Values: values}, changed: make(chan struct{})}
 	m.silence = time.AfterFunc(longestSilence, func() {
 		last, _ := m.latest()
-		m.add(move{Number: last.Number + 1, Positions: last.Positions, Stop: true})
+		m.add(move{Number: last.Number + 1, Values: last.Values, Stop: true})
 	})
 	return m
 }
@@ -45,7 +46,7 @@ func (m *moves) add(next move) {
 	if next.Number <= m.newest.Number || m.newest.Stop {
 		return
 	}
-	if next.Stop || !slices.Equal(next.Positions, m.newest.Positions) {
+	if next.Stop || !slices.Equal(next.Values, m.newest.Values) {
 		close(m.changed)
 		m.changed = make(chan struct{})
 	}
@@ -59,19 +60,19 @@ func (m *moves) latest() (move, <-chan struct{}) {
 	return m.newest, m.changed
 }
 
-// follow calls draw for the newest positions, one call at a time, and cancels a call that
-// has gone stale. It returns once the final positions are drawn, or ctx is cancelled.
-func follow(ctx context.Context, m *moves, draw func(ctx context.Context, positions []int)) {
-	var drawn []int
+// follow calls draw for the newest values, one call at a time, and cancels a call that
+// has gone stale. It returns once the final values are drawn, or ctx is cancelled.
+func follow(ctx context.Context, m *moves, draw func(ctx context.Context, values []string)) {
+	var drawn []string
 	for ctx.Err() == nil {
 		now, changed := m.latest()
 		switch {
-		case !slices.Equal(now.Positions, drawn):
+		case !slices.Equal(now.Values, drawn):
 			work, cancel := context.WithCancel(ctx)
 			var watcher sync.WaitGroup
-			watcher.Go(func() { m.awaitStale(work, now.Positions); cancel() })
-			draw(work, now.Positions)
-			if drawn = now.Positions; work.Err() != nil {
+			watcher.Go(func() { m.awaitStale(work, now.Values); cancel() })
+			draw(work, now.Values)
+			if drawn = now.Values; work.Err() != nil {
 				drawn = nil // the call may or may not have shown its frame
 			}
 			cancel()
@@ -87,15 +88,15 @@ func follow(ctx context.Context, m *moves, draw func(ctx context.Context, positi
 	}
 }
 
-// awaitStale returns when the controls are away from positions and the grace is over, or ctx is cancelled.
-func (m *moves) awaitStale(ctx context.Context, positions []int) {
+// awaitStale returns when the controls are away from values and the grace is over, or ctx is cancelled.
+func (m *moves) awaitStale(ctx context.Context, values []string) {
 	select {
 	case <-time.After(staleGrace):
 	case <-ctx.Done():
 	}
 	for ctx.Err() == nil {
 		now, changed := m.latest()
-		if !slices.Equal(now.Positions, positions) {
+		if !slices.Equal(now.Values, values) {
 			return
 		}
 		select {

@@ -42,30 +42,18 @@ var badLives = map[string]func(){
 	"names no setting":                     func() { Live("x", 1.0, echo, Control{}) },
 	"there are no controls":                func() { Live("x", 1.0, echo) },
 	"no function":                          func() { Live("x", 1.0, nil, Slider("a", 0, 1)) },
-	"does not fit these settings": func() {
-		choice{Assignments: []assignment{{"lambda", "1"}}}.save("x")
-		Chosen("x", mine{})
-	},
 }
 
 func init() {
 	maps.Copy(cells, badLives)
-	live := func(start mine) func() {
-		return func() {
-			fmt.Print("returned ", Live("m", start, echo, Choice("filled", false, true), Slider("count", 1, 3)))
-		}
-	}
 	maps.Copy(cells, map[string]func(){
-		"live":           live(mine{Count: 2}),
-		"live elsewhere": live(mine{Count: 1}),
-		"live run":       func() { joint().Live(func(s jsl.Snapshot) any { return s.Stop }, Choice("max_rounds", 1)) },
-		"choose": func() {
-			c := loadChoice("m")
-			c.Assignments = []assignment{{"filled", "true"}, {"count", "3"}}
-			c.save("m")
-		},
-		"chosen": func() { fmt.Print(Chosen("m", mine{Shape: "o"}), Chosen("other", 7)) },
+		"live":     liveCell(mine{Count: 2}, Choice("filled", false, true), Slider("count", 1, 3)),
+		"live run": func() { joint().Live(func(s jsl.Snapshot) any { return s.Stop }, Choice("max_rounds", 1)) },
 	})
+}
+
+func liveCell(start mine, controls ...Control) func() {
+	return func() { fmt.Print("returned ", Live("m", start, echo, controls...)) }
 }
 
 func TestWithoutABrowserEachControlBecomesAScrubber(t *testing.T) {
@@ -76,19 +64,6 @@ func TestWithoutABrowserEachControlBecomesAScrubber(t *testing.T) {
 		t.Error(said)
 	}
 	k.want("computed", "0")
-}
-
-func TestAChoiceLastsUntilItsStartChanges(t *testing.T) {
-	k := newKernel(t)
-	k.want("live", "")
-	k.want("chosen", "{0 0 o false []} 7")
-	k.want("choose", "")
-	if said := k.want("live", ""); !strings.HasSuffix(said, "returned {0 3  true []}") {
-		t.Error(said)
-	}
-	k.want("chosen", "{0 3 o true []} 7")
-	k.want("live elsewhere", "")
-	k.want("chosen", "{0 0 o false []} 7")
 }
 
 func TestABadControlIsOneLine(t *testing.T) {
@@ -134,8 +109,8 @@ func TestASlidersStopsRiseFromEndToEnd(t *testing.T) {
 }
 
 // slowDrawing notes the positions that it finishes and those at which it is cancelled.
-func slowDrawing(takes time.Duration, finished, cancelled *[]int) func(context.Context, []int) {
-	return func(ctx context.Context, positions []int) {
+func slowDrawing(takes time.Duration, finished, cancelled *[]string) func(context.Context, []string) {
+	return func(ctx context.Context, positions []string) {
 		select {
 		case <-time.After(takes):
 			*finished = append(*finished, positions[0])
@@ -147,15 +122,15 @@ func slowDrawing(takes time.Duration, finished, cancelled *[]int) func(context.C
 
 func TestTheLastPositionWinsInAnyOrderOfArrival(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
-		positions := rapid.SliceOfN(rapid.IntRange(0, 3), 1, 12).Draw(t, "positions")
+		positions := rapid.SliceOfN(rapid.SampledFrom([]string{"0", "1", "2", "3"}), 1, 12).Draw(t, "positions")
 		var reports []move
 		for i, at := range positions {
-			reports = append(reports, move{Number: i + 1, Positions: []int{at}, Stop: i == len(positions)-1})
+			reports = append(reports, move{Number: i + 1, Values: []string{at}, Stop: i == len(positions)-1})
 		}
 		reports = rapid.Permutation(reports).Draw(t, "arrival")
 		times := rapid.SliceOfN(rapid.IntRange(0, 600), 13, 13).Draw(t, "milliseconds")
 		rapid.SyncTest(t, func(t *rapid.T) {
-			m, sent := newMoves([]int{0}), make(chan struct{})
+			m, sent := newMoves([]string{"0"}), make(chan struct{})
 			go func() {
 				defer close(sent)
 				for i, r := range reports {
@@ -163,7 +138,7 @@ func TestTheLastPositionWinsInAnyOrderOfArrival(t *testing.T) {
 					m.add(r)
 				}
 			}()
-			var finished, cancelled []int
+			var finished, cancelled []string
 			follow(context.Background(), m, slowDrawing(time.Duration(times[12])*time.Millisecond, &finished, &cancelled))
 			if <-sent; finished[len(finished)-1] != positions[len(positions)-1] {
 				t.Fatal(finished)
@@ -175,14 +150,14 @@ func TestTheLastPositionWinsInAnyOrderOfArrival(t *testing.T) {
 func TestSlowStaleWorkIsCancelledAndQuickWorkIsShown(t *testing.T) {
 	for takes, want := range map[time.Duration]string{time.Minute: "[9] [0 2 4 7]", staleGrace - 10*time.Millisecond: "[0 2 4 6 9] []"} {
 		synctest.Test(t, func(t *testing.T) {
-			m := newMoves([]int{0})
+			m := newMoves([]string{"0"})
 			go func() {
 				for i := 1; i <= 9; i++ {
 					time.Sleep(105 * time.Millisecond)
-					m.add(move{Number: i, Positions: []int{i}})
+					m.add(move{Number: i, Values: []string{fmt.Sprint(i)}})
 				}
 			}()
-			var finished, cancelled []int
+			var finished, cancelled []string
 			began := time.Now()
 			follow(t.Context(), m, slowDrawing(takes, &finished, &cancelled))
 			if got := fmt.Sprint(finished, cancelled); got != want || time.Since(began).Truncate(time.Second) != longestSilence {
@@ -193,10 +168,31 @@ func TestSlowStaleWorkIsCancelledAndQuickWorkIsShown(t *testing.T) {
 }
 
 func TestAReportMustFitTheControls(t *testing.T) {
-	knobs := []knob{{texts: []string{"a", "b"}}}
-	for message, want := range map[string]bool{`{"Positions":[1]}`: true, `{"Positions":[2]}`: false, `{"Positions":[-1]}`: false, `{}`: false, `[`: false} {
-		if _, ok := parseReport(message, knobs); ok != want {
+	for message, want := range map[string]bool{`{"Values":["a"]}`: true, `{"Values":["a","b"]}`: false, `{"Values":[1]}`: false, `{}`: false, `[`: false} {
+		if _, ok := parseReport(message, 1); ok != want {
 			t.Errorf("%s: got %v", message, ok)
+		}
+	}
+}
+
+func TestVSCodeIsToldFromJupyterAndFromARendering(t *testing.T) {
+	c := thisCell()
+	defer func(out output) { c.out = out }(c.out)
+	c.out = notebook{}
+	for _, run := range []struct{ session, kernel, editor, terminal, want string }{
+		{"/a/b.ipynb", "1", "", "", ""},
+		{"/a/b.ipynb", "1", "/a", "vscode", ""},
+		{"/a/b-jvsc-12.ipynb", "1", "", "", inVSCode},
+		{"", "", "/a", "", inVSCode},
+		{"", "", "/a", "vscode", noBrowser},
+		{"", "", "", "", noBrowser},
+	} {
+		t.Setenv("JPY_SESSION_NAME", run.session)
+		t.Setenv("GONB_JUPYTER_KERNEL_ID", run.kernel)
+		t.Setenv("VSCODE_CWD", run.editor)
+		t.Setenv("TERM_PROGRAM", run.terminal)
+		if got := whyNoPage(); got != run.want {
+			t.Errorf("%+v: got %q", run, got)
 		}
 	}
 }

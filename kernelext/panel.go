@@ -6,7 +6,6 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"html"
 	"os"
 	"strings"
 	"time"
@@ -16,69 +15,99 @@ import (
 	"github.com/janpfeifer/gonb/gonbui/protocol"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/viz"
 )
 
-const (
-	// connectTime allows for several tries: on a busy machine GoNB's page gives one up after half a second.
-	connectTime  = 8 * time.Second
-	connectPause = 2 * time.Second
+// connectTime is long enough for a busy page. One that cannot connect has no way to say so.
+const connectTime = 8 * time.Second
 
+// Why the controls are not live. These are saved in notebooks, so each must still be true when it is read later.
+const (
 	noBrowser = "This output was made with no browser attached, so it has a scrubber for each control. " +
 		"Run the cell by itself in Jupyter for live controls."
-	noConnection = "GoNB's widgets could not connect, as under a base URL or HTTPS, so here is a scrubber for each control."
-	othersWait   = "Other cells were waiting, so here is a scrubber for each control. Run this cell by itself for live controls."
+	inVSCode = "This output was made in VS Code, whose outputs cannot reach the kernel, so it has a scrubber for each control. " +
+		"Run the cell by itself in Jupyter for live controls."
+	noConnection = "The page did not connect to the kernel in time, so here is a scrubber for each control. " +
+		"Run the cell again to retry; live controls need a page that may run scripts and open a WebSocket."
+	othersWait = "Other cells were waiting, so here is a scrubber for each control. Run this cell by itself for live controls."
 )
 
-//go:embed panel.js
-var panelScript string
+var (
+	//go:embed panel.js
+	panelScript string
+	//go:embed knob.js
+	knobScript string
+	//go:embed link.js
+	linkScript string
+)
 
 // panel is live controls in a page, with a progress line and a frame under them.
 // Each of the three is a display that is updated in place.
 type panel struct {
 	notebook
-	id    string // also the address at which GoNB passes its messages
-	moves *moves
-	bar   *progressBar
+	id           string // also the address at which GoNB passes its messages
+	notebookName string // as it is now, if the page could tell
+	moves        *moves
+	bar          *progressBar
 }
 
 // report is a message from panel.js.
 type report struct {
 	move
-	Ping       bool // it wants an answer
 	OthersWait bool // for the kernel
+	Notebook   string
 }
 
-// openPanel shows the controls and waits for the page to answer. If it cannot go live, it says why.
-func openPanel(ctx context.Context, name string, knobs []knob) (_ *panel, whyNot string) {
-	if _, isNotebook := thisCell().out.(notebook); !isNotebook || os.Getenv("JPY_SESSION_NAME") == "" || os.Getenv(protocol.GONB_JUPYTER_KERNEL_ID_ENV) == "" {
-		return nil, noBrowser
+// whyNoPage says why no page can answer, or nothing if one may.
+func whyNoPage() string {
+	_, isNotebook := thisCell().out.(notebook)
+	// VS Code marks the sessions that it starts on a server, and the processes that it starts itself.
+	switch {
+	case isNotebook && strings.Contains(notebookPath(), "-jvsc-"):
+		return inVSCode
+	case isNotebook && notebookPath() != "":
+		return ""
+	case isNotebook && os.Getenv("VSCODE_CWD") != "" && os.Getenv("TERM_PROGRAM") != "vscode":
+		return inVSCode
 	}
-	starts := make([]int, len(knobs))
-	for i, k := range knobs {
-		starts[i] = k.start
+	return noBrowser
+}
+
+// openPanel shows the controls at the given values, and waits for the page to answer. If it cannot go live, it says why.
+func openPanel(ctx context.Context, name string, knobs []knob, values []string) (_ *panel, whyNot string) {
+	if whyNot = whyNoPage(); whyNot != "" {
+		return nil, whyNot
 	}
-	p := &panel{id: "goodsim-" + rand.Text(), moves: newMoves(starts)}
+	p := &panel{id: "goodsim-" + rand.Text(), moves: newMoves(values)}
 	p.bar = &progressBar{out: p}
-	p.update("controls", panelHTML(p.id, name, knobs), "Live controls: run the cell to use them.")
+	send(protocol.DisplayData{DisplayID: p.id + "controls", Data: bundle{
+		"application/javascript": p.script(name, knobs, values),
+		protocol.MIMETextPlain:   "Live controls: run the cell to use them.",
+	}})
 	answered := make(chan report, 1)
+	deadline := time.After(connectTime)
+	// Nothing is sent with comms.Send, which would set up GoNB's own connection again. The page reads the displays.
 	comms.Subscribe(p.id, func(_, message string) {
-		if r, ok := parseReport(message, knobs); ok {
+		if r, ok := parseReport(message, len(knobs)); ok {
 			p.moves.add(r.move)
 			select {
 			case answered <- r:
 			default:
 			}
-			if r.Ping {
-				comms.Send(p.id, 1)
-			}
 		}
 	})
+	gonbui.Sync()
 	whyNot = noConnection
-	if r, ok := awaitAnswer(ctx, answered); ok && r.OthersWait {
+	select {
+	case r := <-answered:
+		if !r.OthersWait {
+			p.notebookName = r.Notebook
+			p.progress("", nil)
+			return p, ""
+		}
 		whyNot = othersWait
-	} else if ok {
-		p.progress("", nil)
-		return p, ""
+	case <-deadline:
+	case <-ctx.Done():
 	}
 	p.stopListening()
 	p.update("controls", "", "")
@@ -86,27 +115,25 @@ func openPanel(ctx context.Context, name string, knobs []knob) (_ *panel, whyNot
 	return nil, whyNot
 }
 
-func parseReport(message string, knobs []knob) (r report, ok bool) {
-	ok = json.Unmarshal([]byte(message), &r) == nil && len(r.Positions) == len(knobs)
-	for i := 0; ok && i < len(knobs); i++ {
-		ok = r.Positions[i] >= 0 && r.Positions[i] < len(knobs[i].texts)
+func (p *panel) script(name string, knobs []knob, values []string) string {
+	described := make([]map[string]any, len(knobs))
+	for i, k := range knobs {
+		stops := k.texts
+		if k.choices == nil {
+			stops = k.stops(liveStops(k.Control), k.present) // a slider's ends are as the code gives them
+		}
+		described[i] = map[string]any{
+			"setting": k.setting, "stops": stops, "isChoice": k.choices != nil, "kind": kindOf(k.present),
+			"start": k.texts[k.start], "value": values[i], "wasMoved": !sameValue(values[i], k.texts[k.start]),
+		}
 	}
-	return r, ok
+	argument := map[string]any{"id": p.id, "kernel": kernelID(), "name": name, "knobs": described, "style": controlsStyle}
+	return outputScript(panelScript, scriptArgument(argument), knobScript, linkScript)
 }
 
-func awaitAnswer(ctx context.Context, answered <-chan report) (report, bool) {
-	for began := time.Now(); ; comms.Start() {
-		gonbui.Sync() // GoNB takes up to 3 s over a try
-		select {
-		case r := <-answered:
-			return r, true
-		case <-ctx.Done():
-		case <-time.After(connectPause):
-		}
-		if ctx.Err() != nil || time.Since(began) > connectTime {
-			return report{}, false
-		}
-	}
+func parseReport(message string, knobs int) (r report, ok bool) {
+	err := json.Unmarshal([]byte(message), &r)
+	return r, err == nil && len(r.Values) == knobs
 }
 
 // stopListening tells only the kernel. After comms.Unsubscribe, a message still on its way would lock that package for good.
@@ -132,55 +159,33 @@ func (p *panel) progress(_ string, progress *simlearn.Progress) {
 
 func (p *panel) show(f *frame) {
 	l := f.layout()
-	content := `<div class="goodsim-frame"><b>` + plain(f.label) + `</b>`
+	var content strings.Builder
+	fmt.Fprintf(&content, `<div class="goodsim-frame %s"><b>%s</b>`, p.id, plain(f.label))
 	for _, figure := range l.Figures {
-		content += figure.Before + figure.HTML
+		content.WriteString(figure.Before + figure.HTML)
 	}
-	content += l.After + `</div>`
 	p.bar.clear()
-	p.update("frame", content, f.label)
+	p.update("frame", content.String()+l.After+"</div>", f.label)
 }
 
-// close leaves what is worth saving: the choice in words, and its frame.
-func (p *panel) close(name string, good, last *frame) {
+// close leaves what is worth saving: the choice as Go, and its frame as ordinary outputs, which show anywhere.
+func (p *panel) close(text, code string, chosen *frame) {
 	p.stopListening()
 	p.bar.clear()
+	content := "<div>" + plain(text) + "</div>"
+	if chosen != nil {
+		content += `<pre style="margin:6px 12px;user-select:all">` + plain(code) + "</pre><b>" + plain(chosen.label) + "</b>"
+		text += "\n" + code + "\n" + chosen.label
+		chosen.replay(p.notebook)
+	}
+	p.update("controls", content, text)
 	p.update("progress", "", "")
-	text := "The controls have stopped, with nothing chosen."
-	if good != nil {
-		text = fmt.Sprintf("The controls have stopped. nb.Chosen(%q, …) gives later cells these settings:", name)
-		if good != last {
-			text = "The last position failed, so the last that worked is kept. " + text
-			p.show(good)
-		}
-	}
-	p.update("controls", "<div>"+plain(text)+"</div>", text)
+	p.update("frame", "", "")
 }
 
-// panelHTML hides the controls until the script hears from this cell, which a saved copy never does.
-func panelHTML(id, name string, knobs []knob) string {
-	var page strings.Builder
-	fmt.Fprintf(&page, `<div id="%s" class="goodsim-live"><div>Waiting for the kernel to connect. If this cell is not running, run it for live controls.</div>`, id)
-	fmt.Fprintf(&page, `<form aria-label="%s" data-lm-suppress-shortcuts="true" style="display:none;border:2px solid #e69f00;border-radius:6px;padding:8px 12px">`, html.EscapeString(name))
-	page.WriteString(`<div style="display:grid;grid-template-columns:max-content 1fr;gap:6px 12px;align-items:center">`)
-	for i, k := range knobs {
-		label := html.EscapeString(k.setting)
-		fmt.Fprintf(&page, `<b>%s</b><div role="group" aria-label="%s" style="display:flex;flex-wrap:wrap;align-items:center;gap:4px 12px">`, plain(k.setting), label)
-		if k.choices == nil {
-			fmt.Fprintf(&page, `<input type="range" name="knob%d" min="0" max="%d" value="%d" aria-label="%s" data-values="%s" %s><output></output>`,
-				i, len(k.texts)-1, k.start, label, html.EscapeString(string(Must(json.Marshal(k.texts)))), sliderLook)
-		} else {
-			for at, text := range k.texts {
-				fmt.Fprintf(&page, `<label><input type="radio" name="knob%d" value="%d" style="accent-color:#0072b2" %s> %s</label>`,
-					i, at, map[bool]string{true: "checked"}[at == k.start], plain(text))
-			}
-		}
-		page.WriteString(`</div>`)
-	}
-	page.WriteString(`</div><div style="margin-top:8px"><button type="button" style="font:inherit;font-weight:bold;color:#000;background:#e69f00;border:0;border-radius:4px;padding:4px 12px;margin-right:8px;cursor:pointer">` +
-		`Stop and keep these settings</button> The kernel is busy with this cell until you stop it, or run another.</div></form></div>`)
-	fmt.Fprintf(&page, `<script>(%s)(%q, %d)</script>`, panelScript, id, len(knobs))
-	return page.String()
+// outputScript calls a JavaScript function with the output that it is to fill, and the arguments.
+func outputScript(function string, arguments ...string) string {
+	// Jupyter gives a script its output as "element". The classic notebook wraps it in a list.
+	return fmt.Sprintf("%s;\nif (typeof element != 'undefined') (%s)(element[0] ?? element, %s);",
+		viz.Script(), function, strings.Join(arguments, ", "))
 }
-
-const sliderLook = `autocomplete="off" data-lm-suppress-shortcuts="true" style="width:320px;max-width:50%;accent-color:#0072b2"`

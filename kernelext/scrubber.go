@@ -36,9 +36,7 @@ func (n notebook) scrubber(name string, frames []*frame, start int) {
 	}})
 	frames[start].replay(still{n})
 	argument := scriptArgument(map[string]any{"name": name, "frames": layouts, "start": start, "style": controlsStyle})
-	// Jupyter gives a script its output as "element".
-	code := fmt.Sprintf("%s;\nif (typeof element != 'undefined') (%s)(element[0] ?? element, %s);", viz.Script(), scrubberScript, argument)
-	send(protocol.DisplayData{Data: bundle{"application/javascript": code, protocol.MIMETextPlain: ""}})
+	send(protocol.DisplayData{Data: bundle{"application/javascript": outputScript(scrubberScript, argument), protocol.MIMETextPlain: ""}})
 }
 
 // still is a notebook whose figures are only pictures.

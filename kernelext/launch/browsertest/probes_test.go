@@ -3,6 +3,7 @@ package browsertest
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -20,7 +21,7 @@ nb.Show(split)`
 
 // The frames differ in height, and one fails.
 const scrubberCell = `%%
-nb.Scrub("n", []int{1, 2, 3, 4}, func(n int) any {
+nb.ScrubFrom("n", 2, []int{1, 2, 3, 4}, func(n int) any {
 	if n == 3 { return errors.New("three is bad") }
 	return []any{viz.Matrix(mat.NewDense(n, 2, make([]float64, 2*n))), strings.Repeat("line\n", n)}
 })`
@@ -72,6 +73,7 @@ func TestJupyterLab(t *testing.T) {
 		p.run(scrubber)
 		p.scrub(scrubber)
 	})
+	check("live controls work by keyboard", func(p page) { p.checkKeyboard(live) })
 	check("a live slider refits, and a failing choice does not stop it", func(p page) {
 		p.run(live)
 		p.drag(live, 0)
@@ -86,8 +88,9 @@ func TestJupyterLab(t *testing.T) {
 		p.choose(live, "bilinear")
 		p.awaitText(live, "lambda = 10, similarity = bilinear")
 		p.choose(live, "nonsense")
-		p.find(live, ".goodsim-live button").MustClick()
-		p.await("the cell to end on the last setting that worked", `ended(%[1]d) && said(%[1]d).includes("The last position failed") && seen(%[1]d, "img").length`, live)
+		p.stop(live)
+		p.await("the cell to end on the last setting that worked", `said(%d).includes("The last position failed")`, live)
+		p.figure(live)
 		p.run(chosen)
 		p.awaitText(chosen, "chosen 10 bilinear.")
 	})
@@ -144,9 +147,8 @@ func TestJupyterLab(t *testing.T) {
 		p.await("the error", `ended(%[1]d) && /^Error: .*irs.*\s+exit status 1\s*$/.test(said(%[1]d))`, mistake)
 	})
 	check("a saved notebook holds the choice and no controls", func(p page) {
-		p.MustEval(`() => jupyterapp.shell.currentWidget.context.save()`)
-		saved := string(must(os.ReadFile(filepath.Join(l.folder, "probes.ipynb"))))
-		if !strings.Contains(saved, "lambda = 10, similarity = bilinear") || strings.Contains(saved, "<script") || strings.Contains(saved, "<form") {
+		saved := p.save(filepath.Join(l.folder, "probes.ipynb"))
+		if !strings.Contains(saved, "lambda = 10, similarity = bilinear") || strings.Contains(saved, "gonb_comm") {
 			p.t.Errorf("%.5000s", saved)
 		}
 	})
@@ -156,29 +158,35 @@ func TestJupyterLab(t *testing.T) {
 		p.await("a scrubber for each control", `seen(%d, ".goodsim-slider").length == 2`, live)
 		p.awaitText(chosen, "chosen 10 bilinear.")
 	})
+	t.Run("a scrubber works after saving and opening again", func(t *testing.T) {
+		page{t, tab.Page}.save(filepath.Join(l.folder, "probes.ipynb"))
+		l.open(t, "probes.ipynb").scrub(scrubber)
+	})
 
 	l.writeNotebook("exported.ipynb", declarations, scrubberCell, strings.Replace(staleCell, "x == 1", "false", 1))
 	must(0, l.command(t, "render", "--out", ".", "exported.ipynb").Run())
 	t.Run("scrubbers work in exported HTML, also in place of live controls", func(t *testing.T) {
 		p := l.visit(t, "file://"+filepath.Join(l.folder, "exported.html"))
 		p.scrub(scrubber)
-		p.awaitText(2, "Live controls need JupyterLab")
+		p.awaitText(2, "made with no browser attached")
 		p.drag(2, 0)
 		p.awaitText(2, "drew 0.\n")
 	})
 	t.Run("an untrusted notebook shows one frame", func(t *testing.T) {
-		p := l.open(t, "exported.ipynb")
-		p.awaitText(scrubber, "n = 1 (one frame of 4")
-		p.figure(scrubber)
-		p.await("no slider and no other frame", `!seen(%[1]d, "input").length && !/three is bad|goodsim-/.test(said(%[1]d))`, scrubber)
+		l.open(t, "exported.ipynb").oneFrame(scrubber)
 	})
-	t.Run("under a base URL, live controls give way to scrubbers", func(t *testing.T) {
-		l.writeNotebook("hub.ipynb", declarations+"\n"+strings.TrimPrefix(liveCell, "%%"))
-		p := l.underPrefix(t, "/user/me/").open(t, "hub.ipynb")
-		p.run(0)
-		p.awaitText(0, "could not connect")
-		p.await("the cell to end with scrubbers", `ended(0) && seen(0, ".goodsim-slider").length == 2`)
+	t.Run("a sanitised export shows one frame", func(t *testing.T) {
+		export := exec.Command(filepath.Join(os.Getenv("GOODSIM_HUB"), "bin", "jupyter-nbconvert"),
+			"--to=html", "--sanitize-html", "--output=sanitised", "exported.ipynb")
+		export.Dir = l.folder
+		if said, err := export.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, said)
+		}
+		l.visit(t, "file://"+filepath.Join(l.folder, "sanitised.html")).oneFrame(scrubber)
 	})
+	t.Run("two notebooks in one window are live at once, and a choice outlasts a restart", func(t *testing.T) { checkTwoNotebooks(t, l) })
+	t.Run("live controls work under a base URL", func(t *testing.T) { checkElsewhere(t, l.underPrefix(t, "/user/me/")) })
+	t.Run("live controls work on JupyterHub with HTTPS", func(t *testing.T) { checkElsewhere(t, l.behindHub(t)) })
 }
 
 // run runs cells as a user does, with a click beside each and Ctrl-Enter, and waits until their old output is gone.
@@ -218,29 +226,54 @@ func (p page) drag(cell int, share float64) {
 }
 
 func (p page) choose(cell int, value string) {
-	p.find(cell, ".goodsim-live form").MustElementR("label", value).MustClick()
+	p.find(cell, ".goodsim-live").MustElementR("label", value).MustClick()
 }
+
+// figures matches a figure, as an element or as a picture.
+const figures = ".goodsim-figure, img"
 
 // figure waits until a cell shows exactly one figure, and returns its content.
 func (p page) figure(cell int) string {
 	p.t.Helper()
-	return p.await("one figure", `seen(%[1]d, "img").length == 1 && seen(%[1]d, "img")[0].naturalWidth && seen(%[1]d, "img")[0].src`, cell)
+	return p.await("one figure", `seen(%[1]d, %[2]q).length == 1 && seen(%[1]d, %[2]q)[0].offsetHeight && seen(%[1]d, %[2]q)[0].outerHTML`, cell, figures)
 }
 
 // scrub tries the output of scrubberCell with the mouse and the keyboard.
 func (p page) scrub(cell int) {
 	p.t.Helper()
-	height := func() string {
-		return p.await("a height", `cell(%d).querySelector(".goodsim-scrubber").offsetHeight`, cell)
+	at := func(n int) {
+		p.t.Helper()
+		p.await(fmt.Sprint("frame ", n), `/%[2]d of 4\s+n = %[2]d/.test(said(%[1]d)) && !said(%[1]d).includes("needs scripts")`, cell, n)
 	}
-	before, heightBefore := p.figure(cell), height()
+	at(2)
+	before, height := p.figure(cell), p.height(cell)
 	p.drag(cell, 1)
-	if p.awaitText(cell, "n = 4"); p.figure(cell) == before || height() != heightBefore {
-		p.t.Errorf("the last frame must have another figure and the same height: %s against %s", height(), heightBefore)
+	at(4)
+	if p.figure(cell) == before || p.height(cell) != height {
+		p.t.Errorf("the last frame must have another figure and the same height: %s against %s", p.height(cell), height)
 	}
-	must(0, p.Keyboard.Type(input.ArrowDown))
-	p.await("the failed frame alone", `/n = 3\s+Error: three is bad\s*$/.test(said(%d)) && !seen(%[1]d, "img").length`, cell)
-	if height() != heightBefore {
-		p.t.Errorf("the height went from %s to %s", heightBefore, height())
+	p.press(input.ArrowDown)
+	p.await("the failed frame alone", `/n = 3\s+Error: three is bad\s*$/.test(said(%d)) && !seen(%[1]d, %q).length`, cell, figures)
+	if p.height(cell) != height {
+		p.t.Errorf("the height went from %s to %s", height, p.height(cell))
 	}
+
+	back := func() { p.KeyActions().Press(input.ShiftLeft).Type(input.Tab).MustDo() }
+	back()
+	p.press(input.Enter) // next
+	at(4)
+	back()
+	p.press(input.Space, input.Space) // previous
+	at(2)
+	back()
+	p.press(input.Home, input.Enter) // play
+	at(4)
+	p.awaitText(cell, "Play")
+}
+
+// oneFrame checks the output of scrubberCell where scripts do not run.
+func (p page) oneFrame(cell int) {
+	p.t.Helper()
+	p.await("the opening frame's words and nothing else", `/^\s*n = 2 \(frame 2 of 4\)\. The slider needs scripts[^<]*\sline\s+line\s*$/.test(said(%d))`, cell)
+	p.await("its picture, and no slider", `seen(%d, "img").length == 1 && seen(%[1]d, "img")[0].naturalWidth && !seen(%[1]d, "input").length`, cell)
 }
