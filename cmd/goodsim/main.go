@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/goodsim/goodsim/cudaops"
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
@@ -79,7 +80,7 @@ func run(ctx context.Context, args []string, out console) int {
 	case ctx.Err() != nil:
 		err, status = errors.New("interrupted"), 130
 	}
-	_, _ = fmt.Fprintln(out.stderr, "goodsim:", err)
+	_, _ = fmt.Fprintln(out.stderr, "goodsim:", doubt.InShell(err.Error()))
 	return status
 }
 

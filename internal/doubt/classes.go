@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// markers are what people and programs write for "no label", in lower case.
+// markers are what people and programs write for "no label", in lower case. MySQL writes \N.
 var markers = []string{
 	"?", "??", "???", "-", "--", "–", "—", ".", "_", "na", "n/a", "n.a", "nan", "<na>", "(na)", "none", "(none)",
 	"null", "<null>", "nil", `\n`, "unknown", "unlabeled", "unlabelled", "missing", "(blank)", "tbd",
@@ -29,7 +29,8 @@ func OfClasses(classes []string) (notes []string) {
 			notes = append(notes, AlikeClasses.Note(other, class))
 		}
 		seen[plain] = class
-		if slices.Contains(markers, lower) || slices.Contains(markers, plain) {
+		isSign := class == "-" && slices.Contains(classes, "+")
+		if !isSign && (slices.Contains(markers, lower) || slices.Contains(markers, plain)) {
 			notes = append(notes, MarkerClass.Note(class))
 			unlabeling = append(unlabeling, strconv.Quote(class)+`: ""`)
 		}

@@ -4,7 +4,7 @@ package doubt
 var (
 	MarkerClass = declare("%q is kept as a class; if it marks unlabeled rows, say so with the unlabeled option",
 		"$1 is kept as a class, and counts in every accuracy; if it marks unlabeled rows, "+
-			"leave their labels empty or read the file with dataset.Options{Unlabeled: $1}")
+			"leave their labels empty or read the file with dataset.ReadFile(path, dataset.Options{Unlabeled: $1})")
 	MarkerClasses = declare("several classes may mark unlabeled rows, and the relabel option takes them all: %s",
 		"several classes may mark unlabeled rows; dataset.Options{Relabel: map[string]string{$1}} takes them all")
 	AlikeClasses = declare("%q and %q look alike, but are kept as two classes; the relabel option merges them",
@@ -16,7 +16,8 @@ var (
 		`the label looks like a measurement, but each of its values is a class; `+
 			`dataset.Options{Label: "COLUMN"} names another column`)
 	OtherLabel = declare("%q looks more like a class than the last column; if it is the label, name it with the label option",
-		"$1 looks more like a class than the last column; if it is the label, read the file with dataset.Options{Label: $1}")
+		"$1 looks more like a class than the last column; if it is the label, "+
+			"read the file with dataset.ReadFile(path, dataset.Options{Label: $1})")
 	NoLabelFile = declare("no file of labels was found beside it; if there is one, name it with the label-file option",
 		`no file of labels was found beside it; if there is one, name it with dataset.Options{LabelFile: "FILE"}`)
 	LikelyID = declare("%q is a feature, but may be an id; if so, leave it out with the drop option",

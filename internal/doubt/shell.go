@@ -8,14 +8,20 @@ import (
 
 // InShell returns a message with each dataset.Options{…} in it written as the command's flags.
 func InShell(message string) string {
+	message = strings.NewReplacer(
+		"with Options.Limits", "with --limit",
+		"; to read new rows with no labels, set Options.Features to the model's", "", // predict does
+	).Replace(message)
 	if !strings.Contains(message, "dataset.Options{") {
 		return message
 	}
 	const text = `"(?:[^"\\]|\\.)*"`
-	const value = `(` + text + `|'[^']+'|[\w.]+|(?:\[\]|map\[string\])string\{(?:` + text + `|[:, ])*\})`
+	const value = `(` + text + `|'[^']+'|(?:\[\]|map\[string\])string\{(?:` + text + `|[:, ])*\}|[\w.]+)`
 	field := regexp.MustCompile(`(\w+): ` + value)
 	literal := regexp.MustCompile(`dataset\.Options\{(?:\w+: ` + value + `(?:, )?)+\}`)
 	texts := regexp.MustCompile(text)
+	call := regexp.MustCompile(`dataset\.ReadFile\((?:path|` + text + `), (` + literal.String() + `)\)`)
+	message = call.ReplaceAllString(message, "$1")
 	return literal.ReplaceAllStringFunc(message, func(options string) string {
 		var flags []string
 		for _, parts := range field.FindAllStringSubmatch(options, -1) {
@@ -37,7 +43,8 @@ func flagOf(field, value string, texts []string) string {
 	case strings.HasPrefix(value, "dataset."): // a constant, such as dataset.TextOneHot
 		return flag + " " + kebab(strings.TrimPrefix(value, "dataset."+field))
 	case strings.HasPrefix(value, "'"):
-		return flag + " " + value
+		character, _ := strconv.Unquote(value)
+		return flag + " " + shellWord(character)
 	case strings.HasPrefix(value, "map"):
 		var flags []string
 		for i := 0; i+1 < len(texts); i += 2 {
@@ -60,7 +67,7 @@ func kebab(name string) string {
 }
 
 func shellWord(text string) string {
-	if regexp.MustCompile(`^[\w.,=/+-]+$`).MatchString(text) {
+	if regexp.MustCompile(`^[\w-][\w.,=/+-]*$`).MatchString(text) {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"

@@ -14,6 +14,8 @@ type reading struct {
 	columns *columns
 	options Options
 	marks   map[string]bool // the user's marks for a missing value, by their classKey
+	// isSurvey makes it go on past faults in cells and rows, to find them all.
+	isSurvey bool
 }
 
 func newMarks(spellings []string) map[string]bool {
@@ -34,6 +36,7 @@ type body struct {
 	categories map[int]*dictionary // by place among the features
 	remarks    [remarkKinds]remark
 	notes      []string
+	faults     map[faultKey]*faults // of a survey
 }
 
 // newBody returns an empty body that has room in the given slices.
@@ -71,6 +74,9 @@ func (b *body) take(next *body) error {
 			b.remarks[kind].first = r.first
 		}
 		b.remarks[kind].count += r.count
+	}
+	for key, more := range next.faults {
+		b.addFaults(key, more)
 	}
 	if limit := b.options.Limits.Classes; len(b.classes.texts)-limit > 10_000 { // a class may have several spellings
 		return tooManyClasses(len(b.classes.texts), limit)
@@ -157,6 +163,7 @@ func (b *body) noteRemarks() {
 type part struct {
 	*body
 	holdsTruths map[int]bool // by column, once asked
+	holdsText   map[int]bool // likewise
 }
 
 // remark counts something in a column of r, or with noColumn in the row as a whole.
@@ -182,7 +189,7 @@ func (p *part) closeRow(label string) {
 }
 
 // addRow adds a row that has a cell for every column.
-func (p *part) addRow(r *record) (err error) {
+func (p *part) addRow(r *record) error {
 	row := p.nextRow()
 	if row == nil {
 		return errChanged
@@ -190,8 +197,20 @@ func (p *part) addRow(r *record) (err error) {
 	for place, j := range p.columns.features {
 		if r.numbers != nil && isFinite(r.numbers[j]) && !p.columns.oneHot[j] && len(p.marks) == 0 {
 			row[place] = r.numbers[j]
-		} else if row[place], err = p.value(r, place, j); err != nil {
-			return &cellError{r.line, place, fmt.Errorf("%s %d, column %q: %w", p.table.unit, r.line, p.columns.names[j], err)}
+			continue
+		}
+		if p.isSurvey && p.faults[faultKey{textCell, place}] != nil {
+			continue
+		}
+		var e *cellError
+		row[place], e = p.value(r, place, j)
+		if e == nil {
+			continue
+		}
+		row[place], e.line, e.place, e.cell = math.NaN(), r.line, place, r.text(j)
+		e.error = fmt.Errorf("%s %d, column %q: %w", p.table.unit, r.line, p.columns.names[j], e.error)
+		if err := p.fault(e); err != nil {
+			return err
 		}
 	}
 	p.closeRow(p.labelOf(r))
@@ -205,17 +224,7 @@ func (p *part) labelOf(r *record) string {
 	return r.text(p.columns.label)
 }
 
-// cellError is a fault in a cell.
-type cellError struct {
-	line, place int
-	error
-}
-
-func (e *cellError) isAfter(other *cellError) bool {
-	return e.line > other.line || e.line == other.line && e.place > other.place
-}
-
-func (p *part) value(r *record, place, j int) (float64, error) {
+func (p *part) value(r *record, place, j int) (float64, *cellError) {
 	cell := r.text(j)
 	switch {
 	case len(p.marks) > 0 && p.marks[classKey(cell)], p.columns.oneHot[j] && looksBlank(cell):
@@ -240,7 +249,7 @@ func (p *part) value(r *record, place, j int) (float64, error) {
 		p.remark(truthValue, r, j)
 		return value, nil
 	}
-	if looksMissing(cell) && (p.options.Missing != MissingRefuse || looksBlank(cell) || !p.table.isText(j)) {
+	if looksMissing(cell) && (p.options.Missing != MissingRefuse || looksBlank(cell) || !p.isTextColumn(j)) {
 		return p.missing(r, j)
 	}
 	return 0, p.notANumber(cell, j)
@@ -259,29 +268,44 @@ func (p *part) isTruthColumn(j int) bool {
 	return p.holdsTruths[j]
 }
 
-func (p *part) missing(r *record, j int) (float64, error) {
-	const wayOut = "fill it in, drop the column, or set the missing option to drop or mean"
+func (p *part) isTextColumn(j int) bool {
+	if _, known := p.holdsText[j]; !known {
+		if p.holdsText == nil {
+			p.holdsText = map[int]bool{}
+		}
+		p.holdsText[j] = p.table.isText(j)
+	}
+	return p.holdsText[j]
+}
+
+func faultOf(kind faultKind, cause string) *cellError {
+	return &cellError{kind: kind, error: errors.New(cause)}
+}
+
+func (p *part) missing(r *record, j int) (float64, *cellError) {
 	switch cell := r.text(j); {
 	case p.options.Missing != MissingRefuse:
 		p.remark(missingValue, r, j)
 		return math.NaN(), nil
 	case cell == "":
-		return 0, errors.New("the cell is empty; " + wayOut)
+		return 0, faultOf(missingCell, "the cell is empty")
 	case p.columns.oneHot[j] || p.marks[classKey(cell)]:
-		return 0, fmt.Errorf("%q marks a missing value; %s", cell, wayOut)
+		return 0, faultOf(missingCell, quoted(cell)+" marks a missing value")
 	default:
-		return 0, fmt.Errorf("%q is not a finite number; %s", cell, wayOut)
+		return 0, faultOf(missingCell, quoted(cell)+" is not a finite number")
 	}
 }
 
-func (p *part) notANumber(cell string, j int) error {
+func (p *part) notANumber(cell string, j int) *cellError {
 	switch {
 	case looksNumeric(cell) && p.table.delimited != nil:
-		return fmt.Errorf("%s has another decimal mark than the rest of the file; use one throughout", quoted(cell))
-	case p.table.isText(j):
-		return fmt.Errorf("%s is text, and features must be numbers; name the column in the label, drop or one-hot option, or set the text option to drop or one-hot for all such columns", quoted(cell))
+		return faultOf(otherDecimal, quoted(cell)+" has another decimal mark than the rest of the file")
+	case p.isTextColumn(j):
+		return faultOf(textCell, quoted(cell)+" is text, and features must be numbers")
+	case strings.ContainsAny(cell, "0123456789") || len(cell) > 20:
+		return faultOf(garbledCell, quoted(cell)+" is not a number")
 	}
-	return fmt.Errorf("%s is not a number; fix it, list it in the missing-marks option if it stands for no value, or name the column in the drop or one-hot option", quoted(cell))
+	return faultOf(wordCell, quoted(cell)+" is not a number")
 }
 
 // quoted quotes a cell for a message, and cuts a long one short.

@@ -44,7 +44,7 @@ func builtins() map[string]builtin {
 func Names() []string { return slices.Sorted(maps.Keys(builtins())) }
 
 // Load returns the built-in set with that name, or else reads the file at that
-// path as [ReadFile] does with no options.
+// path as [ReadFile] does with no options. If the file needs some, the error gives that call.
 //
 // Liver and Pima are downloaded on first use and cached. The folder named by
 // GOODSIM_DATA is searched for NAME.csv first, and GOODSIM_OFFLINE=1 forbids the download.
@@ -52,11 +52,7 @@ func Load(nameOrPath string) (*Data, error) {
 	name := strings.ToLower(nameOrPath)
 	set, found := builtins()[name]
 	if !found {
-		d, err := ReadFile(nameOrPath, Options{})
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%q is no built-in set (%s), and as a path: %w", nameOrPath, strings.Join(Names(), ", "), fs.ErrNotExist)
-		}
-		return d, err
+		return loadFile(nameOrPath)
 	}
 	d, err := set.load()
 	if err != nil {
@@ -67,6 +63,20 @@ func Load(nameOrPath string) (*Data, error) {
 		d.Notes = append(d.Notes, set.note)
 	}
 	return d, nil
+}
+
+// loadFile makes sure that an error which names options also names the call that takes them.
+func loadFile(path string) (*Data, error) {
+	d, err := ReadFile(path, Options{})
+	switch {
+	case err == nil:
+		return d, nil
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%q is no built-in set (%s), and as a path: %w", path, strings.Join(Names(), ", "), fs.ErrNotExist)
+	case strings.Contains(err.Error(), "Options") && !strings.Contains(err.Error(), "dataset.ReadFile("):
+		return nil, fmt.Errorf("%w\nLoad takes no options, so call dataset.ReadFile(%q, dataset.Options{…})", err, path)
+	}
+	return nil, err
 }
 
 func embedded(file string) func() (*Data, error) {

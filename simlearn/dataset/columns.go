@@ -59,7 +59,7 @@ func assignColumns(t *table, options Options) (*columns, error) {
 		case forModel:
 			c.notes, options.NoLabel = append(c.notes, fmt.Sprintf("there is no column %q", options.Label)), true
 		default:
-			return nil, fmt.Errorf("%w; to read new rows with no labels, set the features option to the model's", err)
+			return nil, fmt.Errorf("%w; to read new rows with no labels, set Options.Features to the model's", err)
 		}
 	}
 	sources := c.sourcesOf(t, options)
@@ -181,7 +181,7 @@ func (c *columns) nameFeatures(t *table, sources []string) error {
 		}
 	}
 	if name, found := firstRepeat(c.featureNames); found {
-		return fmt.Errorf("two columns are called %q; rename one, or drop one by its number", name)
+		return c.repeatProblem(name)
 	}
 	if sources == nil {
 		return nil

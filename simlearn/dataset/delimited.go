@@ -80,8 +80,11 @@ func (d *delimited) addRows(p *part, text string, firstLine int) error {
 		case d.repeatsHeader(r):
 			p.remark(repeatedHeader, r, noColumn)
 		case len(r.cells) < d.width || filledWidth(r.cells) > d.width:
-			return fmt.Errorf("%s %d: the table has %d columns, but this row has %d%s; fix or remove it",
+			ragged := fmt.Errorf("%s %d: the table has %d columns, but this row has %d%s",
 				d.unit, r.line, d.width, min(len(r.cells), max(d.width, filledWidth(r.cells))), d.readAs)
+			if err := p.fault(&cellError{line: r.line, place: noColumn, kind: raggedRow, error: ragged}); err != nil {
+				return err
+			}
 		default:
 			if r.lines > 1 {
 				p.remark(brokenLine, r, noColumn)

@@ -15,14 +15,16 @@ func ExampleRead() {
 	data, _ := dataset.Read(strings.NewReader(file), "plants.csv", dataset.Options{Missing: dataset.MissingMean, Text: dataset.TextOneHot})
 	fmt.Println(data.Features, data.X.RawRowView(1), data.Classes, data.Y)
 	// Output:
-	// plants.csv line 4, column "height": "?" is not a finite number; fill it in, drop the column, or set the missing option to drop or mean
+	// plants.csv line 4, column "height": "?" is not a finite number; fill it in, take the column's mean with dataset.Options{Missing: dataset.MissingMean}, or leave out the row with dataset.Options{Missing: dataset.MissingDrop}
+	// One way to read it:
+	// dataset.Options{Drop: []string{"soil"}, Missing: dataset.MissingMean}
 	// [height soil=clay soil=sand] [2 0 1] [oak pine] [0 1 -1]
 }
 
 func ExampleLimits() {
 	_, err := dataset.Read(strings.NewReader("+1 3:0.5\n-1 5000:1\n"), "words.svm", dataset.Options{Limits: dataset.Limits{Features: 1000}})
 	fmt.Println(err)
-	// Output: words.svm line 2: there is a feature index of "5000", which is over the limit features=1000; raise that limit if this is meant
+	// Output: words.svm line 2: there is a feature index of "5000", which is over the limit features=1000; raise that limit if this is meant, with Options.Limits
 }
 
 func ExampleData_Split() {

@@ -18,7 +18,8 @@ func (b *body) finish() (d *Data, err error) {
 	hasMissing := b.remarks[missingValue].count > 0
 	if hasMissing && b.options.Missing == MissingDrop {
 		if d.DroppedRows = b.dropIncompleteRows(); len(b.labels) == 0 {
-			return nil, errors.New("every row has a missing value; drop the columns that lack most, or set the missing option to mean")
+			return nil, errors.New("every row has a missing value; drop the columns that lack most, " +
+				"or fill in means with dataset.Options{Missing: dataset.MissingMean}")
 		}
 	}
 	if d.X, d.Features, err = b.expand(); err != nil {

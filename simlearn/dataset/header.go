@@ -152,7 +152,7 @@ func isHeader(top record, below []record, options Options) (bool, error) {
 	case counting >= 2 && counting == len(top.cells)-1 && top.cells[0] == "", counting >= 3 && counting == len(top.cells) && isOutsider(top, below):
 		return true, nil // pandas numbers the columns that have no name
 	case textOverNumbers > 0:
-		return false, fmt.Errorf(" could be a header, or a row in which %s is not a number; fix it, or say which with the header option", quoted(odd))
+		return false, fmt.Errorf(" could be a header, or a row in which %s is not a number; fix it, or %s", quoted(odd), sayIfHeader)
 	}
 	return false, nil
 }
@@ -187,3 +187,5 @@ func isNumericColumn(rows []record, column int) bool {
 	}
 	return 2*numeric > present
 }
+
+const sayIfHeader = `say which with the header option: dataset.Options{Header: "yes"} or dataset.Options{Header: "no"}`

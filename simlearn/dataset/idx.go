@@ -77,7 +77,8 @@ func openIDX(content *io.SectionReader, path string, options Options) (*table, e
 	}
 	if len(x.shape) == 1 {
 		return nil, fmt.Errorf("it holds %d single values, so it is a file of labels; name the file of images, "+
-			"and give this one in the label-file option if it is not found by itself", x.rows)
+			"and give this one in the label-file option if it is not found by itself: "+
+			`dataset.Options{LabelFile: "FILE"}`, x.rows)
 	}
 	wantsLabels := options.Label == "" && !options.NoLabel
 	if wantsLabels && options.LabelFile == "" {

@@ -42,7 +42,8 @@ func withLabelFile(x *array, options Options) (*table, error) {
 	case y.columns != 1:
 		return nil, fmt.Errorf("%s has the shape %v, but a file of labels has one value for each row", name, y.shape)
 	case y.rows != x.rows:
-		return nil, fmt.Errorf("it has %d rows, but %s has %d labels; name its own labels with the label-file option",
+		return nil, fmt.Errorf("it has %d rows, but %s has %d labels; name its own labels with the label-file option: "+
+			`dataset.Options{LabelFile: "FILE"}`,
 			x.rows, name, y.rows)
 	}
 	t, err := arrayTable(x, y)

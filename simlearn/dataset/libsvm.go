@@ -143,11 +143,13 @@ func (l *libsvm) settleColumns(all libsvmSurvey, options Options) (names []strin
 	if options.Format == "libsvm0" || options.Format == "" && (all.hasZero || declaresZero || byIndex && lowest == 0) {
 		l.first = 0
 	} else if l.first = 1; all.hasZero {
-		return nil, errors.New("there is an index 0, but the indices of the format libsvm start at 1; set the format option to libsvm0")
+		return nil, errors.New("there is an index 0, but the indices of the format libsvm start at 1; " +
+			`read it with dataset.Options{Format: "libsvm0"}`)
 	}
 	if byIndex && l.first == 0 && countsFrom(1, options.Features) && all.highest < highest {
 		if options.Format == "" && !declaresZero {
-			return nil, errors.New("there is an index 0, but the features to read start at x1; if index 0 stands for x1, set the format option to libsvm0")
+			return nil, errors.New("there is an index 0, but the features to read start at x1; if index 0 stands for x1, " +
+				`read it with dataset.Options{Format: "libsvm0"}`)
 		}
 		byIndex = false
 	}

@@ -44,7 +44,7 @@ func (l Limits) Check() error {
 
 // overLimit words a refusal. What is a clause such as "there are 200 rows".
 func overLimit(what, name string, limit int) error {
-	return fmt.Errorf("%s, which is over the limit %s=%d; raise that limit if this is meant", what, name, limit)
+	return fmt.Errorf("%s, which is over the limit %s=%d; raise that limit if this is meant, with Options.Limits", what, name, limit)
 }
 
 func (l Limits) checkBytes(size int64) error {

@@ -42,7 +42,9 @@ func openNPZ(files []*zip.File, options *Options) (*table, error) {
 			return nil, err
 		}
 		if y.columns != 1 || y.rows != x.rows {
-			return nil, fmt.Errorf("the array %q has the shape %v, but the labels of %q need one value for each of its %d rows; name another with the label option, or use the no-label option", label, y.shape, name, x.rows)
+			return nil, fmt.Errorf("the array %q has the shape %v, but the labels of %q need one value for each of its %d rows; "+
+				`name another with dataset.Options{Label: "ARRAY"}, or use the no-label option: dataset.Options{NoLabel: true}`,
+				label, y.shape, name, x.rows)
 		}
 		arrays, used, options.Label = append(arrays, y), append(used, label), ""
 	}
@@ -136,7 +138,8 @@ func (z *npz) chooseFeatures(asked string) (string, error) {
 		return len(z.names) == 1 || h != nil && (h.items() > 1 || h.isStructured())
 	})
 	if len(found) != 1 {
-		return "", fmt.Errorf("the features could be in any of the arrays %s; name one with the array option", quoteList(z.names))
+		return "", fmt.Errorf("the features could be in any of the arrays %s; name one with the array option: "+
+			`dataset.Options{Array: "ARRAY"}`, quoteList(z.names))
 	}
 	return found[0], nil
 }
@@ -166,7 +169,8 @@ func (z *npz) chooseLabel(features string, x *array, options Options) (string, e
 	case len(found) == 0:
 		return "", nil
 	case len(found) > 1:
-		return "", fmt.Errorf("the labels could be in any of the arrays %s; name one with the label option", quoteList(found))
+		return "", fmt.Errorf("the labels could be in any of the arrays %s; name one with the label option: "+
+			`dataset.Options{Label: "ARRAY"}`, quoteList(found))
 	}
 	return found[0], nil
 }

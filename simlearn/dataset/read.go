@@ -36,6 +36,7 @@ func ReadFile(path string, options Options) (*Data, error) {
 // Read reads delimited text, ARFF, LIBSVM, IDX, or NumPy's .npy or .npz into a data set called
 // name. The content decides the format, and may be compressed with gzip, bzip2 or zip.
 // [Data.Notes] says how it was read. What is ambiguous is an error, not a guess.
+// One error lists the problems in the file's columns and cells, and ends with options that settle them.
 //
 // Package xlsx has the same two calls, and also reads Excel workbooks.
 func Read(r io.Reader, name string, options Options) (*Data, error) {
@@ -45,6 +46,9 @@ func Read(r io.Reader, name string, options Options) (*Data, error) {
 // readNamed takes the path of r's file, if it has one.
 func readNamed(r io.Reader, name, path string, options Options) (*Data, error) {
 	d, err := read(r, path, options)
+	if found, ok := errors.AsType[*diagnosis](err); ok {
+		err = fmt.Errorf("%w%s", err, found.advice(path, options))
+	}
 	if err != nil {
 		if strings.HasPrefix(err.Error(), "line ") || strings.HasPrefix(err.Error(), "row ") {
 			return nil, fmt.Errorf("%s %w", name, err)
@@ -75,7 +79,11 @@ func read(r io.Reader, path string, options Options) (*Data, error) {
 		return nil, err
 	}
 	t.notes = slices.Concat(notes, t.notes)
-	return t.read(options)
+	d, err := t.read(options)
+	if err != nil {
+		return nil, t.diagnose(options, err)
+	}
+	return d, nil
 }
 
 // openTable tells the format from the content.

@@ -138,9 +138,9 @@ func TestMissingValuesAndText(t *testing.T) {
 		}
 	}
 	WantErrors(t, map[string]error{
-		"label, drop or one-hot option":     ErrorOf(parse(text, Options{})),
-		"every row has a missing value":     ErrorOf(parse("v,class\n?,a\n", Options{Missing: MissingDrop})),
-		`"v" has no value to take the mean`: ErrorOf(parse("v,class\n?,a\n", Options{Missing: MissingMean})),
+		`Options{OneHot: []string{"colour"}}`: ErrorOf(parse(text, Options{})),
+		"every row has a missing value":       ErrorOf(parse("v,class\n?,a\n", Options{Missing: MissingDrop})),
+		`"v" has no value to take the mean`:   ErrorOf(parse("v,class\n?,a\n", Options{Missing: MissingMean})),
 	})
 }
 

@@ -27,7 +27,7 @@ func TestTheTrainingOptionsReadNewRows(t *testing.T) {
 	options := Options{Label: "kind", Drop: []string{"date"}, OneHot: []string{"site"}, Relabel: map[string]string{"b": "c"}}
 	train := Must(parse("date,site,kind,v\nmay,north,a,1\njune,south,b,2\n", options))
 	const fresh = "v,site,remark\n3,south,torn\n"
-	WantErrors(t, map[string]error{"the features option": ErrorOf(parse(fresh, Options{Label: "kind"}))})
+	WantErrors(t, map[string]error{"Options.Features": ErrorOf(parse(fresh, Options{Label: "kind"}))})
 	options.Features = train.Features
 	d := Must(parse(fresh, options))
 	if got := fmt.Sprint(d.Features, d.X.RawMatrix().Data, d.Y); got != "[site=north site=south v] [0 1 3] [-1]" {

@@ -57,7 +57,10 @@ func (c *columns) guessLabel(t *table, options Options, isSource map[string]bool
 	case forModel && t.names != nil:
 		return last, "", nil
 	case len(named) > 1:
-		return 0, "", fmt.Errorf("both %q and %q could be the label; name one with the label option, and drop the other if it is no feature", c.names[named[0]], c.names[named[1]])
+		first, second := c.names[named[0]], c.names[named[1]]
+		text := fmt.Sprintf("both %q and %q could be the label; name one, and drop the other if it is no feature, as in %s",
+			first, second, Options{Label: first, Drop: []string{second}}.asGo())
+		return 0, "", &problem{text, func(o *Options) { o.Label, o.Drop = first, slices.Concat(o.Drop, []string{second}) }}
 	}
 	isMeasured := looksMeasured(t.sample(last)) && (t.isNominal == nil || !t.isNominal(last))
 	if isPlain && (isMeasured || forModel) {
@@ -67,7 +70,8 @@ func (c *columns) guessLabel(t *table, options Options, isSource map[string]bool
 		}
 	}
 	if isMeasured {
-		return 0, "", fmt.Errorf("the last column, %q, looks like a measurement and not a class; name the label with the label option, or say that there is none with the no-label option", c.names[last])
+		cause := fmt.Sprintf("the last column, %q, looks like a measurement and not a class", c.names[last])
+		return 0, "", labelProblem(cause, c.labelCandidates(t))
 	}
 	if first := c.features[0]; t.names == nil && first != last && !t.isText(last) && outranksAsLabel(t.sample(first), t.sample(last)) {
 		c.notes = append(c.notes, doubt.OtherLabel.Note(c.names[first]))

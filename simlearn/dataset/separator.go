@@ -51,7 +51,8 @@ func guessSeparator(text string) (rune, error) {
 		switch {
 		case rival.separator == ',' || len(rival.rows) < len(best.rows) || !rival.hasDecimalCommas():
 		case rival.separator == ' ' && len(best.rows[0].cells) == 2:
-			return 0, errors.New("the separator could be a comma, or spaces between numbers with a decimal comma; say which with the separator option")
+			return 0, errors.New("the separator could be a comma, or spaces between numbers with a decimal comma; say which with the separator option: " +
+				`dataset.Options{Separator: ','} or dataset.Options{Separator: ' '}`)
 		default:
 			return rival.separator, nil
 		}

@@ -176,7 +176,8 @@ func (d *Data) hideLabels(plan Plan, order []int, roles []role) error {
 	}
 	switch {
 	case scarcest >= 0 && counts[scarcest] == 1:
-		return fmt.Errorf("%d labels a class were asked for, but class %q of %s has a single row; if it is misspelt, merge it with the relabel option, or else ask for fewer",
+		return fmt.Errorf("%d labels a class were asked for, but class %q of %s has a single row; "+
+			`if it is misspelt, merge it with dataset.Options{Relabel: map[string]string{%[2]q: "CLASS"}}, or else ask for fewer`,
 			plan.Labels, d.Classes[scarcest], d.Name)
 	case scarcest >= 0:
 		return fmt.Errorf("%d labels a class were asked for, but class %q of %s has %d rows, of which %d are left for training; ask for fewer",

@@ -45,7 +45,8 @@ func (t *table) mostRows() (rows int) {
 	return rows
 }
 
-func (t *table) read(options Options) (*Data, error) {
+// plan gives each column its role, and checks the size of the result.
+func (t *table) plan(options Options) (*columns, error) {
 	c, err := assignColumns(t, options)
 	if err != nil {
 		return nil, err
@@ -55,6 +56,11 @@ func (t *table) read(options Options) (*Data, error) {
 			err = options.Limits.checkTable(t.mostRows(), len(c.features))
 		}
 	}
+	return c, err
+}
+
+func (t *table) read(options Options) (*Data, error) {
+	c, err := t.plan(options)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +77,8 @@ func (t *table) read(options Options) (*Data, error) {
 		return nil, err
 	}
 	if t.delimited != nil && t.names == nil && options.Header == HeaderDetect && !slices.Contains(d.DroppedRows, 0) && startsWithOddLabel(d) {
-		return nil, fmt.Errorf("%s %d could be a header, as no other row has the label %q; say which with the header option", t.unit, t.delimited.firstLine, d.Classes[d.Y[0]])
+		return nil, fmt.Errorf("%s %d could be a header, as no other row has the label %q; %s",
+			t.unit, t.delimited.firstLine, d.Classes[d.Y[0]], sayIfHeader)
 	}
 	d.Notes = slices.Concat(t.notes, c.notes, b.notes, doubt.OfClasses(d.Classes), d.doubtsOfMinusOne())
 	return d, nil
@@ -89,24 +96,27 @@ func startsWithOddLabel(d *Data) bool {
 
 // readEitherDecimal reads with a decimal point unless only a decimal comma fits every cell.
 func (t *table) readEitherDecimal(c *columns, options Options) (*body, error) {
+	read := func() (*body, error) { return (&reading{table: t, columns: c, options: options}).readBody() }
 	if options.Decimal != 0 || t.delimited == nil {
-		return t.readBody(c, options)
+		return read()
 	}
 	options.Decimal = '.'
-	point, pointErr := t.readBody(c, options)
+	point, pointErr := read()
 	pointFault, isFault := errors.AsType[*cellError](pointErr)
 	if pointErr != nil && !isFault || pointErr == nil && point.remarks[groupedNumber].count == 0 {
 		return point, pointErr
 	}
 	options.Decimal = ','
-	comma, commaErr := t.readBody(c, options)
+	comma, commaErr := read()
 	commaFault, _ := errors.AsType[*cellError](commaErr)
 	sameBits := func(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }
 	switch {
 	case pointErr == nil && errors.Is(commaErr, errOpenQuote):
 		return nil, commaErr
 	case pointErr == nil && commaErr == nil && !slices.EqualFunc(point.values, comma.values, sameBits):
-		return nil, fmt.Errorf("%s could have a decimal comma or a thousands separator; say which with the decimal option", point.remarks[groupedNumber].first)
+		return nil, fmt.Errorf("%s could have a decimal comma or a thousands separator; "+
+			"say which with the decimal option: dataset.Options{Decimal: ','} or dataset.Options{Decimal: '.'}",
+			point.remarks[groupedNumber].first)
 	case pointErr == nil:
 		return point, nil
 	case commaFault == nil || commaFault.isAfter(pointFault):
@@ -116,9 +126,11 @@ func (t *table) readEitherDecimal(c *columns, options Options) (*body, error) {
 }
 
 // readBody reads all pieces at once, each into its own stretch of one matrix.
-func (t *table) readBody(c *columns, options Options) (*body, error) {
-	width, rows := len(c.features), t.mostRows()
-	b := newBody(&reading{t, c, options, newMarks(options.MissingMarks)}, make([]float64, rows*width), make([]int, rows))
+func (r *reading) readBody() (*body, error) {
+	r.marks = newMarks(r.options.MissingMarks)
+	t := r.table
+	width, rows := len(r.columns.features), t.mostRows()
+	b := newBody(r, make([]float64, rows*width), make([]int, rows))
 	parts, from := make([]*part, len(t.pieces)), 0
 	for i, p := range t.pieces {
 		to := from + p.rows
@@ -133,7 +145,7 @@ func (t *table) readBody(c *columns, options Options) (*body, error) {
 			return nil, err
 		}
 	}
-	if len(b.labels) == 0 {
+	if len(b.labels) == 0 && b.faults == nil {
 		return nil, errNoRows
 	}
 	return b, nil

@@ -122,11 +122,13 @@ func (b book) chooseSheet(asked string) (string, error) {
 	tables := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return len(names) > 1 && !b.holdsTable(name) })
 	switch len(tables) {
 	case 0:
-		return "", fmt.Errorf("none of the sheets %q shows a table of numbers; name one with the sheet option", names)
+		return "", fmt.Errorf("none of the sheets %q shows a table of numbers; name one with the sheet option: "+
+			`dataset.Options{Sheet: "SHEET"}`, names)
 	case 1:
 		return tables[0], nil
 	}
-	return "", fmt.Errorf("the sheets %q each hold a table; name one with the sheet option", tables)
+	return "", fmt.Errorf("the sheets %q each hold a table; name one with the sheet option: "+
+		`dataset.Options{Sheet: "SHEET"}`, tables)
 }
 
 // holdsTable reports whether a sheet is visible, and has two rows with a number near its top.

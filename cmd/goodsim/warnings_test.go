@@ -1,0 +1,102 @@
+package main
+
+import (
+	"archive/zip"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"testing"
+)
+
+func typedNA() map[string]string {
+	text := "u,v,class\n"
+	for i := range 60 {
+		text += fmt.Sprintf("%d,%d,%s\n", i*37%23, i*11%17, []string{"oak", "pine", "NA", "NA", "NA"}[i%5])
+	}
+	return map[string]string{"t.csv": text}
+}
+
+func wantFlagFirst(t *testing.T, text string) {
+	t.Helper()
+	first, _, _ := strings.Cut(text, "\n")
+	if !strings.Contains(first, "Warning:") || !strings.HasSuffix(first, "--unlabeled NA") {
+		t.Errorf("no warning with the flag starts:\n%s", text)
+	}
+	if strings.Count(text, "is kept as a class") != 1 {
+		t.Errorf("the warning is not given once in:\n%s", text)
+	}
+}
+
+func TestWarningsComeFirstAndNameTheFlag(t *testing.T) {
+	inFolder(t, typedNA())
+	for _, line := range []string{
+		"describe t.csv", "fit t.csv --method knn --out m", "eval t.csv --method knn --repeats 2 --export t.md --export t.tex",
+	} {
+		wantFlagFirst(t, succeed(t, line))
+		got := decoded[struct{ Notes, Warnings []string }](t, line)
+		if len(got.Warnings) != 1 || !strings.Contains(fmt.Sprint(got.Notes), "say so with the unlabeled option") {
+			t.Errorf("%s: %q", line, got)
+		}
+		if text := succeed(t, line+" --unlabeled NA --json"); !strings.Contains(text, `"warnings":[]`) {
+			t.Error(text)
+		}
+	}
+	succeed(t, "eval t.csv --method knn --repeats 2 --export t.md --export t.tex")
+	for _, name := range []string{"t.md", "t.tex"} {
+		text, _ := os.ReadFile(name)
+		wantFlagFirst(t, string(text))
+	}
+}
+
+func TestAModelSavedWithNoWarningsStillWarns(t *testing.T) {
+	inFolder(t, typedNA())
+	succeed(t, "fit t.csv --method knn --out m")
+	if err := copyWithoutWarnings("m", "old"); err != nil {
+		t.Fatal(err)
+	}
+	_, stderr, _ := goodsim(t, "predict old t.csv --unlabeled NA")
+	wantFlagFirst(t, stderr)
+}
+
+// copyWithoutWarnings writes a model as the releases that stored none did.
+func copyWithoutWarnings(from, to string) error {
+	source, err := zip.OpenReader(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = source.Close() }()
+	var content strings.Builder
+	w := zip.NewWriter(&content)
+	for _, file := range source.File {
+		part, _ := fs.ReadFile(source, file.Name)
+		if file.Name == "meta.json" {
+			var saved map[string]any
+			_ = json.Unmarshal(part, &saved)
+			meta := saved["meta"].(map[string]any)
+			if meta["warnings"] == nil {
+				return fmt.Errorf("no warnings are stored in %s", part)
+			}
+			delete(meta, "warnings")
+			part, _ = json.Marshal(saved)
+		}
+		into, _ := w.CreateHeader(&zip.FileHeader{Name: file.Name})
+		_, _ = into.Write(part)
+	}
+	_ = w.Close()
+	return os.WriteFile(to, []byte(content.String()), 0o644)
+}
+
+func TestTheFlagsThatAnErrorEndsWithReadTheFile(t *testing.T) {
+	inFolder(t, map[string]string{"t.csv": "name,soil,v,class\nAnn,clay,1,a\nBob,clay,?,b\nCy,sand,n.d.,a\nDi,sand,3,b\nEd,,2,b\nFlo,sand,2,a\n"})
+	_, stderr, _ := goodsim(t, "describe t.csv")
+	lines := strings.Split(strings.TrimSpace(stderr), "\n")
+	if !strings.Contains(lines[0], "3 problems") || strings.Contains(stderr, "dataset.") {
+		t.Fatal(stderr)
+	}
+	got := decoded[map[string]any](t, "describe t.csv "+lines[len(lines)-1])
+	if text := fmt.Sprint(got["features"], got["mean"]); text != "[soil=clay soil=sand v] [0.4 0.6 2]" {
+		t.Error(text)
+	}
+}
