@@ -152,7 +152,9 @@ func exportSearch(search *eval.Search, path string) error {
 	case ".csv":
 		return viz.Trials(search).Save(path)
 	case ".md", ".tex":
-		return viz.Cells(search).Save(path)
+		cells := viz.Cells(search)
+		cells.Warnings = inShell(search.Results.Warnings)
+		return cells.Save(path)
 	}
 	return viz.Search(search).Save(path)
 }
