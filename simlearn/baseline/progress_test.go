@@ -16,20 +16,6 @@ import (
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
-// fuse is a context that ends once it has been asked so many times, and counts how often it is asked.
-type fuse struct {
-	context.Context
-	asked  atomic.Int64
-	length int64
-}
-
-func (f *fuse) Err() error {
-	if f.asked.Add(1) > f.length {
-		return context.Canceled
-	}
-	return nil
-}
-
 // A fit is cut short at moments spread over all of its work, and must then do next to none.
 func TestAWideFitStopsWheneverItIsCancelled(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // so that every fit asks equally often
@@ -37,16 +23,16 @@ func TestAWideFitStopsWheneverItIsCancelled(t *testing.T) {
 	for _, learner := range append(learners(), KNN(3)) {
 		learner, _ = changed(learner, "max_rounds", 3)
 		learner, _ = changed(learner, "pairs", 10)
-		whole := &fuse{Context: t.Context(), length: math.MaxInt64}
+		whole := &Countdown{Context: t.Context(), Last: math.MaxInt64}
 		Must(learner.Fit(whole, data))
-		checks, moments := whole.asked.Load()-1, int64(Cases(15)) // the last is made when all is done
+		checks, moments := whole.Asked.Load()-1, int64(Cases(15)) // the last is made when all is done
 		for moment := range moments {
-			ctx := &fuse{Context: t.Context(), length: checks * moment / moments}
+			ctx := &Countdown{Context: t.Context(), Last: checks * moment / moments}
 			if model, err := learner.Fit(ctx, data); model != nil || !errors.Is(err, context.Canceled) {
-				t.Errorf("%s, cancelled at check %d of %d, gave a %T and %v", learner.Name(), ctx.length, checks, model, err)
+				t.Errorf("%s, cancelled at check %d of %d, gave a %T and %v", learner.Name(), ctx.Last, checks, model, err)
 			}
-			if late := ctx.asked.Load() - ctx.length; late > 10 {
-				t.Errorf("%s, cancelled at check %d, went on for %d more", learner.Name(), ctx.length, late)
+			if late := ctx.Asked.Load() - ctx.Last; late > 10 {
+				t.Errorf("%s, cancelled at check %d, went on for %d more", learner.Name(), ctx.Last, late)
 			}
 		}
 	}
