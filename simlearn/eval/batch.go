@@ -21,6 +21,8 @@ type batch struct {
 	jobs []job
 	// strict makes a failed trial the error of the whole batch.
 	strict bool
+	// partial is the warning for what an interrupted batch has finished, or empty if it has nothing to show.
+	partial string
 }
 
 type job struct {
@@ -71,17 +73,14 @@ func (b *batch) run(ctx context.Context) error {
 	if grid.RunnerOf(ctx) != nil {
 		return errors.New("only GridSearch and RandomSearch can run as a sweep; give this call a plain context")
 	}
-	outcomes := make([]outcome, len(b.jobs))
+	outcomes := slices.Repeat([]outcome{{Trial: pendingTrial()}}, len(b.jobs))
 	err := runJobs(ctx, b.jobs, func(i int, o outcome) error {
 		if outcomes[i] = o; b.strict && o.err != nil {
 			return b.jobs[i].describe(o.err)
 		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	return b.record(outcomes)
+	return b.end(ctx, outcomes, err)
 }
 
 // record puts each job's outcome in its place.

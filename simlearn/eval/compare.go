@@ -23,6 +23,8 @@ type Comparison struct {
 
 // Compare is [Curve] on one data set or several. It goes on when a method fails on a split,
 // and marks that trial as failed; only if all trials fail is that an error.
+//
+// If ctx ends, its error may come with a partial comparison: the finished sets, or else a part of the first.
 func Compare[Sets *dataset.Data | []*dataset.Data](ctx context.Context, data Sets, protocol Protocol, learners ...simlearn.Learner) (*Comparison, error) {
 	sets, several := any(data).([]*dataset.Data)
 	if !several {
@@ -43,15 +45,19 @@ func Compare[Sets *dataset.Data | []*dataset.Data](ctx context.Context, data Set
 		results.Data, c.Sets = names[i], append(c.Sets, results)
 	}
 	if err := b.run(ctx); err != nil {
-		return nil, err
+		return c.soFar(b.partial), err
 	}
+	c.summarise()
+	return c, nil
+}
+
+func (c *Comparison) summarise() {
 	for _, results := range c.Sets {
 		results.summarise()
 	}
-	if len(sets) > 1 {
+	if len(c.Sets) > 1 {
 		c.Mean = meanOf(c.Sets)
 	}
-	return c, nil
 }
 
 func meanOf(sets []*Results) *Results {

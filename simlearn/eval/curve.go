@@ -21,14 +21,17 @@ import (
 // Curve measures each learner's test accuracy at each number or share of labels. All get
 // the same splits, and run with their settings as given unless wrapped in [Tuned].
 // The first trial that fails is its error; [Compare] goes on.
+//
+// If ctx ends, its error comes with partial results on the repeats that every learner has finished, if
+// there are any. Their first warning says so.
 func Curve(ctx context.Context, data *dataset.Data, protocol Protocol, learners ...simlearn.Learner) (*Results, error) {
 	b := batch{strict: true}
 	results, err := b.addCurve(ctx, data, protocol, learners)
-	if err == nil {
-		err = b.run(ctx)
-	}
 	if err != nil {
 		return nil, err
+	}
+	if err := b.run(ctx); err != nil {
+		return results.soFar(b.partial), err
 	}
 	results.summarise()
 	return results, nil
@@ -56,6 +59,7 @@ func (b *batch) addCurve(ctx context.Context, data *dataset.Data, protocol Proto
 // SettingCurve measures each learner's test accuracy at each value of a setting, such as
 // Over("landmarks", 5, 15, 50). A learner without the setting runs once, as a level to
 // compare with, and a [Tuned] one tunes its other settings. Failed trials are marked as such.
+// If ctx ends, it returns what [Curve] does.
 func SettingCurve(ctx context.Context, data *dataset.Data, protocol Protocol, axis simlearn.Axis, learners ...simlearn.Learner) (*Results, error) {
 	names, err := distinctNames(learners)
 	if err != nil {
@@ -92,10 +96,10 @@ func SettingCurve(ctx context.Context, data *dataset.Data, protocol Protocol, ax
 	}
 	var b batch
 	b.add(data, results, false, entries)
-	if err := b.run(ctx); err != nil {
-		return nil, err
-	}
 	results.Setting = axis.Setting
+	if err := b.run(ctx); err != nil {
+		return results.soFar(b.partial), err
+	}
 	results.summarise()
 	return results, nil
 }

@@ -61,9 +61,9 @@ func (b *batch) runBy(ctx context.Context, runner grid.Runner, learner simlearn.
 	if err != nil {
 		return err
 	}
-	lines, err := runner(ctx, grid.Search{Plan: plan, Data: first.data, IDs: ids, Run: b.runSome})
-	if err != nil {
-		return err
+	lines, runErr := runner(ctx, grid.Search{Plan: plan, Data: first.data, IDs: ids, Run: b.runSome})
+	if runErr != nil && lines == nil {
+		return runErr
 	}
 	if len(lines) != len(ids) {
 		return fmt.Errorf("the sweep gave %d outcomes for %d trials", len(lines), len(ids))
@@ -76,7 +76,7 @@ func (b *batch) runBy(ctx context.Context, runner grid.Runner, learner simlearn.
 			return b.jobs[i].describe(err)
 		}
 	}
-	return b.record(outcomes)
+	return b.end(ctx, outcomes, runErr)
 }
 
 func (b *batch) runSome(ctx context.Context, trials []int, keep func(trial int, outcome []byte) error) error {

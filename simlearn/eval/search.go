@@ -26,8 +26,8 @@ type Search struct {
 	// Best is the cell with the highest Validation, or the earliest of those that tie. Its own
 	// test accuracy flatters it a little, since one split validates on rows that another tests on.
 	Best Cell
-	// Pending is the number of trials that a sweep has yet to run. Until it is 0, each mean is
-	// over the splits finished so far, and Best is empty if no cell has any.
+	// Pending is the number of trials that a sweep or an interrupted search has yet to run.
+	// Until it is 0, each mean is over the splits finished so far, and Best is empty if no cell has any.
 	Pending int
 }
 
@@ -48,6 +48,7 @@ func (c Cell) String() string { return settingsText(c.Settings) }
 //
 // A cell that fails on any split is marked as failed and is never the best. A trial's
 // result does not depend on the others, so under [WithCache] a wider grid runs only its new cells.
+// If ctx ends once a trial is done, its error comes with the search so far, which has Pending trials.
 func GridSearch(ctx context.Context, data *dataset.Data, protocol Protocol, learner simlearn.Learner, axes ...simlearn.Axis) (*Search, error) {
 	learner, axes, err := searchSpace(learner, axes)
 	if err != nil {
@@ -133,11 +134,11 @@ func runSearch(ctx context.Context, data *dataset.Data, protocol Protocol, learn
 	} else {
 		err = b.run(ctx)
 	}
-	if err != nil {
-		return nil, err
-	}
 	s.Results = *results
 	s.Results.Scores = []Score{protocol.newScore(name, blanks[0])}
+	if err != nil {
+		return s.soFar(b.partial), err
+	}
 	if err := s.summarise(); err != nil {
 		return nil, err
 	}

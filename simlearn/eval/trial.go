@@ -26,7 +26,7 @@ type Trial struct {
 	Validation float64
 	Confusion  Confusion // of the test rows; a search keeps none
 	Error      string    // why the trial failed, if it did; its scores are then NaN
-	Pending    bool      // a sweep has yet to run it; its scores are NaN, and means leave it out
+	Pending    bool      // it has yet to run; its scores are NaN, and means leave it out
 }
 
 func pendingTrial() Trial {

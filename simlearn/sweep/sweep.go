@@ -70,7 +70,11 @@ func plan(ctx context.Context, path string, act action) context.Context {
 		if err != nil {
 			return nil, err
 		}
-		return f.after(ctx, search, act)
+		outcomes, err := f.after(ctx, search, act)
+		if err != nil && ctx.Err() != nil {
+			outcomes, _ = f.readOutcomes() // they are only for show, and the interrupt is the error
+		}
+		return outcomes, err
 	})
 }
 

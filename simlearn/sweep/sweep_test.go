@@ -75,10 +75,14 @@ func TestASweepEqualsTheSearchInOneGo(t *testing.T) {
 func TestOnlyMissingTrialsRun(t *testing.T) {
 	folder := t.TempDir()
 	ctx, _ := counting(t, 7)
-	if err := ErrorOf(overK(Here(ctx, folder), 1, 3, 5)); !errors.Is(err, context.Canceled) {
+	soFar, err := overK(Here(ctx, folder), 1, 3, 5)
+	if !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
 	s := Must(StatusOf(t.Context(), folder))
+	if soFar == nil || soFar.Pending != s.Missing {
+		t.Fatalf("%s The interrupted call gave %+v.", s, soFar)
+	}
 	if partial := Must(Open(t.Context(), folder)); s.Done < 7 || s.Done == 30 || s.Missing != 30-s.Done || partial.Pending != s.Missing {
 		t.Fatalf("%s The search has %d pending.", s, partial.Pending)
 	}

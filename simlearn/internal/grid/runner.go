@@ -21,6 +21,7 @@ type Search struct {
 
 // Runner runs a search's trials wherever it likes, and returns an outcome for each ID.
 // It need not wait for them: a nil outcome is a trial that is still to come.
+// If ctx ends, it may return the outcomes so far beside the error.
 type Runner func(ctx context.Context, search Search) (outcomes [][]byte, err error)
 
 type runnerKey struct{}
