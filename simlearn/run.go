@@ -41,9 +41,20 @@ type Run[S any] interface {
 	Fingerprint() string
 
 	// The saved form holds the progress but not the data, and loads only into a
-	// run with the same fingerprint.
+	// run with the same fingerprint, or the same lineage if it is [Resumable].
 	encoding.BinaryMarshaler
 	encoding.BinaryUnmarshaler
+}
+
+// Resumable is a [Run] that can be saved in the middle of a long call, and taken beyond the limit that
+// it started with. All of goodsim's runs are.
+type Resumable interface {
+	// OnPause has the run call pause between pieces of new work, where it is whole and may be saved.
+	// The call is on the goroutine that advances the run, and an error from it ends that work.
+	OnPause(pause func() error)
+	// Lineage is the same for runs that differ only in their limit of epochs, batches or rounds.
+	// They take the same steps, and load each other's files.
+	Lineage() string
 }
 
 // Stop is a short code for why a fit ended. It is empty while a run can go on.

@@ -53,7 +53,8 @@ func replaceFile(path string, content []byte) error {
 }
 
 // Load reads a saved file into a model or results of the same kind, or into a run started
-// with the same settings and data. eval.LoadModel opens a model of any kind.
+// with the same settings and data; only its limit of epochs, batches or rounds may differ.
+// eval.LoadModel opens a model of any kind.
 func Load(path string, into encoding.BinaryUnmarshaler) error {
 	if isNil(into) {
 		return fmt.Errorf("loading %s: there is nothing to load it into; pass the address of a variable", path)

@@ -60,6 +60,22 @@ func TestVersion1RunsOpenAndContinue(t *testing.T) {
 	}
 }
 
+func TestVersion1RunsGoOnUnderARaisedLimit(t *testing.T) {
+	longer := sila.Paper()
+	longer.Epochs, longer.Cached, longer.Shuffle = 5, 5, true
+	loaded, unbroken := Must(longer.Start(sampleSplit())), Must(longer.Start(sampleSplit()))
+	Must(0, simlearn.Load("testdata/v1/sila.run", loaded))
+	got, want := Must(loaded.At(t.Context(), simlearn.End)), Must(unbroken.At(t.Context(), simlearn.End))
+	if got.Epochs != 5 || !mat.EqualApprox(got.Sum, want.Sum, 1e-12) {
+		t.Errorf("it ends after %v epochs, or with another matrix", got.Epochs)
+	}
+	joint, other := jsl.Paper15(), sampleSplit()
+	joint.MaxRounds++
+	Must(0, simlearn.Load("testdata/v1/jsl.run", Must(joint.Start(sampleSplit()))))
+	other.Test = nil
+	WantErrors(t, map[string]error{"the test rows differ": simlearn.Load("testdata/v1/jsl.run", Must(joint.Start(other)))})
+}
+
 // rezipped returns a file with its entries edited and their checksums made good.
 func rezipped(content []byte, edit func(name string, entry []byte) []byte) []byte {
 	var out bytes.Buffer

@@ -24,7 +24,7 @@ import (
 type Run struct {
 	settings Settings
 	started  Settings // the same, unless the run was loaded from a file with earlier defaults
-	data     string   // the split's fingerprint, and that of the user's similarity on it
+	source   frame.Source
 	train    *training
 	held     frame.HeldOut
 	problems []problem
@@ -33,9 +33,15 @@ type Run struct {
 	landmarkRows []int
 	kernel       *kernel
 	states       [][]state // by step, then problem; empty until the landmarks are chosen
+	longer       []byte    // the file that was loaded, if it goes beyond MaxRounds
+
+	pause func() error
 }
 
-var _ simlearn.Run[Snapshot] = (*Run)(nil)
+var (
+	_ simlearn.Run[Snapshot] = (*Run)(nil)
+	_ simlearn.Resumable     = (*Run)(nil)
+)
 
 // Start returns a run at step 0.
 func (s Settings) Start(split *dataset.Split) (*Run, error) {
@@ -50,11 +56,11 @@ func (s Settings) start(split *dataset.Split, own simlearn.Similarity) (*Run, er
 	if err != nil {
 		return nil, err
 	}
-	r, data, err := frame.WhileHashing(split, func() (*Run, error) { return s.newRun(context.Background(), split.Train, sharing{}, own) })
+	r, source, err := frame.WhileHashing(split, func() (*Run, error) { return s.newRun(context.Background(), split.Train, sharing{}, own) })
 	if err != nil {
 		return nil, err
 	}
-	r.held, r.data = held, data
+	r.held, r.source = held, source
 	return r, nil
 }
 
@@ -161,7 +167,17 @@ func (r *Run) Steps() int { return max(0, len(r.states)-1) }
 func (r *Run) StepsPerEpoch() int { return 2 }
 
 // Fingerprint differs between runs whose settings or data differ.
-func (r *Run) Fingerprint() string { return archive.Fingerprint(runKind, r.settings, r.data) }
+func (r *Run) Fingerprint() string { return archive.Fingerprint(runKind, r.settings, r.source.Data) }
+
+// OnPause has the run call pause after each new half-step.
+func (r *Run) OnPause(pause func() error) { r.pause = pause }
+
+// Lineage is the same for runs that differ only in MaxRounds.
+func (r *Run) Lineage() string {
+	s := r.settings
+	s.MaxRounds = 0
+	return archive.Fingerprint(runKind, s, r.source.Data)
+}
 
 // Advance computes up to the given half-step, or until the run stops.
 func (r *Run) Advance(ctx context.Context, step int) error {
@@ -175,11 +191,13 @@ func (r *Run) Advance(ctx context.Context, step int) error {
 
 func (r *Run) advance(ctx context.Context, step int) error {
 	ctx, used := usage.Track(ctx, search.BackendOf(ctx))
-	defer func(before int) {
+	before, earlier := len(r.states), r.train.Backend
+	record := func() {
 		if len(r.states) > before {
-			r.train.Backend = bothBackends(r.train.Backend, used())
+			r.train.Backend = bothBackends(earlier, used())
 		}
-	}(len(r.states))
+	}
+	defer record()
 	if len(r.states) == 0 {
 		if err := r.firstState(ctx); err != nil {
 			return err
@@ -188,6 +206,10 @@ func (r *Run) advance(ctx context.Context, step int) error {
 	progress := r.newMeter(ctx, step)
 	for r.Steps() < step && r.stop(r.Steps()) == "" {
 		if err := r.halfStep(ctx, progress); err != nil {
+			return err
+		}
+		record()
+		if err := frame.Pause(r.pause); err != nil {
 			return err
 		}
 	}

@@ -10,22 +10,26 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
+	"github.com/goodsim/goodsim/simlearn/internal/frame"
 )
 
 const runKind = "jsl run"
 
 type runMeta struct {
-	Settings Settings        `json:"settings"`
-	Data     string          `json:"data"`
-	Backend  string          `json:"backend"`
-	Stops    []simlearn.Stop `json:"stops"` // by step, then problem
+	Settings Settings `json:"settings"`
+	frame.Source
+	Backend string          `json:"backend"`
+	Stops   []simlearn.Stop `json:"stops"` // by step, then problem
 	// Defaults counts the changes to Default before the run began.
 	Defaults int `json:"defaults,omitempty"`
 }
 
 // MarshalBinary returns the run's progress, without its data.
 func (r *Run) MarshalBinary() ([]byte, error) {
-	meta := runMeta{Settings: r.settings, Data: r.data, Backend: r.train.Backend}
+	if r.longer != nil {
+		return slices.Clone(r.longer), nil
+	}
+	meta := runMeta{Settings: r.settings, Source: r.source, Backend: r.train.Backend}
 	if r.settings == r.started {
 		meta.Defaults = 1
 	}
@@ -64,6 +68,7 @@ func revert[T comparable](setting *T, now, then, saved T) {
 }
 
 // UnmarshalBinary replaces the run's progress with that of a run with the same settings and data.
+// MaxRounds may differ. Steps beyond this run's last are out of its reach, but it saves them again.
 // A run that was saved under an earlier [Default] loads into one from today's, and goes on as it began.
 func (r *Run) UnmarshalBinary(content []byte) error {
 	if r.train == nil {
@@ -76,7 +81,8 @@ func (r *Run) UnmarshalBinary(content []byte) error {
 	if meta.Defaults == 0 {
 		settings = settings.asFirstReleased(meta.Settings)
 	}
-	file.SameRun(meta.Settings == settings, meta.Data == r.data)
+	meta.Settings.MaxRounds = settings.MaxRounds
+	file.Fail(frame.SameRun(meta.Settings, settings, meta.Source, r.source))
 	loaded := *r
 	if settings != r.settings {
 		loaded.problems = nil
@@ -85,8 +91,29 @@ func (r *Run) UnmarshalBinary(content []byte) error {
 	if err := loaded.read(file, meta); err != nil {
 		return err
 	}
+	loaded.longer = nil
+	if loaded.Steps() > 2*settings.MaxRounds {
+		loaded.longer = slices.Clone(content)
+	}
+	loaded.applyLimit()
 	*r = loaded
 	return nil
+}
+
+// applyLimit makes loaded states stop where this run's MaxRounds would have stopped them, and nowhere else.
+func (r *Run) applyLimit() {
+	last := 2 * r.settings.MaxRounds
+	r.states = r.states[:min(len(r.states), last+1)]
+	for step, states := range r.states {
+		for c, s := range states {
+			switch {
+			case step < last && s.stop == simlearn.MaxRounds:
+				states[c].stop = ""
+			case step == last && s.stop == "":
+				states[c].stop = simlearn.MaxRounds
+			}
+		}
+	}
 }
 
 func (r *Run) read(file *archive.Reader, meta runMeta) error {

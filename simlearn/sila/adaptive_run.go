@@ -22,15 +22,15 @@ import (
 // rebuilds any other step by taking the batches since the last of them again.
 type AdaptiveRun struct {
 	settings AdaptiveSettings
-	data     string // the split's fingerprint
+	source   frame.Source
 	train    *frame.Training
 	held     frame.HeldOut
 	constant float64 // the appended feature
 	form     adaptiveForm
 	outputs  int // of its factor
 
-	origin      adaptiveState // empty until a map of low rank has been found
-	head        adaptiveState
+	origin      adaptiveState   // empty until a map of low rank has been found
+	head        adaptiveState   // beyond the last step, if a longer run was loaded
 	checkpoints []adaptiveState // at steps spacing, 2·spacing, …
 	spacing     int
 	violators   []int // in each batch so far
@@ -39,9 +39,14 @@ type AdaptiveRun struct {
 	shrinks    []float64  // 1/|Lx|, or 0 where Lx is
 	orderEpoch int
 	order      []int
+
+	pause func() error
 }
 
-var _ simlearn.Run[AdaptiveSnapshot] = (*AdaptiveRun)(nil)
+var (
+	_ simlearn.Run[AdaptiveSnapshot] = (*AdaptiveRun)(nil)
+	_ simlearn.Resumable             = (*AdaptiveRun)(nil)
+)
 
 // Start returns a run at step 0.
 func (s AdaptiveSettings) Start(split *dataset.Split) (*AdaptiveRun, error) {
@@ -49,11 +54,11 @@ func (s AdaptiveSettings) Start(split *dataset.Split) (*AdaptiveRun, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, data, err := frame.WhileHashing(split, func() (*AdaptiveRun, error) { return s.newRun(split.Train) })
+	r, source, err := frame.WhileHashing(split, func() (*AdaptiveRun, error) { return s.newRun(split.Train) })
 	if err != nil {
 		return nil, err
 	}
-	r.held, r.data = held, data
+	r.held, r.source = held, source
 	return r, nil
 }
 
@@ -76,9 +81,14 @@ func (s AdaptiveSettings) newRun(train *dataset.Data) (*AdaptiveRun, error) {
 		r.origin = startingFrom(linalg.Identity(r.inputs()))
 	}
 	r.head = r.origin
-	const mostCheckpoints, mostValues = 8, 1 << 20
-	r.spacing = s.Batches/(min(mostCheckpoints, mostValues/(r.outputs*r.inputs()))+1) + 1
+	r.spacing = r.leastSpacing()
 	return r, nil
+}
+
+// leastSpacing keeps the checkpoints of a whole run few and small.
+func (r *AdaptiveRun) leastSpacing() int {
+	const mostCheckpoints, mostValues = 8, 1 << 20
+	return r.settings.Batches/(min(mostCheckpoints, mostValues/(r.outputs*r.inputs()))+1) + 1
 }
 
 func (r *AdaptiveRun) features() []string { return namesWithConstant(r.train.Features, r.constant) }
@@ -90,14 +100,24 @@ func (r *AdaptiveRun) watch(ctx context.Context) (context.Context, func()) {
 }
 
 // Steps is the number of batches taken so far.
-func (r *AdaptiveRun) Steps() int { return r.head.step }
+func (r *AdaptiveRun) Steps() int { return min(r.head.step, r.settings.Batches) }
 
 // StepsPerEpoch is the number of batches that visit every labeled training row once.
 func (r *AdaptiveRun) StepsPerEpoch() int { return (len(r.train.Y)-1)/r.settings.BatchSize + 1 }
 
 // Fingerprint differs between runs whose settings or data differ.
 func (r *AdaptiveRun) Fingerprint() string {
-	return archive.Fingerprint(adaptiveRunKind, r.settings, r.data)
+	return archive.Fingerprint(adaptiveRunKind, r.settings, r.source.Data)
+}
+
+// OnPause has the run call pause after each new batch.
+func (r *AdaptiveRun) OnPause(pause func() error) { r.pause = pause }
+
+// Lineage is the same for runs that differ only in Batches.
+func (r *AdaptiveRun) Lineage() string {
+	s := r.settings
+	s.Batches = 0
+	return archive.Fingerprint(adaptiveRunKind, s, r.source.Data)
 }
 
 // Advance takes batches up to the given step, or to the last.
@@ -137,6 +157,7 @@ func (r *AdaptiveRun) take(ctx context.Context, before adaptiveState) (adaptiveS
 		if after.step%r.spacing == 0 {
 			r.checkpoints = append(r.checkpoints, after)
 		}
+		err = frame.Pause(r.pause)
 	}
 	return after, trials, err
 }

@@ -7,13 +7,14 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
+	"github.com/goodsim/goodsim/simlearn/internal/frame"
 )
 
 type adaptiveRunMeta struct {
 	Settings AdaptiveSettings `json:"settings"`
-	Data     string           `json:"data"`
-	Backend  string           `json:"backend"`
-	Spacing  int              `json:"spacing"`
+	frame.Source
+	Backend string `json:"backend"`
+	Spacing int    `json:"spacing"`
 }
 
 // MarshalBinary returns the run's progress, without its data.
@@ -34,10 +35,13 @@ func (r *AdaptiveRun) MarshalBinary() ([]byte, error) {
 	if r.settings.Rank > 0 { // finding it again would take a PCA in every cell
 		w.Floats("origin", origin, r.inputs())
 	}
-	return w.Finish(adaptiveRunKind, adaptiveRunMeta{r.settings, r.data, r.train.Backend, r.spacing})
+	settings := r.settings
+	settings.Batches = max(settings.Batches, r.head.step)
+	return w.Finish(adaptiveRunKind, adaptiveRunMeta{settings, r.source, r.train.Backend, r.spacing})
 }
 
 // UnmarshalBinary replaces the run's progress with that of a run with the same settings and data.
+// Batches may differ. Steps beyond this run's last are out of its reach, but it saves them again.
 func (r *AdaptiveRun) UnmarshalBinary(content []byte) error {
 	if r.train == nil {
 		return errNotStarted
@@ -45,9 +49,11 @@ func (r *AdaptiveRun) UnmarshalBinary(content []byte) error {
 	var meta adaptiveRunMeta
 	file := archive.Open(content)
 	file.Meta(adaptiveRunKind, &meta)
-	file.SameRun(meta.Settings == r.settings, meta.Data == r.data)
+	savedLast := meta.Settings.Batches
+	meta.Settings.Batches = r.settings.Batches
+	file.Fail(frame.SameRun(meta.Settings, r.settings, meta.Source, r.source))
 	violators := file.Ints("violators", archive.Any, 1, 0, len(r.train.Y)+1)
-	if !file.Require(len(violators) <= r.settings.Batches && meta.Spacing > 0, "its steps and lists disagree") {
+	if !file.Require(len(violators) <= savedLast && meta.Spacing > 0, "its steps and lists disagree") {
 		return file.Err()
 	}
 	size, count, origin := r.outputs*r.inputs(), len(violators)/meta.Spacing+1, r.origin
@@ -68,6 +74,13 @@ func (r *AdaptiveRun) UnmarshalBinary(content []byte) error {
 	if file.Err() == nil {
 		r.origin, r.checkpoints, r.head = origin, states[:max(0, count-1)], head
 		r.spacing, r.violators, r.train.Backend = meta.Spacing, violators, meta.Backend
+		r.thinCheckpoints()
 	}
 	return file.Err()
+}
+
+// thinCheckpoints widens the spacing of a short run's file, at which a long run would fill the memory.
+func (r *AdaptiveRun) thinCheckpoints() {
+	r.spacing *= (r.leastSpacing()-1)/r.spacing + 1
+	r.checkpoints = slices.DeleteFunc(r.checkpoints, func(s adaptiveState) bool { return s.step%r.spacing != 0 })
 }

@@ -91,7 +91,7 @@ func (r *AdaptiveRun) History(ctx context.Context, step int) (simlearn.History, 
 	}
 	state := r.origin
 	h := simlearn.History{Method: r.train.Method, Backend: r.train.Backend, Unit: "batch"}
-	return trace(ctx, h, "share of violators", "rows that violate the margin", min(step, r.head.step), func(quiet context.Context, previous, at int) (p point, err error) {
+	return trace(ctx, h, "share of violators", "rows that violate the margin", min(step, r.Steps()), func(quiet context.Context, previous, at int) (p point, err error) {
 		var violators, rows int
 		for step := previous; step < at; step++ {
 			violators, rows = violators+r.violators[step], rows+len(r.batch(step))

@@ -106,7 +106,7 @@ type projectedRun struct {
 // finish has the backend run plain SiLA ahead, and keeps its work up to the first update that a
 // projection changes. The stretches grow while A stays inside the cone, and shrink when it does not.
 func (e *projectedRun) finish(ctx context.Context, index simlearn.Index) error {
-	if err := findInAdvance(ctx, index, e.train, "finding targets", &e.targets, e.settings.K, simlearn.SameClass); err != nil {
+	if err := findInAdvance(ctx, index, e.train, "finding targets", &e.targets, e.settings.K, simlearn.SameClass, nil); err != nil {
 		return err
 	}
 	const shortest = 6

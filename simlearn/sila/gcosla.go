@@ -116,8 +116,8 @@ func nearPairs(ctx context.Context, t *frame.Training, k int) (pairs []pair, err
 	var same, others [][]int
 	err = withIndex(ctx, t.Labeled, t.Y, func(index simlearn.Index) error {
 		return cmp.Or(
-			findInAdvance(ctx, index, t, "finding targets", &same, k, simlearn.SameClass),
-			findInAdvance(ctx, index, t, "finding impostors", &others, k, simlearn.OtherClasses),
+			findInAdvance(ctx, index, t, "finding targets", &same, k, simlearn.SameClass, nil),
+			findInAdvance(ctx, index, t, "finding impostors", &others, k, simlearn.OtherClasses, nil),
 		)
 	})
 	for row := 0; row < len(t.Y) && err == nil; row++ {

@@ -19,7 +19,7 @@ import (
 // of the updates and a few checkpoints, and rebuilds any A_t from them.
 type Run struct {
 	settings Settings
-	data     string // the split's fingerprint
+	source   frame.Source
 	train    *frame.Training
 	held     frame.HeldOut
 	resident *nearest.Resident
@@ -27,14 +27,19 @@ type Run struct {
 	// Both fill up, a chunk of rows at a time, before the first step.
 	targets, candidates [][]int
 
-	steps   int
+	steps   int // beyond the last step, if a longer run was loaded
 	journal *journal
 
 	orderEpoch int
 	order      []int
+
+	pause func() error
 }
 
-var _ simlearn.Run[Snapshot] = (*Run)(nil)
+var (
+	_ simlearn.Run[Snapshot] = (*Run)(nil)
+	_ simlearn.Resumable     = (*Run)(nil)
+)
 
 // Start returns a run at step 0.
 func (s Settings) Start(split *dataset.Split) (*Run, error) {
@@ -42,11 +47,11 @@ func (s Settings) Start(split *dataset.Split) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, data, err := frame.WhileHashing(split, func() (*Run, error) { return s.newRun(split.Train) })
+	r, source, err := frame.WhileHashing(split, func() (*Run, error) { return s.newRun(split.Train) })
 	if err != nil {
 		return nil, err
 	}
-	r.held, r.data = held, data
+	r.held, r.source = held, source
 	return r, nil
 }
 
@@ -68,13 +73,23 @@ func (s Settings) newRun(train *dataset.Data) (*Run, error) {
 }
 
 // Steps is the number of rows visited so far.
-func (r *Run) Steps() int { return r.steps }
+func (r *Run) Steps() int { return min(r.steps, r.lastStep()) }
 
 // StepsPerEpoch is the number of labeled training rows.
 func (r *Run) StepsPerEpoch() int { return len(r.train.Y) }
 
 // Fingerprint differs between runs whose settings or data differ.
-func (r *Run) Fingerprint() string { return archive.Fingerprint(runKind, r.settings, r.data) }
+func (r *Run) Fingerprint() string { return archive.Fingerprint(runKind, r.settings, r.source.Data) }
+
+// OnPause has the run call pause after each stretch of new rows, and while it finds their targets.
+func (r *Run) OnPause(pause func() error) { r.pause = pause }
+
+// Lineage is the same for runs that differ only in Epochs.
+func (r *Run) Lineage() string {
+	s := r.settings
+	s.Epochs = 0
+	return archive.Fingerprint(runKind, s, r.source.Data)
+}
 
 func (r *Run) lastStep() int { return r.settings.Epochs * r.StepsPerEpoch() }
 
@@ -96,24 +111,31 @@ func (r *Run) Advance(ctx context.Context, step int) error {
 		return err
 	}
 	step = min(step, r.lastStep())
-	if step > r.steps || r.train.Backend == "" {
-		var record func()
-		ctx, record = track(ctx, r.train, r.steps > 0)
-		defer record()
+	if step <= r.steps && r.train.Backend != "" {
+		return nil
 	}
+	ctx, record := track(ctx, r.train, r.steps > 0)
+	defer record()
 	if step <= r.steps {
 		return nil
+	}
+	pause := func() error {
+		record()
+		return frame.Pause(r.pause)
 	}
 	ctx, stop := pace.Watch(ctx, r.train.Method, len(r.train.Features), pace.PCA)
 	defer stop()
 	return r.resident.Use(ctx, search.BackendOf(ctx), func(index simlearn.Index) error {
-		err := findInAdvance(ctx, index, r.train, "finding targets", &r.targets, r.settings.K, simlearn.SameClass)
+		err := findInAdvance(ctx, index, r.train, "finding targets", &r.targets, r.settings.K, simlearn.SameClass, pause)
 		if err == nil && r.settings.Cached > 0 {
-			err = findInAdvance(ctx, index, r.train, "caching impostors", &r.candidates, r.settings.Cached, simlearn.OtherClasses)
+			err = findInAdvance(ctx, index, r.train, "caching impostors", &r.candidates, r.settings.Cached, simlearn.OtherClasses, pause)
 		}
 		for err == nil && r.steps < step {
 			err = r.stretch(ctx, index, step)
 			simlearn.Report(ctx, simlearn.Progress{Task: r.train.Method + " rows", Done: r.steps, Total: step})
+			if err == nil {
+				err = pause()
+			}
 		}
 		return err
 	})

@@ -75,10 +75,10 @@ var errNotStarted = errors.New("a saved run holds no data; load it into a run fr
 
 type runMeta struct {
 	Settings Settings `json:"settings"`
-	Data     string   `json:"data"`
-	Backend  string   `json:"backend"`
-	Steps    int      `json:"steps"`
-	Spacing  int      `json:"spacing"`
+	frame.Source
+	Backend string `json:"backend"`
+	Steps   int    `json:"steps"`
+	Spacing int    `json:"spacing"`
 }
 
 // padding fills out a list of rows that is shorter than its array is wide.
@@ -110,10 +110,9 @@ func (r *Run) listWidths() (neighbors, candidates int) {
 // MarshalBinary returns the run's progress, without its data.
 func (r *Run) MarshalBinary() ([]byte, error) {
 	j := r.journal
-	var steps []int
-	var impostors [][]int
-	for _, e := range j.entries {
-		steps, impostors = append(steps, e.step), append(impostors, e.impostors)
+	steps, impostors := make([]int, len(j.entries)), make([][]int, len(j.entries))
+	for i, e := range j.entries {
+		steps[i], impostors[i] = e.step, e.impostors
 	}
 	matrices := make([]float64, 0, 2*(len(j.checkpoints)+1)*len(j.head.a.Values))
 	for _, p := range append(slices.Clip(j.checkpoints), j.head) {
@@ -126,10 +125,14 @@ func (r *Run) MarshalBinary() ([]byte, error) {
 	w.Ints("update_steps", steps, 1)
 	writeLists(&w, "impostors", impostors, k)
 	w.Floats("checkpoints", matrices, 2*len(j.head.a.Values))
-	return w.Finish(runKind, runMeta{r.settings, r.data, r.train.Backend, r.steps, j.spacing})
+	settings := r.settings
+	epochsBegun := (r.steps + r.StepsPerEpoch() - 1) / r.StepsPerEpoch()
+	settings.Epochs = max(settings.Epochs, epochsBegun)
+	return w.Finish(runKind, runMeta{settings, r.source, r.train.Backend, r.steps, j.spacing})
 }
 
 // UnmarshalBinary replaces the run's progress with that of a run with the same settings and data.
+// Epochs may differ. Steps beyond this run's last are out of its reach, but it saves them again.
 func (r *Run) UnmarshalBinary(content []byte) error {
 	if r.train == nil {
 		return errNotStarted
@@ -137,7 +140,9 @@ func (r *Run) UnmarshalBinary(content []byte) error {
 	var meta runMeta
 	file := archive.Open(content)
 	file.Meta(runKind, &meta)
-	file.SameRun(meta.Settings == r.settings, meta.Data == r.data)
+	savedLast := meta.Settings.Epochs * r.StepsPerEpoch()
+	meta.Settings.Epochs = r.settings.Epochs
+	file.Fail(frame.SameRun(meta.Settings, r.settings, meta.Source, r.source))
 	k, cached := r.listWidths()
 	targets, candidates := r.readLists(file, "targets", archive.Any, k), r.readLists(file, "candidates", archive.Any, cached)
 	steps := file.Ints("update_steps", archive.Any, 1, 0, meta.Steps)
@@ -146,7 +151,7 @@ func (r *Run) UnmarshalBinary(content []byte) error {
 	count, wanted := r.StepsPerEpoch(), min(1, r.settings.Cached)*r.StepsPerEpoch()
 	complete := len(targets) == count && len(candidates) == wanted && !slices.ContainsFunc(candidates, func(list []int) bool { return len(list) == 0 })
 	unstarted := meta.Steps == 0 && len(targets) <= count && len(candidates) <= wanted
-	if !file.Require((complete || unstarted) && 0 <= meta.Steps && meta.Steps <= r.lastStep() && meta.Spacing > 0 && slices.IsSorted(steps), "its steps and lists disagree") {
+	if !file.Require((complete || unstarted) && 0 <= meta.Steps && meta.Steps <= savedLast && meta.Spacing > 0 && slices.IsSorted(steps), "its steps and lists disagree") {
 		return file.Err()
 	}
 	j := newJournal(r.settings, r.journal.rows)

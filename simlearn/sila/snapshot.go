@@ -69,7 +69,7 @@ func (r *Run) At(ctx context.Context, step int) (Snapshot, error) {
 	if err := r.Advance(ctx, step); err != nil {
 		return Snapshot{}, err
 	}
-	step = min(step, r.steps)
+	step = min(step, r.Steps())
 	t := r.journal.updatesBy(step)
 	isUpdate := t > 0 && r.journal.born(t) == step-1
 	var before exact.Matrix
@@ -218,7 +218,7 @@ func (r *Run) History(ctx context.Context, step int) (simlearn.History, error) {
 	if err := r.Advance(ctx, step); err != nil {
 		return simlearn.History{}, err
 	}
-	step = min(step, r.steps)
+	step = min(step, r.Steps())
 	h := simlearn.History{Method: r.train.Method, Backend: r.train.Backend, Unit: "epoch"}
 	var known position
 	return trace(ctx, h, "share of rows that update A", "updates", step, func(quiet context.Context, previous, at int) (p point, err error) {

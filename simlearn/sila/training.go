@@ -72,7 +72,11 @@ func track(ctx context.Context, t *frame.Training, resumed bool) (_ context.Cont
 }
 
 // findInAdvance completes a list of each row's k nearest under the plain measure.
-func findInAdvance(ctx context.Context, index simlearn.Index, t *frame.Training, task string, lists *[][]int, k int, scope simlearn.Scope) error {
+// It calls afterChunk, unless that is nil, whenever the lists have grown.
+func findInAdvance(
+	ctx context.Context, index simlearn.Index, t *frame.Training, task string,
+	lists *[][]int, k int, scope simlearn.Scope, afterChunk func() error,
+) error {
 	count, features := t.Labeled.Dims()
 	// A chunk is about a second of work, which is all that an interrupt can lose.
 	chunk := max(256, min(1<<34/(count*features), 1<<22/min(k, count)))
@@ -89,6 +93,12 @@ func findInAdvance(ctx context.Context, index simlearn.Index, t *frame.Training,
 		}
 		for i, list := range found {
 			*lists = append(*lists, rowsWithout(from+i, list, k))
+		}
+		if afterChunk == nil {
+			continue
+		}
+		if err := afterChunk(); err != nil {
+			return err
 		}
 	}
 	return nil

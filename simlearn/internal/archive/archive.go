@@ -63,7 +63,7 @@ func (w *Writer) Floats(name string, values []float64, columns int) {
 
 // Ints adds an int64 matrix with the given number of columns.
 func (w *Writer) Ints(name string, values []int, columns int) {
-	content := npyHeader("<i8", len(values)/columns, columns)
+	content := slices.Grow(npyHeader("<i8", len(values)/columns, columns), 8*len(values))
 	for _, value := range values {
 		content = binary.LittleEndian.AppendUint64(content, uint64(value))
 	}
@@ -163,16 +163,6 @@ func (r *Reader) Meta(kind string, meta any) {
 		r.Fail(fmt.Errorf("the file holds a %s, not a %s", r.Kind(), kind))
 	}
 	r.Require(json.Unmarshal(r.envelope.Meta, meta) == nil, "its metadata cannot be read")
-}
-
-// SameRun records a fault unless the file comes from the same settings and data as the run that loads it.
-func (r *Reader) SameRun(sameSettings, sameData bool) {
-	if !sameSettings {
-		r.Fail(errors.New("the saved run has other settings; start one with the settings it was saved with"))
-	}
-	if !sameData {
-		r.Fail(errors.New("the saved run was made on other data, or another split of it"))
-	}
 }
 
 // Bytes returns the content of an entry.

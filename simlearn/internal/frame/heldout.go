@@ -25,13 +25,21 @@ func CopyHeldOut(split *dataset.Split) (held HeldOut, err error) {
 	return held, cmp.Or(err, testErr)
 }
 
-// WhileHashing starts a run, and meanwhile finds the split's fingerprint. Every cell waits for both.
-func WhileHashing[R any](split *dataset.Split, start func() (R, error)) (run R, fingerprint string, err error) {
+// WhileHashing starts a run, and meanwhile hashes the split. Every cell waits for both.
+func WhileHashing[R any](split *dataset.Split, start func() (R, error)) (run R, source Source, err error) {
 	var hashing sync.WaitGroup
-	hashing.Go(func() { fingerprint = split.Fingerprint() })
+	hashing.Go(func() { source = sourceOf(split) })
 	run, err = start()
 	hashing.Wait()
-	return run, fingerprint, err
+	return run, source, err
+}
+
+// Pause calls what a run was given in OnPause, if anything.
+func Pause(pause func() error) error {
+	if pause == nil {
+		return nil
+	}
+	return pause()
 }
 
 func copyIfLabeled(part *dataset.Data) (*dataset.Data, error) {
