@@ -123,7 +123,7 @@ func TestARunLivesAcrossCells(t *testing.T) {
 	k.want("computed", "4")
 	k.want("step", third)
 	last := k.want("finish", "step ")
-	k.want("step", last)
+	k.want("step", "The run \"joint\" has ended, so it stays at half-step 6 (round 3).\n"+last)
 	k.want("reset", "step 0 objective 40")
 	k.want("computed", "0")
 	k.want("to 2", second)
@@ -209,4 +209,33 @@ func TestOnlySlowWorkShowsABar(t *testing.T) {
 			t.Error(got)
 		}
 	})
+}
+
+// hungOutput stands for a kernel that has gone, whose displays never return.
+type hungOutput struct {
+	terminal
+	entered, release chan struct{}
+}
+
+func (h hungOutput) progress(string, *simlearn.Progress) {
+	h.entered <- struct{}{}
+	<-h.release
+}
+
+func TestAHungDisplayHoldsUpNoWork(t *testing.T) {
+	out := hungOutput{entered: make(chan struct{}, 2), release: make(chan struct{})}
+	defer close(out.release)
+	bar := &progressBar{out: out}
+	bar.report(simlearn.Progress{Done: 1, Total: 3})
+	<-out.entered
+	reported := make(chan struct{})
+	go func() {
+		bar.report(simlearn.Progress{Done: 2, Total: 3})
+		close(reported)
+	}()
+	select {
+	case <-reported:
+	case <-time.After(time.Minute):
+		t.Fatal("a report waits for the display")
+	}
 }

@@ -13,7 +13,10 @@ import (
 
 // Must returns value. If there is an error, it shows that and ends the cell.
 func Must[T any](value T, err error) T {
-	Check(err)
+	if err != nil {
+		showPartial(err, value)
+		fail(err)
+	}
 	return value
 }
 

@@ -9,15 +9,16 @@ import (
 )
 
 // Kept is a run that lives from cell to cell, and a place in it. Moving back
-// forgets nothing, so moving forward again costs nothing. It is for one goroutine at a time.
+// forgets nothing, so moving forward again costs nothing. A cell that fails or is
+// interrupted leaves the place as it found it. A Kept is for one goroutine at a time.
 type Kept[R simlearn.Run[S], S any] struct{ core *kept }
 
 // Keep returns the run of a learner on a split that goes by the given name.
 //
 // It does no work, so it suits a global variable, which GoNB sets again in every
 // cell. The run is found again by its name, settings, data and library code: change
-// any of them and it is another run, at step 0. It lasts until the kernel restarts,
-// unless [Kept.In] names a file.
+// any of them and it is another run, at step 0. Only its limit of epochs, batches or rounds
+// may change, and then it goes on. It lasts until the kernel restarts, unless [Kept.In] names a file.
 func Keep[R simlearn.Run[S], S any](name string, learner simlearn.Stepper[R], split *dataset.Split) *Kept[R, S] {
 	return &Kept[R, S]{&kept{
 		name: name, learner: learner, split: split,
@@ -30,22 +31,17 @@ func Keep[R simlearn.Run[S], S any](name string, learner simlearn.Stepper[R], sp
 
 // In returns the run kept in a file, where it outlasts the kernel and the library's code.
 // A new kernel, or a plain program, finds it at the furthest step computed.
+// A long move saves it every few seconds.
 //
-// A file that holds a run of other settings or data, or anything else, is an error
+// A file that holds anything else, or a run that differs in more than its limit, is an error
 // and stays as it is. A damaged one is renamed, and the run is computed again.
 func (k *Kept[R, S]) In(file string) *Kept[R, S] { return &Kept[R, S]{k.checked().in(file)} }
 
 // Step moves one step forward: a half-step of JSL, a row of SiLA, or a batch of sila-adaptive.
-func (k *Kept[R, S]) Step() S {
-	core := k.open()
-	return as[S](core.move(core.place + 1))
-}
+func (k *Kept[R, S]) Step() S { return as[S](k.open().step()) }
 
 // Epoch moves forward to the end of the next round of JSL, or epoch of SiLA.
-func (k *Kept[R, S]) Epoch() S {
-	core := k.open()
-	return as[S](core.toEpoch(core.place/core.run.StepsPerEpoch() + 1))
-}
+func (k *Kept[R, S]) Epoch() S { return as[S](k.open().epoch()) }
 
 // ToEpoch moves to the end of the given round or epoch, counted from 1.
 func (k *Kept[R, S]) ToEpoch(epoch int) S { return as[S](k.open().toEpoch(epoch)) }
@@ -62,8 +58,8 @@ func (k *Kept[R, S]) current() any {
 }
 
 // To moves to a step, forward or back, and gives the same result however often it
-// is called. A step beyond the last one gives the last.
-func (k *Kept[R, S]) To(step int) S { return as[S](k.open().move(step)) }
+// is called. A step beyond the last one gives the last, with a line that says so.
+func (k *Kept[R, S]) To(step int) S { return as[S](k.open().to(step)) }
 
 // Reset forgets all progress and returns step 0.
 func (k *Kept[R, S]) Reset() S { return as[S](k.open().reset()) }

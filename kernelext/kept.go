@@ -32,6 +32,7 @@ type kept struct {
 	place     int
 	path      string // of the checkpoint; empty outside a notebook, unless a file was named
 	placePath string // empty outside a notebook
+	saves     schedule
 }
 
 // anyRun is what every [simlearn.Run] has, whatever its snapshots.
@@ -51,37 +52,86 @@ func (k *kept) in(file string) *kept {
 	return &kept{name: k.name, learner: k.learner, split: k.split, file: file, start: k.start, at: k.at}
 }
 
-func (k *kept) toEpoch(epoch int) any {
-	if epoch < 0 {
-		fail(fmt.Errorf("there is no epoch %d", epoch))
+func (k *kept) step() any { return k.aim(k.place+1, "") }
+
+func (k *kept) epoch() any { return k.aim(k.endOf(k.place/k.run.StepsPerEpoch()+1), "") }
+
+func (k *kept) to(step int) any {
+	if step == simlearn.End {
+		return k.move(step)
 	}
+	return k.aim(step, fmt.Sprintf("%s %d", wordsFor(k.run).step, step))
+}
+
+func (k *kept) toEpoch(epoch int) any {
+	word := wordsFor(k.run).epoch
+	if epoch < 0 {
+		fail(fmt.Errorf("there is no %s %d; a run starts at 0", word, epoch))
+	}
+	return k.aim(k.endOf(epoch), fmt.Sprintf("the end of %s %d", word, epoch))
+}
+
+func (k *kept) endOf(epoch int) (step int) {
 	length := k.run.StepsPerEpoch()
-	return k.move(min(epoch, simlearn.End/length) * length)
+	return min(epoch, simlearn.End/length) * length
 }
 
 func (k *kept) reset() any {
-	k.run = Must(k.start(k.learner, k.split))
+	k.begin()
+	k.place = 0
+	cellRollback.forget(k.placePath) // there is nothing left to go back to
 	return k.move(0)
 }
 
 func (k *kept) history() simlearn.History { return Must(k.run.History(Context(), k.place)) }
 
 func (k *kept) move(step int) any {
+	if k.placePath != "" {
+		Check(cellRollback.note(k.placePath, k.place))
+	}
 	before := k.run.Steps()
+	k.saves.wait(0)
 	state, err := k.at(Context(), k.run, step)
 	// Even a run that made no step may have found targets or landmarks worth keeping.
-	if k.path != "" && (k.run.Steps() > before || before == 0) {
-		Check(simlearn.Save(k.path, k.run))
+	if k.run.Steps() > before || before == 0 {
+		Check(k.save())
 	}
 	if errors.Is(err, context.Canceled) {
 		err = interruptedRun{k.name, k.run.Steps()}
 	}
 	Check(err)
-	// The place moves only now, so an interrupted cell aims at the same step when run again.
-	if k.place = min(step, k.run.Steps()); k.placePath != "" {
-		Check(maybe.WriteFile(k.placePath, []byte(strconv.Itoa(k.place)), 0o644))
+	k.place = min(step, k.run.Steps())
+	if k.placePath != "" {
+		writePlace(k.placePath, k.place)
 	}
 	return state
+}
+
+func (k *kept) save() error {
+	if k.path == "" {
+		return nil
+	}
+	return simlearn.Save(k.path, k.run)
+}
+
+func writePlace(path string, place int) {
+	Check(maybe.WriteFile(path, []byte(strconv.Itoa(place)), 0o644))
+}
+
+// begin makes the run anew, at step 0.
+func (k *kept) begin() {
+	k.run = Must(k.start(k.learner, k.split))
+	if run, isResumable := k.run.(simlearn.Resumable); isResumable {
+		run.OnPause(func() error { return k.saves.ifDue(k.save) })
+	}
+}
+
+// lineageOf is the same for runs that differ only in their limit, so that those share their work and their place.
+func lineageOf(run anyRun) string {
+	if resumable, isResumable := run.(simlearn.Resumable); isResumable {
+		return resumable.Lineage()
+	}
+	return run.Fingerprint()
 }
 
 // open starts the run and loads its checkpoint. It does so again if the data has changed since.
@@ -90,10 +140,13 @@ func (k *kept) open() *kept {
 	if data == k.data {
 		return k
 	}
-	k.run, k.path = Must(k.start(k.learner, k.split)), k.file
+	k.begin()
+	k.path = k.file
 	if store := thisCell().store; store != "" {
 		Check(os.MkdirAll(store, 0o755))
-		key := filepath.Join(store, fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %T %s", k.name, k.file, k.run, k.run.Fingerprint()))))
+		cellRollback.open(store)
+		identity := fmt.Appendf(nil, "%q %q %T %s", k.name, k.file, k.run, lineageOf(k.run))
+		key := filepath.Join(store, fmt.Sprintf("%x", sha256.Sum256(identity)))
 		k.path, k.placePath = cmp.Or(k.file, key), key+".place"
 	}
 	if k.path != "" {

@@ -18,12 +18,14 @@ const (
 // progressBar shows the latest report once work has gone on for a while. It draws
 // from a timer, so that it also appears during one long step that reports nothing.
 type progressBar struct {
-	out    output
-	turn   sync.Mutex
-	latest *simlearn.Progress
-	advice string      // stays under the bar once it has been given
-	timer  *time.Timer // nil unless a drawing is due
-	id     string      // empty unless the bar is showing
+	out output
+	// drawing is held during a display, and mu never is, so that a display that hangs holds up no work.
+	drawing sync.Mutex
+	mu      sync.Mutex
+	latest  *simlearn.Progress
+	advice  string      // stays under the bar once it has been given
+	timer   *time.Timer // nil unless a drawing is due
+	id      string      // empty unless the bar is showing
 }
 
 func (b *progressBar) report(p simlearn.Progress) {
@@ -31,8 +33,8 @@ func (b *progressBar) report(p simlearn.Progress) {
 		b.clear()
 		return
 	}
-	b.turn.Lock()
-	defer b.turn.Unlock()
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	b.advice = cmp.Or(p.Advice, b.advice)
 	p.Advice, b.latest = b.advice, &p
 	if b.timer == nil && b.id == "" {
@@ -43,25 +45,36 @@ func (b *progressBar) report(p simlearn.Progress) {
 }
 
 func (b *progressBar) draw() {
-	b.turn.Lock()
-	defer b.turn.Unlock()
-	if b.timer = nil; b.latest == nil {
-		return
-	}
-	if b.id == "" {
+	b.drawing.Lock()
+	defer b.drawing.Unlock()
+	b.mu.Lock()
+	if b.latest != nil && b.id == "" {
 		b.id = "goodsim-" + rand.Text() // a reused id would update an earlier cell's output
 	}
-	b.out.progress(b.id, b.latest)
+	id, latest := b.id, b.latest
+	b.mu.Unlock()
+	if latest != nil {
+		b.out.progress(id, latest)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.timer = nil // only now, or drawings would queue up behind a slow one
+	if b.latest != latest {
+		b.timer = time.AfterFunc(barInterval, b.draw)
+	}
 }
 
 func (b *progressBar) clear() {
-	b.turn.Lock()
-	defer b.turn.Unlock()
+	b.drawing.Lock()
+	defer b.drawing.Unlock()
+	b.mu.Lock()
 	if b.timer != nil {
 		b.timer.Stop()
 	}
-	if b.id != "" {
-		b.out.progress(b.id, nil)
-	}
+	id := b.id
 	b.latest, b.timer, b.id = nil, nil, ""
+	b.mu.Unlock()
+	if id != "" {
+		b.out.progress(id, nil)
+	}
 }

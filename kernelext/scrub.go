@@ -83,7 +83,7 @@ func (k *kept) scrub(draw func(any) any, steps []int) {
 			fail(fmt.Errorf("there is no step %d", slices.Min(steps)))
 		}
 	}
-	k.move(furthest)
+	k.to(furthest)
 	last := k.place
 	k.move(place)
 	if len(steps) == 0 {
