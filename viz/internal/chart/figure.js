@@ -1,6 +1,6 @@
 // The element that draws a scene, and answers the mouse and the keyboard. Users' words reach it only as text.
 const markup = `<style>
-  :host { position: relative; user-select: none; -webkit-user-select: none; }
+  :host { color: var(--jp-content-font-color1, inherit); position: relative; user-select: none; -webkit-user-select: none; }
   canvas { position: absolute; width: 100%; height: 100%; outline: none; }
   div, button { position: absolute; box-sizing: border-box; font: 12px/1.35 sans-serif; color: inherit; }
   button { border: 0; padding: 0; background: none; cursor: pointer; border-radius: 3px; }
@@ -17,6 +17,8 @@ const markup = `<style>
   .theme { transition: color 1ms; }
 </style><canvas tabindex="-1"></canvas><div class="theme"></div><div class="band" hidden></div>
 <div class="dot" hidden></div><div class="tip" role="tooltip" popover="manual" hidden></div>`;
+
+const themes = ["light", "dark"];
 
 // How near the mouse must come to a mark, in the scene's units.
 const reach = 110;
@@ -46,12 +48,20 @@ class Figure extends HTMLElement {
     for (const entry of this.scene.Entries) this.addEntry(entry);
     for (const grid of this.grids) if (grid.Zooms) this.addTools(grid);
     this.listen();
-    // A change of theme changes the inherited colour of text, in any host.
-    this.part(".theme").ontransitionend = () => this.draw();
+    // A change of theme changes the colour of text, in any host. Far from the view, a cell has no transitions.
+    const followTheme = () => { if (themes[this.theme()] != this.dataset.theme) this.draw(); };
+    this.part(".theme").ontransitionend = followTheme;
+    new IntersectionObserver(followTheme).observe(this);
     new ResizeObserver(() => this.draw()).observe(this);
   }
 
   part(query) { return this.shadowRoot.querySelector(query); }
+
+  // Returns a place in themes. Light text means a dark page.
+  theme() {
+    const [red, green, blue] = getComputedStyle(this.part(".theme")).color.match(/[\d.]+/g)?.map(Number) ?? [];
+    return Number(red + green + blue > 384);
+  }
 
   // Puts an element over a box of the scene, or at its top left corner.
   place(element, [left, bottom, right, top], sized) {
@@ -202,9 +212,8 @@ class Figure extends HTMLElement {
   draw() {
     if (!this.clientWidth) return;
     const { Width, Height, Steps, Styles, Shapes, Images, Entries } = this.scene;
-    const [red, green, blue] = getComputedStyle(this.part(".theme")).color.match(/[\d.]+/g).map(Number);
-    const theme = Number(red + green + blue > 384);
-    this.dataset.theme = ["light", "dark"][theme];
+    const theme = this.theme();
+    this.dataset.theme = themes[theme];
     this.style.setProperty("--paper", ["#fff", "#222"][theme]);
     for (const entry of Entries) entry.button.setAttribute("aria-pressed", !this.hiddenSeries.has(entry.Series));
     for (const grid of this.grids) grid.tools?.classList.toggle("zoomed", grid.zoomed);
