@@ -37,10 +37,6 @@ func (notebook) text(text string) {
 	send(protocol.DisplayData{Data: data})
 }
 
-func (notebook) table(t viz.Table) {
-	send(protocol.DisplayData{Data: bundle{protocol.MIMETextHTML: t.HTML(), protocol.MIMETextPlain: t.String()}})
-}
-
 func progressHTML(p *simlearn.Progress) string {
 	if p == nil {
 		return ""

@@ -100,6 +100,8 @@ type History struct {
 	Unit    string    // of X, such as "half-step"
 	X       []float64 // where the measurements were taken
 	Series  []Series
+
+	Warnings []string // the doubts about the data and the fit
 }
 
 // Series is one measurement at each point of a [History].

@@ -65,5 +65,5 @@ func (s sheet) bars(columns []sheetColumn) *Figure {
 	if anyFailed {
 		ch.Legend = append(ch.Legend, chart.GlyphEntry("failed", failureGlyph))
 	}
-	return panelFigure(s.title(), ch).Sized(float64(width/vg.Inch), 3.6)
+	return panelFigure(s.title(), ch).Sized(float64(width/vg.Inch), 3.6).doubting(s.warnings())
 }

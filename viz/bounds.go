@@ -21,19 +21,19 @@ func Bound[B *theory.LandmarkBound | *theory.GapBound | []*theory.GapBound | *th
 	switch b := any(bound).(type) {
 	case *theory.LandmarkBound:
 		if b != nil && b.Goodness != nil && len(b.Vote) > 0 {
-			return landmarkFigure(b)
+			return landmarkFigure(b).doubting(b.Goodness.Rows.Warnings())
 		}
 	case *theory.GapBound:
 		if !isEmptyGap(b) {
-			return termsFigure(b)
+			return termsFigure(b).doubting(b.Warnings)
 		}
 	case []*theory.GapBound:
 		if len(b) > 0 && !slices.ContainsFunc(b, isEmptyGap) {
-			return gapsFigure(b)
+			return gapsFigure(b).doubting(gapWarnings(b))
 		}
 	case *theory.MistakeBound:
 		if b != nil && len(b.Epochs) > 0 {
-			return mistakesFigure(b)
+			return mistakesFigure(b).doubting(b.Warnings)
 		}
 	}
 	return failed(emptyBound)

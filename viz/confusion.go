@@ -40,5 +40,5 @@ func Confusion(c eval.Confusion) *Figure {
 		return failed("the confusion matrix counts no rows")
 	}
 	m.Captions = []string{fmt.Sprintf("Accuracy %.3f, balanced %.3f.", c.Accuracy(), c.Balanced())}
-	return figureOf(m.Picture("confusion matrix"))
+	return figureOf(m.Picture("confusion matrix")).doubting(classWarnings(c.Classes))
 }

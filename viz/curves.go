@@ -61,7 +61,8 @@ func Curve(results *eval.Results) *Figure {
 		lines, ch.Legend = append(lines, line), append(ch.Legend, entry)
 	}
 	ch.Add(lines...)
-	return panelFigure(results.Data+": "+measure+" against "+cmp.Or(results.Setting, "labels"), ch).Sized(5.5, 3.4)
+	title := results.Data + ": " + measure + " against " + cmp.Or(results.Setting, "labels")
+	return panelFigure(title, ch).Sized(5.5, 3.4).doubting(s.warnings())
 }
 
 // scoreTip gives the method, the place on the curve, the mean and its interval.

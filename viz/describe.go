@@ -65,13 +65,13 @@ func describe(ctx context.Context, result any) (Report, error) {
 	case Table:
 		return tables(v)
 	case *Figure:
-		return Report{Figure: v}, v.Err()
+		return describeFigure(v), v.Err()
 	case *plot.Plot:
 		return Report{Figure: Plot(v)}, nil
 	case simlearn.Stop:
 		return tables(Table{Title: map[bool]string{true: "Not stopped yet.", false: "Stopped: " + v.String() + "."}[v == ""]})
 	case simlearn.History:
-		return Report{Figure: Trace(v)}, nil
+		return describeFigure(Trace(v)), nil
 	case describedModel:
 		return describeModel(v, "")
 	case simlearn.Learner:

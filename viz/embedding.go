@@ -53,7 +53,7 @@ func BeforeAfter(ctx context.Context, model any, data *dataset.Data) *Figure {
 	}
 	left, axes := embed("before", closeness(scaled), sample, numbers, nil)
 	right, _ := embed(name, after, sample, numbers, axes)
-	return Row(left, right)
+	return Row(left, right).doubting(data.Warnings())
 }
 
 // embeddedSample takes rows from each class in turn, and from the unlabeled ones, so that no class goes missing.

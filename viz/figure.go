@@ -37,6 +37,8 @@ type Figure struct {
 	title   string // kept even where the picture does not show it
 	picture chart.Picture
 	err     error
+
+	warnings []string // doubts about the data that it shows
 }
 
 func figureOf(picture chart.Picture) *Figure { return &Figure{title: picture.Title, picture: picture} }
@@ -112,7 +114,7 @@ func group(arrange func(...chart.Picture) chart.Picture, figures []*Figure) *Fig
 	if len(figures) == 0 {
 		return failed("there are no figures to arrange")
 	}
-	var titles []string
+	var titles, warnings []string
 	var pictures []chart.Picture
 	for _, f := range figures {
 		if err := f.Err(); err != nil {
@@ -120,8 +122,9 @@ func group(arrange func(...chart.Picture) chart.Picture, figures []*Figure) *Fig
 		}
 		titles = append(titles, f.title)
 		pictures = append(pictures, f.picture)
+		warnings = append(warnings, f.warnings...)
 	}
-	return &Figure{title: strings.Join(titles, "; "), picture: arrange(pictures...)}
+	return &Figure{title: strings.Join(titles, "; "), picture: arrange(pictures...), warnings: warnings}
 }
 
 // Save writes the figure to a file whose name ends in .png (300 dots an inch), .svg, .pdf or .html.

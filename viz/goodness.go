@@ -62,7 +62,8 @@ func Shortfall(g *theory.Goodness) *Figure {
 		chart.AreaEntry(wrong.Series, wrong.Shade).Saying("wrong: " + percent(g.Wrong)),
 		chart.AreaEntry(box.Series, box.Shade),
 	}
-	return panelFigure(fmt.Sprintf("at γ = %s, ε = shaded / box = %s", short(g.Gamma, 3), epsilonText(g.Epsilon)), ch).Sized(4, 3.4)
+	title := fmt.Sprintf("at γ = %s, ε = shaded / box = %s", short(g.Gamma, 3), epsilonText(g.Epsilon))
+	return panelFigure(title, ch).Sized(4, 3.4).doubting(goodnessWarnings(g))
 }
 
 func epsilonText(epsilon float64) string {
@@ -130,7 +131,7 @@ func Tradeoff(all ...*theory.Goodness) *Figure {
 		}
 		ch.Legend = append(ch.Legend, entry)
 	}
-	return panelFigure("ε at every γ", ch).Sized(4, 3.4)
+	return panelFigure("ε at every γ", ch).Sized(4, 3.4).doubting(goodnessWarnings(all...))
 }
 
 // goodnessNames returns the labels, with τ where that differs, and numbered where they are still alike.

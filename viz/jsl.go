@@ -125,7 +125,7 @@ func Margins(s jsl.Snapshot) *Figure {
 		ch.Legend = append(ch.Legend, chart.AreaEntry(zone.name, zone.shade).Saying(fmt.Sprintf("%s (%d)", zone.name, total)))
 	}
 	ch.Add(chart.Rule{Style: chart.GuideLine, At: 0, Upright: true}, chart.Rule{Style: chart.GuideLine, At: 1, Upright: true})
-	return panelFigure(s.Margins.Title, ch)
+	return panelFigure(s.Margins.Title, ch).doubting(classWarnings(s.Model.Info().Classes))
 }
 
 // fullMatrices draws each problem's full A, three to a row.

@@ -29,7 +29,7 @@ func scatter(ctx context.Context, data *dataset.Data) *Figure {
 		return &Figure{err: err}
 	}
 	p.addRows()
-	return p.figure(data.Name)
+	return p.figure(data.Name).doubting(data.Warnings())
 }
 
 // Regions draws the class that a model predicts across the plane of the first two
@@ -67,7 +67,7 @@ func Regions(ctx context.Context, model any, data *dataset.Data) *Figure {
 	} else if len(data.Features) > 2 {
 		title += ", other features at their means"
 	}
-	return p.figure(title)
+	return p.figure(title).doubting(data.Warnings())
 }
 
 func predictorOf(model any) (predictor simlearn.Model, title string, err error) {

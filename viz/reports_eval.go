@@ -1,11 +1,12 @@
 package viz
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
-	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/eval"
 )
 
@@ -24,6 +25,14 @@ func reportEval(ctx context.Context, result any) (Report, error) {
 		return describeScore(v.Test)
 	case eval.Score:
 		return describeScore(v)
+	case []eval.Cell:
+		scores := make([]eval.Score, len(v))
+		for i, c := range v {
+			scores[i] = c.Test
+		}
+		return describeScores(scores), nil
+	case []eval.Score:
+		return describeScores(v), nil
 	case *eval.PCAModel:
 		return describePCAModel(ctx, v)
 	case eval.Confusion:
@@ -93,7 +102,7 @@ func describeScore(s eval.Score) (Report, error) {
 		t.warn(fmt.Sprintf("It %s splits. The first was %v.", failedText(s), err))
 		return Report{Tables: []Table{t}}, nil
 	}
-	t.warn(doubt.Among(doubt.OfClasses(s.Confusion().Classes))...)
+	t.warn(s.Warnings...)
 	t.addColumn("splits", "%d", len(s.Trials))
 	t.addColumn("test accuracy", "%s", interval(s.Accuracy, s.CI95))
 	t.addColumn("balanced", "%s", interval(s.Balanced, s.BalancedCI95))
@@ -104,13 +113,29 @@ func describeScore(s eval.Score) (Report, error) {
 	return r, nil
 }
 
+func describeScores(scores []eval.Score) Report {
+	shown := min(len(scores), mostListRows)
+	t := Table{Title: shareOfList(shown, len(scores)), Header: []string{"row", "method", "at", "test accuracy", "balanced"}}
+	for i, s := range scores[:shown] {
+		t.warn(s.Warnings...)
+		row := []string{strconv.Itoa(i), s.Method, cmp.Or(s.Value, curvePointOf(s).budget())}
+		if s.Err() != nil {
+			row = append(row, failedText(s))
+		} else {
+			row = append(row, interval(s.Accuracy, s.CI95), interval(s.Balanced, s.BalancedCI95))
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return Report{Tables: []Table{t}}
+}
+
 func describeConfusion(c eval.Confusion) (Report, error) {
 	figure := Confusion(c)
 	if err := figure.Err(); err != nil {
 		return Report{}, err
 	}
 	var t Table
-	t.warn(doubt.Among(doubt.OfClasses(c.Classes))...)
+	t.warn(figure.warnings...)
 	t.addColumn("accuracy", "%.3f", c.Accuracy())
 	t.addColumn("balanced accuracy", "%.3f", c.Balanced())
 	return Report{Tables: []Table{t}, Figure: figure}, nil

@@ -69,7 +69,10 @@ func describeJSL(s jsl.Snapshot) (Report, error) {
 	}
 	t := Table{Title: fmt.Sprintf("%s, half-step %d: %s", info.Method, s.Step, what)}
 	if s.Stop != "" {
-		t.Notes = []string{endOfJSL(s)}
+		t.Notes = []string{fmt.Sprintf("Stopped: %s. The run has ended at half-step %d.", s.Stop, s.Step)}
+	}
+	if s.Stop == simlearn.Converged && isAllZero(s.SinceStart()) {
+		t.warn("A has not moved; a larger γ (the setting Gamma) or a smaller λ (Lambda) can make it move")
 	}
 	t.addFit("", info)
 	t.addColumn("objective", "%.4f", s.Objective)
@@ -83,18 +86,6 @@ func describeJSL(s jsl.Snapshot) (Report, error) {
 		r.Figure = jslOverview(s)
 	}
 	return r, nil
-}
-
-// endOfJSL says why a further step would show the same snapshot.
-func endOfJSL(s jsl.Snapshot) string {
-	text := fmt.Sprintf("Stopped: %s. The run has ended at half-step %d.", s.Stop, s.Step)
-	switch {
-	case s.Stop == simlearn.ZeroLoss:
-		text += " A larger γ (the setting Gamma) asks for a wider margin, and makes A move."
-	case s.Stop == simlearn.Converged && isAllZero(s.SinceStart()):
-		text += " A is as it started; a larger γ (Gamma) or a smaller λ (Lambda) can make it move."
-	}
-	return text
 }
 
 func isAllZero(m mat.Matrix) bool {

@@ -34,6 +34,7 @@ func reportTheory(ctx context.Context, result any) (Report, error) {
 		return Report{}, err
 	}
 	r.Tables = []Table{table()}
+	r.Tables[0].warn(r.Figure.warnings...)
 	return r, nil
 }
 
@@ -123,7 +124,6 @@ func landmarkTable(b *theory.LandmarkBound) Table {
 		Rows:   [][]string{{epsilonText(g.Epsilon), short(g.Gamma, 3), short(g.Tau, 3), short(b.Settings.Slack, 3), short(b.Settings.Delta, 3), inFull(b.Needed), enough}},
 		Notes:  []string{fmt.Sprintf("Lines are the mean of %d draws, and bands go from the best to the worst.", b.Settings.Repeats)},
 	}
-	t.warn(g.Rows.Warnings()...)
 	t.addNotes(b.Notes)
 	t.addBackends(b.Backend)
 	return t

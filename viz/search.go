@@ -40,13 +40,13 @@ func Search(s *eval.Search, settings ...string) *Figure {
 		for _, axis := range shown {
 			panels = append(panels, drawsAlong(s, axis))
 		}
-		return wrapped(3, panels)
+		return wrapped(3, panels).doubting(s.Results.Warnings)
 	case len(shown) > 2:
 		return failed("a heat map shows two settings, and %d were named", len(shown))
 	case len(shown) == 0:
 		shown = []int{0}
 	}
-	return gridMap(s, shown)
+	return gridMap(s, shown).doubting(s.Results.Warnings)
 }
 
 // wrapped sets figures in rows of at most so many, all of one width.
@@ -167,6 +167,7 @@ func Cells(s *eval.Search) Table {
 	}
 	t, measure := Table{Title: searchName(s)}, measureName(s.Results.Protocol)
 	t.Header = append(axisNames(s), validationName(s.Results), "test "+measure)
+	t.warn(s.Results.Warnings...)
 	cells := slices.Clone(s.Cells)
 	slices.SortStableFunc(cells, func(a, b eval.Cell) int { // rounded, so that ties stay in order
 		return cmp.Compare(math.Round(shownScore(b)*1e10), math.Round(shownScore(a)*1e10))

@@ -32,7 +32,7 @@ func Trace(h simlearn.History) *Figure {
 	for _, ch := range charts {
 		panels = append(panels, panelFigure(h.Method+": "+ch.Y.Label, ch))
 	}
-	return Row(panels...)
+	return Row(panels...).doubting(h.Warnings)
 }
 
 // seriesLine is a line with markers, in the look of the series with that number.

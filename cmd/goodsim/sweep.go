@@ -152,9 +152,7 @@ func exportSearch(search *eval.Search, path string) error {
 	case ".csv":
 		return viz.Trials(search).Save(path)
 	case ".md", ".tex":
-		cells := viz.Cells(search)
-		cells.Warnings = inShell(search.Results.Warnings)
-		return cells.Save(path)
+		return withFlags(viz.Cells(search)).Save(path)
 	}
 	return viz.Search(search).Save(path)
 }

@@ -100,3 +100,14 @@ func TestTheFlagsThatAnErrorEndsWithReadTheFile(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestAFitWithNoLossNamesTheFlagThatMovesA(t *testing.T) {
+	inFolder(t, map[string]string{"t.csv": "u,v,class\n1,1,oak\n2,1,oak\n8,9,elm\n9,8,elm\n"})
+	const line = "fit t.csv --method jsl-15 --out m"
+	if got := decoded[struct{ Warnings []string }](t, line); !strings.Contains(fmt.Sprint(got), "larger γ (--set gamma=…)") {
+		t.Error(got)
+	}
+	if text := succeed(t, line+" --set gamma=10"); strings.Contains(text, "A has not moved") {
+		t.Error(text)
+	}
+}

@@ -69,3 +69,6 @@ var (
 
 // AfterPCA starts the one note of a comparison that is no doubt, and yet is needed to read it.
 const AfterPCA = "every method comes after a PCA"
+
+// ZeroLoss is the warning of a JSL fit that ended before A moved. It is no note, as the model's stop tells it.
+const ZeroLoss = "the loss is already zero, so A has not moved; a larger γ (the setting Gamma) makes A move"

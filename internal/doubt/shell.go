@@ -6,9 +6,10 @@ import (
 	"strings"
 )
 
-// InShell returns a message with each dataset.Options{…} in it written as the command's flags.
+// InShell returns a message with the Go in it, such as dataset.Options{…}, written as the command's flags.
 func InShell(message string) string {
 	message = strings.NewReplacer(
+		"(the setting Gamma)", "(--set gamma=…)",
 		"with Options.Limits", "with --limit",
 		"; to read new rows with no labels, set Options.Features to the model's", "", // predict does
 	).Replace(message)

@@ -49,7 +49,7 @@ func TestTutorialsRunAndMatchTheirCommittedOutputs(t *testing.T) {
 					t.Errorf("cell %d shows\n%s\nbut the committed notebook has\n%s", i+1, fresh[i], committed[i])
 				}
 			}
-			wantAll(t, string(must(os.ReadFile(filepath.Join(out, stem(path)+".html")))), "data:image/png;base64", `role="table"`)
+			wantAll(t, string(must(os.ReadFile(filepath.Join(out, stem(path)+".html")))), "data:image/png;base64", "<table")
 			wantAll(t, strings.Join(fresh, "\n"), mustShow[stem(path)]...)
 		})
 	}

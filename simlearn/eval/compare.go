@@ -77,7 +77,7 @@ func meanOf(sets []*Results) *Results {
 		for _, r := range sets {
 			counts = append(counts, r.Scores[i].LabelsPerClass)
 		}
-		m.Scores[i].LabelsPerClass = mean(counts)
+		m.Scores[i].LabelsPerClass, m.Scores[i].Warnings = mean(counts), m.Warnings
 		for number := range s.Trials {
 			m.Scores[i].Trials[number] = meanTrial(sets, i, number)
 		}

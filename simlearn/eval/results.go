@@ -50,6 +50,7 @@ type Score struct {
 	// LabelsPerClass is how many labeled training rows the mean class had on the first split, which tells
 	// what "all" or a share came to. It is 0 in results that were saved without it.
 	LabelsPerClass float64
+	Warnings       []string // those of its [Results]
 }
 
 // newResults checks all that can be checked before the work starts. It also returns a blank score for each budget.
@@ -74,7 +75,7 @@ func newResults(ctx context.Context, data *dataset.Data, protocol Protocol, lear
 	}
 	var blanks []Score
 	for _, b := range protocol.budgets() {
-		blank := Score{Labels: b.Labels, Share: b.Share}
+		blank := Score{Labels: b.Labels, Share: b.Share, Warnings: results.Warnings}
 		// Folds differ in what they leave of each class, and repeats hardly do.
 		for fold := max(1, min(protocol.Folds, 20)) - 1; fold >= 0; fold-- {
 			split, err := protocol.recipe(b, fold).split(data)
@@ -107,7 +108,7 @@ func labelsPerClass(train *dataset.Data) float64 {
 func (p Protocol) newScore(method string, like Score) Score {
 	return Score{
 		Method: method, Trials: make([]Trial, p.Splits()),
-		Labels: like.Labels, Share: like.Share, LabelsPerClass: like.LabelsPerClass,
+		Labels: like.Labels, Share: like.Share, LabelsPerClass: like.LabelsPerClass, Warnings: like.Warnings,
 	}
 }
 

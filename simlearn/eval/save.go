@@ -42,7 +42,14 @@ func (s *Search) MarshalBinary() ([]byte, error) { return marshalResult(searchKi
 // code, so a cell whose learner was the user's own has a nil Learner.
 func (s *Search) UnmarshalBinary(content []byte) error {
 	return unmarshalResult(content, searchKind, s, func(s *Search) bool {
-		return s.Results.restore() && !slices.ContainsFunc(s.Cells, func(c Cell) bool { return len(c.Settings) != len(s.Axes) })
+		if !s.Results.restore() {
+			return false
+		}
+		for i := range s.Cells {
+			s.Cells[i].Test.Warnings = s.Results.Warnings
+		}
+		s.Best.Test.Warnings = s.Results.Warnings
+		return !slices.ContainsFunc(s.Cells, func(c Cell) bool { return len(c.Settings) != len(s.Axes) })
 	})
 }
 
@@ -63,6 +70,9 @@ func (r *Results) restore() bool {
 		for _, warning := range doubt.Among(doubt.OfClasses(r.Scores[0].Confusion().Classes)) {
 			r.Warnings = append(r.Warnings, r.Data+": "+warning)
 		}
+	}
+	for i := range r.Scores {
+		r.Scores[i].Warnings = r.Warnings
 	}
 	return true
 }

@@ -73,7 +73,13 @@ func (r *Run) landmarksNote() string {
 }
 
 // Info describes the model.
-func (m *Model) Info() simlearn.Info { return m.meta.Describe() }
+func (m *Model) Info() simlearn.Info {
+	info := m.meta.Describe()
+	if m.meta.Stop == simlearn.ZeroLoss && len(m.members) == 0 { // a blend has the stop of its first member only
+		info.Warnings = append(info.Warnings, doubt.ZeroLoss)
+	}
+	return info
+}
 
 // Objective returns the objective on the training rows, summed over the problems.
 func (m *Model) Objective() float64 { return m.meta.Objective }

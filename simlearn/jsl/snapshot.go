@@ -107,6 +107,7 @@ func (r *Run) History(ctx context.Context, step int) (simlearn.History, error) {
 		{Quantity: "objective", Name: "objective"}, {Quantity: "objective", Name: "hinge loss"},
 		{Quantity: "accuracy", Name: "labeled rows"}, {Quantity: "accuracy", Name: "validation"}, {Quantity: "accuracy", Name: "test"},
 	}}
+	h.Warnings = r.train.Describe().Warnings
 	last := min(step, r.Steps())
 	for at := min(1, last); at <= last; at++ {
 		s, _, err := r.measure(ctx, at)

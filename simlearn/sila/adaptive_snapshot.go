@@ -91,6 +91,7 @@ func (r *AdaptiveRun) History(ctx context.Context, step int) (simlearn.History, 
 	}
 	state := r.origin
 	h := simlearn.History{Method: r.train.Method, Backend: r.train.Backend, Unit: "batch"}
+	h.Warnings = r.train.Describe().Warnings
 	return trace(ctx, h, "share of violators", "rows that violate the margin", min(step, r.Steps()), func(quiet context.Context, previous, at int) (p point, err error) {
 		var violators, rows int
 		for step := previous; step < at; step++ {

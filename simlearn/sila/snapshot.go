@@ -220,6 +220,7 @@ func (r *Run) History(ctx context.Context, step int) (simlearn.History, error) {
 	}
 	step = min(step, r.Steps())
 	h := simlearn.History{Method: r.train.Method, Backend: r.train.Backend, Unit: "epoch"}
+	h.Warnings = r.train.Describe().Warnings
 	var known position
 	return trace(ctx, h, "share of rows that update A", "updates", step, func(quiet context.Context, previous, at int) (p point, err error) {
 		if at == 0 && step > 0 && r.settings.Initial == Zero {

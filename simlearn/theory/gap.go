@@ -38,6 +38,8 @@ type GapBound struct {
 
 	Vacuous bool // TrainLoss + Bound is at least 1, the loss of α = 0
 	Notes   []string
+
+	Warnings []string // the doubts about the training data
 }
 
 // Gap fits a [jsl.Settings] or a [jsl.CustomBBS] on split.Train, and sets Theorem 2's bound beside
@@ -77,7 +79,7 @@ func Gap(ctx context.Context, learner simlearn.Stepper[*jsl.Run], split *dataset
 	if err := b.measure(fit); err != nil {
 		return nil, err
 	}
-	b.Backend = used()
+	b.Backend, b.Warnings = used(), split.Train.Warnings()
 	b.addNotes(fit)
 	return b, nil
 }

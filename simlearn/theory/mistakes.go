@@ -35,6 +35,8 @@ type MistakeBound struct {
 
 	Vacuous bool // the bound is no lower than one update for every visit
 	Notes   []string
+
+	Warnings []string // the doubts about the training data
 }
 
 // EpochMistakes is the count and its bound as they stood at the end of an epoch.
@@ -70,7 +72,7 @@ func Mistakes(ctx context.Context, settings sila.Settings, train *dataset.Data) 
 	b := &MistakeBound{
 		Method: info.Method, Backend: used(), Updates: last.Updates, Visits: last.Step, Radius: p.radius,
 		Witness:   simlearn.NamedMatrix{Matrix: w.u.Gonum(), Title: "the witness U", RowNames: info.Features, ColumnNames: slices.Clone(info.Features)},
-		Separable: p.separable,
+		Separable: p.separable, Warnings: train.Warnings(),
 	}
 	b.Bound, b.Gamma, b.Deviation = p.bestBound(w, settings.Epochs)
 	b.Epochs = byEpoch(last.Weights(), run.StepsPerEpoch(), settings.Epochs)
