@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/sila"
@@ -92,12 +93,18 @@ func sayEnded(sentence string, stop simlearn.Stop) {
 	}
 }
 
-// withoutRepeats drops a table's note on why its run stopped, if a line above has given that reason.
+// withoutRepeats drops what a table says of why its run stopped, if a line above has given that reason.
 func withoutRepeats(table viz.Table) viz.Table {
-	table.Notes = slices.DeleteFunc(slices.Clone(table.Notes), func(note string) bool {
-		sentence, _, _ := strings.Cut(note, ".")
-		_, isRepeat := said.Load(saying{thisCell().out, strings.TrimPrefix(sentence, "Stopped: ")})
-		return isRepeat
-	})
+	table.Notes = slices.DeleteFunc(slices.Clone(table.Notes), repeatsReason)
+	table.Warnings = slices.DeleteFunc(slices.Clone(table.Warnings), repeatsReason)
 	return table
+}
+
+func repeatsReason(note string) bool {
+	reason, _, _ := strings.Cut(strings.TrimPrefix(note, "Stopped: "), ".")
+	if note == doubt.ZeroLoss {
+		reason = simlearn.ZeroLoss.String()
+	}
+	_, isRepeat := said.Load(saying{thisCell().out, reason})
+	return isRepeat
 }
