@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -103,6 +104,12 @@ func fitResult(model simlearn.Model, seconds float64, dataNotes []string) map[st
 	return result
 }
 
+// doubtsApartFromClasses is for rows to predict, whose own labels are not used.
+func doubtsApartFromClasses(data *dataset.Data) []string {
+	ofClasses := doubt.Among(doubt.OfClasses(data.Classes))
+	return slices.DeleteFunc(data.Warnings(), func(warning string) bool { return slices.Contains(ofClasses, warning) })
+}
+
 func declarePredict(flags *pflag.FlagSet) action {
 	asJSON, reader := jsonFlag(flags), declareReader(flags)
 	return func(ctx context.Context, args []string, out console) error {
@@ -126,7 +133,7 @@ func declarePredict(flags *pflag.FlagSet) action {
 			return fmt.Errorf("%s: %w", data.Name, err)
 		}
 		labels = withGaps(labels, data.DroppedRows)
-		warnings := inShell(doubt.Distinct(infoOf(model).Warnings, data.Warnings()))
+		warnings := inShell(doubt.Distinct(infoOf(model).Warnings, doubtsApartFromClasses(data)))
 		if *asJSON {
 			return out.json(map[string]any{
 				"labels": labels, "seconds": time.Since(start).Seconds(), "backend": used(),

@@ -111,3 +111,11 @@ func TestAFitWithNoLossNamesTheFlagThatMovesA(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestPredictHasNoDoubtsAboutLabelsThatItDoesNotUse(t *testing.T) {
+	inFolder(t, typedNA())
+	succeed(t, "fit t.csv --unlabeled NA --method knn --out m")
+	if _, stderr, _ := goodsim(t, "predict m t.csv"); strings.Contains(stderr, "kept as a class") {
+		t.Error(stderr)
+	}
+}
