@@ -14,7 +14,8 @@ const markup = `<style>
   .dot { width: 13px; height: 13px; margin: -6.5px; border: 1.5px solid; border-radius: 50%; }
   .band { border: 1px dashed; background: #8883; }
   .tip, .dot, .band { pointer-events: none; }
-  .theme { transition: color 1ms; }
+  .theme { transition: color 1ms; animation: shown 1ms; }
+  @keyframes shown { }
 </style><canvas tabindex="-1"></canvas><div class="theme"></div><div class="band" hidden></div>
 <div class="dot" hidden></div><div class="tip" role="tooltip" popover="manual" hidden></div>`;
 
@@ -51,6 +52,8 @@ class Figure extends HTMLElement {
     // A change of theme changes the colour of text, in any host. Far from the view, a cell has no transitions.
     const followTheme = () => { if (themes[this.theme()] != this.dataset.theme) this.draw(); };
     this.part(".theme").ontransitionend = followTheme;
+    // JupyterLab hides its page as the theme changes. An animation runs whenever an element shows again.
+    this.part(".theme").onanimationend = followTheme;
     new IntersectionObserver(followTheme).observe(this);
     new ResizeObserver(() => this.draw()).observe(this);
   }
