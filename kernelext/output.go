@@ -48,7 +48,9 @@ func progressHTML(p *simlearn.Progress) string {
 	if p.Advice != "" {
 		bar += `<div style="border-left:4px solid #e69f00;padding-left:8px">` + plain(p.Advice) + `</div>`
 	}
-	return bar
+	const fading = `<style>@keyframes goodsim-fade{to{visibility:hidden}}</style>` +
+		`<div style="animation:goodsim-fade 0s %.0fs forwards">%s</div>`
+	return fmt.Sprintf(fading, barLife.Seconds(), bar)
 }
 
 func (notebook) progress(id string, p *simlearn.Progress) {

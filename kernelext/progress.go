@@ -13,6 +13,10 @@ const (
 	// barDelay keeps quick work from flashing a bar.
 	barDelay    = 300 * time.Millisecond
 	barInterval = 100 * time.Millisecond
+	// After a restart Jupyter hears no more from the cell, which cannot then remove its bar.
+	// So a bar fades after barLife, and a cell that lives draws it again every barPulse.
+	barPulse = 2 * time.Second
+	barLife  = 3 * barPulse
 )
 
 // progressBar shows the latest report once work has gone on for a while. It draws
@@ -61,6 +65,17 @@ func (b *progressBar) draw() {
 	b.timer = nil // only now, or drawings would queue up behind a slow one
 	if b.latest != latest {
 		b.timer = time.AfterFunc(barInterval, b.draw)
+	} else if latest != nil {
+		time.AfterFunc(barPulse, func() { b.repeat(latest) })
+	}
+}
+
+// repeat draws a report again, unless another has come since.
+func (b *progressBar) repeat(p *simlearn.Progress) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.latest == p && b.timer == nil {
+		b.timer = time.AfterFunc(0, b.draw)
 	}
 }
 
