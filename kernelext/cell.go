@@ -40,6 +40,9 @@ var thisCell = sync.OnceValue(func() *cell {
 	}
 	c.bar = &progressBar{out: c.out}
 	ctx, stopCatching := signal.NotifyContext(context.Background(), os.Interrupt)
+	if gonbui.IsNotebook {
+		ctx = endWithKernel(ctx)
+	}
 	backend, err := cudaops.Backend("")
 	if err != nil {
 		c.out.problem("Error: " + err.Error())

@@ -44,8 +44,8 @@ func fail(err error) {
 		os.Exit(130)
 	}
 	c.out.problem("Error: " + err.Error())
-	if c.store != "" && isCalledFrom("main.init") {
-		c.out.text("This comes from a global variable, which every cell sets again. Correct its declaration first.")
+	if file, line, ok := globalBeingSet(); ok && c.store != "" {
+		c.out.text(adviseOnVariable(file, line))
 	}
 	os.Exit(1)
 }
@@ -63,11 +63,15 @@ func problemHTML(message string) string {
 	return `<div style="border-left:4px solid #d55e00;padding-left:8px">` + viz.Table{Title: message}.HTML() + `</div>`
 }
 
-// endOfCell hides the second of the two "exit status" lines that GoNB adds to a failed cell.
+// endOfCell hides the second of the two "exit status" lines that stock GoNB adds to a failed cell.
 // The first has to stay, since Jupyter joins it to whatever the cell itself wrote to standard error.
 const endOfCell = `<style class="goodsim-end">.jp-OutputArea-child:has(.goodsim-end)~` +
 	`.jp-OutputArea-child:has([data-mime-type$=stderr])+.jp-OutputArea-child{display:none}</style>`
 
 func (notebook) problem(message string) {
-	send(protocol.DisplayData{Data: bundle{protocol.MIMETextHTML: problemHTML(message) + endOfCell, protocol.MIMETextPlain: message}})
+	html := problemHTML(message)
+	if _, isOwnKernel := os.LookupEnv(newVariables); !isOwnKernel {
+		html += endOfCell
+	}
+	send(protocol.DisplayData{Data: bundle{protocol.MIMETextHTML: html, protocol.MIMETextPlain: message}})
 }

@@ -4,22 +4,14 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
-	"runtime"
 	"slices"
 )
 
 // inUnusedGlobal reports whether the caller is setting a global variable that this cell's code does not reach.
 // GoNB sets every global in every cell, and what concerns one of them should not be said under all.
 func inUnusedGlobal() bool {
-	for depth := 0; ; depth++ {
-		caller, file, line, ok := runtime.Caller(depth)
-		if !ok {
-			return false
-		}
-		if runtime.FuncForPC(caller).Name() == "main.init" {
-			return isUnused(file, line)
-		}
-	}
+	file, line, ok := globalBeingSet()
+	return ok && isUnused(file, line)
 }
 
 // isUnused reports whether main does some work, but none with what a line of the file declares.

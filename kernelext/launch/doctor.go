@@ -2,7 +2,6 @@ package launch
 
 import (
 	"context"
-	"path/filepath"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -22,7 +21,7 @@ func Doctor(ctx context.Context) []Finding {
 	if err != nil {
 		findings[0].Detail = err.Error()
 	} else {
-		version, _ := output(command(ctx, s.library, filepath.Join(s.goRoot, "bin", "go"), "env", "GOVERSION"))
+		version, _ := output(command(ctx, s.library, s.goTool(), "env", "GOVERSION"))
 		findings = []Finding{{"Go", true, strings.TrimSpace(version) + " in " + s.goRoot}, {"library", true, s.library}}
 	}
 	return append(findings, s.toolFinding("GoNB", gonbPackage), s.toolFinding("gopls", goplsPackage), s.jupyterFinding(ctx), s.gpuFinding(ctx))

@@ -102,7 +102,7 @@ for i := range 50 { nb.Show(fmt.Sprint(i, ",")) }`,
 	)
 
 	err := Render(t.Context(), RenderOptions{Out: folder, Notebooks: []string{path}})
-	wantAll(t, fmt.Sprint(err), "cell [6] failed", `"irs" is no built-in set`, "comes from a global variable")
+	wantAll(t, fmt.Sprint(err), "cell [6] failed", `"irs" is no built-in set`, "comes from the global variable data")
 	texts := shown(must(os.ReadFile(path)))
 	if wantAll(t, texts[1], "<bar>", "0,1,2,", "48,49,"); strings.Count(texts[1], ",") != 50 {
 		t.Errorf("outputs were lost: %s", texts[1])

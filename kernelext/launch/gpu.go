@@ -59,7 +59,7 @@ func (s *setup) tryGPU(ctx context.Context, mayInstall bool) (name string, err e
 		return "", err
 	}
 	err = s.log.step("trying the GPU", func() error {
-		probe := command(ctx, s.library, filepath.Join(s.goRoot, "bin", "go"), "run", "-buildvcs=false", "./kernelext/launch/internal/gpuname")
+		probe := command(ctx, s.library, s.goTool(), "run", "-buildvcs=false", "./kernelext/launch/internal/gpuname")
 		probe.Env = append(append(probe.Environ(), "GOWORK=off"), trial.cellEnvironment()...)
 		name, err = output(probe)
 		return err

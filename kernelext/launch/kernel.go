@@ -95,7 +95,7 @@ func (s *setup) kernelFiles(folder, tools string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	goTool := shellQuote(filepath.Join(s.goRoot, "bin", "go"))
+	goTool := shellQuote(s.goTool())
 	goimports := shellQuote(filepath.Join(tools, toolName(goimportsPackage)))
 	additions := shellQuote(filepath.Join(folder, "requirements"))
 	sums := shellQuote(filepath.Join(s.library, "go.sum"))
@@ -142,7 +142,7 @@ func (s *setup) startScript(folder, tools string) string {
 	line := func(format string, args ...any) { fmt.Fprintf(&script, format+"\n", args...) }
 	line("#!/bin/sh")
 	goFolder := filepath.Join(s.goRoot, "bin")
-	line(`for needed in %s %s; do`, shellQuote(filepath.Join(goFolder, "go")), shellQuote(s.library))
+	line(`for needed in %s %s; do`, shellQuote(s.goTool()), shellQuote(s.library))
 	line(`	[ -r "$needed" ] && continue`)
 	line(`	echo "goodsim: the kernel cannot read $needed; run goodsim kernel install again" >&2`)
 	line(`	exit 1`)

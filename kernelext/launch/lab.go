@@ -53,13 +53,8 @@ func Lab(ctx context.Context, options LabOptions) error {
 	}
 	defer func() { _ = os.RemoveAll(private) }()
 
-	// The token goes in a private file: other users could read a command line, and
-	// the user's own Jupyter settings could switch off one from the environment.
 	token := rand.Text()
-	if err := os.WriteFile(filepath.Join(private, "jupyter_server_config.json"), fmt.Appendf(nil, `{"IdentityProvider": {"token": %q}}`, token), 0o600); err != nil {
-		return err
-	}
-	if err := writePageConfig(private); err != nil {
+	if err := writeServerFiles(private, token); err != nil {
 		return err
 	}
 	log, err := os.Create(filepath.Join(private, "log"))
@@ -67,16 +62,22 @@ func Lab(ctx context.Context, options LabOptions) error {
 		return err
 	}
 	defer func() { _ = log.Close() }()
-	serving, stop := context.WithCancel(ctx)
+	serving, stop := context.WithCancelCause(ctx)
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
-	defer stop()
+	defer stop(nil)
 
 	server := s.labCommand(serving, root, port, options.NoBrowser)
-	server.Env, server.Stdout, server.Stderr = append(server.Env, prepended("JUPYTER_CONFIG_PATH", private)), log, log
+	server.Env = append(server.Env, prepended("JUPYTER_CONFIG_PATH", private), "GOODSIM_LAB="+private)
+	server.Stdout, server.Stderr = log, log
+	// This closes when goodsim ends in any way, and goodsim_lab.py then stops the server.
+	if _, err := server.StdinPipe(); err != nil {
+		return err
+	}
 	helpers.Go(func() {
 		address := net.JoinHostPort(loopback, strconv.Itoa(port))
-		if !awaitListener(serving, address) {
+		if err := awaitServer(serving, address, token); err != nil {
+			stop(err)
 			return
 		}
 		if options.Ready != nil {
@@ -84,19 +85,17 @@ func Lab(ctx context.Context, options LabOptions) error {
 		}
 		s.provideCompletion(serving)
 	})
-	if err := server.Run(); err != nil && ctx.Err() == nil {
+	err = server.Run()
+	switch {
+	case ctx.Err() != nil:
+		return nil
+	case serving.Err() != nil:
+		return context.Cause(serving)
+	case err != nil:
 		said, _ := os.ReadFile(log.Name())
 		return fmt.Errorf("JupyterLab stopped: %w%s", err, lastLines(string(said), 8))
 	}
 	return nil
-}
-
-// writePageConfig has the page heed the status that comes with a kernel's first answer, which
-// it would pass over. GoNB sends no other until a cell runs, and would show as "Unknown".
-func writePageConfig(configFolder string) error {
-	folder := filepath.Join(configFolder, "labconfig")
-	config := `{"untracked_message_types": ["comm_info_request", "debug_request", "interrupt_request", "shutdown_request"]}`
-	return errors.Join(os.Mkdir(folder, 0o700), os.WriteFile(filepath.Join(folder, "page_config.json"), []byte(config), 0o600))
 }
 
 func (s *setup) labCommand(ctx context.Context, root string, port int, noBrowser bool) *exec.Cmd {
@@ -111,7 +110,9 @@ func (s *setup) labCommand(ctx context.Context, root string, port int, noBrowser
 	if os.Geteuid() == 0 {
 		args = append(args, "--allow-root")
 	}
-	return s.jupyterCommand(ctx, root, "lab", args...)
+	cmd := s.jupyterCommand(ctx, root, "lab", args...)
+	cmd.WaitDelay = time.Minute // Jupyter gives each kernel some seconds to save
+	return cmd
 }
 
 // labRoot returns the folder to serve: the clone if the user is in it, else the working folder.
@@ -164,26 +165,15 @@ func freePort(wanted int) (int, error) {
 	return 0, fmt.Errorf("cannot serve JupyterLab (%w); choose another port", err)
 }
 
-func awaitListener(ctx context.Context, address string) bool {
-	for ctx.Err() == nil {
-		if connection, err := net.DialTimeout("tcp", address, time.Second); err == nil {
-			_ = connection.Close()
-			return true
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
-	return false
-}
-
 // provideCompletion builds gopls. It takes longer than all the rest, so the first notebook does not wait for it.
 func (s *setup) provideCompletion(ctx context.Context) {
 	if exists(s.tool(goplsPackage)) {
 		return
 	}
-	s.log.say("building gopls in the background, for code completion")
+	s.log.say("building gopls in the background, for the documentation that Shift-Tab shows")
 	if err := s.buildTool(ctx, goplsPackage, true); err == nil {
-		s.log.say("code completion is ready, in kernels started from now on")
+		s.log.say("gopls is ready")
 	} else if ctx.Err() == nil {
-		s.log.say("notebooks will work, but without code completion: %v", err)
+		s.log.say("notebooks will work, but Shift-Tab will show no documentation: %v", err)
 	}
 }

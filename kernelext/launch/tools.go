@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	_ "embed"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -33,7 +32,14 @@ func (s *setup) toolsFolder() string {
 	return filepath.Join(s.cache, "tools", shortHash(string(toolsMod), string(version), runtime.GOOS, runtime.GOARCH))
 }
 
-func toolName(pkg string) string { return path.Base(pkg) }
+func toolName(pkg string) string {
+	if pkg == gonbPackage {
+		return "gonb-" + gonbVersion()
+	}
+	return path.Base(pkg)
+}
+
+func (s *setup) goTool() string { return filepath.Join(s.goRoot, "bin", "go") }
 
 func (s *setup) tool(pkg string) string { return filepath.Join(s.toolsFolder(), toolName(pkg)) }
 
@@ -55,20 +61,33 @@ func (s *setup) buildTool(ctx context.Context, pkg string, background bool) erro
 		return err
 	}
 	defer func() { _ = os.RemoveAll(work) }()
-	if err := errors.Join(os.WriteFile(filepath.Join(work, "go.mod"), toolsMod, 0o644), os.WriteFile(filepath.Join(work, "go.sum"), toolsSum, 0o644)); err != nil {
+	if err := writeToolsModule(work); err != nil {
 		return err
 	}
-	words := []string{filepath.Join(s.goRoot, "bin", "go"), "build", "-buildvcs=false", "-ldflags=-s", "-o", "tool"}
+	if pkg == gonbPackage {
+		if err := s.adaptGoNB(ctx, work); err != nil {
+			return fmt.Errorf("cannot get GoNB ready, which needs the network the first time: %w", err)
+		}
+	}
+	words := []string{s.goTool(), "build", "-buildvcs=false", "-ldflags=-s", "-o", "tool"}
 	if background {
 		words = append(words, "-p=1")
 		if nice, err := exec.LookPath("nice"); err == nil {
 			words = append([]string{nice}, words...)
 		}
 	}
-	build := command(ctx, work, append(words, pkg)...)
-	build.Env = append(build.Environ(), "GOWORK=off")
-	if _, err := output(build); err != nil {
+	if _, err := output(toolsCommand(ctx, work, append(words, pkg)...)); err != nil {
 		return fmt.Errorf("cannot build %s, which needs the network the first time: %w", path.Base(pkg), err)
 	}
 	return os.Rename(filepath.Join(work, "tool"), s.tool(pkg))
+}
+
+func writeToolsModule(work string) error {
+	return writeFiles(work, map[string]string{"go.mod": string(toolsMod), "go.sum": string(toolsSum)})
+}
+
+func toolsCommand(ctx context.Context, work string, words ...string) *exec.Cmd {
+	cmd := command(ctx, work, words...)
+	cmd.Env = append(cmd.Environ(), "GOWORK=off")
+	return cmd
 }

@@ -2,7 +2,10 @@ module github.com/goodsim/goodsim/kernelext/launch/browsertest
 
 go 1.26.0
 
-require github.com/go-rod/rod v0.116.2
+require (
+	github.com/creack/pty v1.1.24
+	github.com/go-rod/rod v0.116.2
+)
 
 require (
 	github.com/ysmood/fetchup v0.2.3 // indirect

@@ -5,17 +5,18 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/launcher"
+	"github.com/go-rod/rod/lib/proto"
 )
 
 // patience is for a machine that is slow and busy. No check waits longer than it must.
@@ -35,14 +36,23 @@ func write(path, content string) {
 
 // lab is a running goodsim lab, and a browser.
 type lab struct {
-	folder  string // that it serves
-	goodsim string
-	env     []string
-	address *url.URL
-	browser *rod.Browser
+	folder   string // that it serves
+	goodsim  string
+	env      []string
+	config   string // the folder of the user's Jupyter settings
+	settings string // the folder of the user's JupyterLab settings
+	address  *url.URL
+	browser  *rod.Browser
 }
 
 func startLab(t *testing.T) *lab {
+	l := newLab(t)
+	l.serve(t)
+	return l
+}
+
+// newLab has no server yet.
+func newLab(t *testing.T) *lab {
 	private := t.TempDir()
 	l := &lab{folder: t.TempDir(), goodsim: filepath.Join(private, "goodsim"), env: append(os.Environ(), "GOODSIM_OFFLINE=1", "GOODSIM_DATA=")}
 	if said, err := exec.Command("go", "build", "-C", "../../..", "-o", l.goodsim, "./cmd/goodsim").CombinedOutput(); err != nil {
@@ -52,20 +62,26 @@ func startLab(t *testing.T) *lab {
 		l.env = append(l.env, variable+"="+filepath.Join(private, variable))
 	}
 	// News, updates and the extension manager would each ask an outside host.
-	write(filepath.Join(private, "JUPYTER_CONFIG_DIR", "jupyter_lab_config.json"), `{"LabApp": {"expose_app_in_browser": true, "news_url": null,
+	l.config = filepath.Join(private, "JUPYTER_CONFIG_DIR")
+	write(filepath.Join(l.config, "jupyter_lab_config.json"), `{"LabApp": {"expose_app_in_browser": true, "news_url": null,
 		"check_for_updates_class": "jupyterlab.NeverCheckForUpdate", "extension_manager": "readonly"}}`)
-	write(filepath.Join(private, "JUPYTERLAB_SETTINGS_DIR", "@jupyterlab", "apputils-extension", "notification.jupyterlab-settings"), `{"fetchNews": "false", "checkForUpdates": false}`)
+	// A Jupyter that goodsim did not start would ask about news.
+	l.settings = filepath.Join(private, "JUPYTERLAB_SETTINGS_DIR")
+	write(filepath.Join(l.settings, "@jupyterlab", "apputils-extension", "notification.jupyterlab-settings"), `{"fetchNews": "false", "checkForUpdates": false}`)
 	l.browser = startChromium(t)
-	l.serve(t)
 	return l
 }
 
 func (l *lab) serve(t *testing.T) {
 	server := l.command(t, "lab", "--no-browser")
-	said := bufio.NewScanner(must(server.StdoutPipe()))
+	said := must(server.StdoutPipe())
 	must(0, server.Start())
 	t.Cleanup(func() { _ = server.Wait() })
-	for said.Scan() {
+	l.readAddress(t, said)
+}
+
+func (l *lab) readAddress(t *testing.T, output io.Reader) {
+	for said := bufio.NewScanner(output); said.Scan(); t.Log(said.Text()) {
 		if line := strings.TrimSpace(said.Text()); strings.HasPrefix(line, "http://") {
 			l.address = must(url.Parse(line))
 			l.address.Path = "/"
@@ -73,28 +89,6 @@ func (l *lab) serve(t *testing.T) {
 		}
 	}
 	t.Fatal("goodsim lab printed no address")
-}
-
-// underPrefix starts a second server with a base URL, as JupyterHub gives.
-// goodsim lab always serves at the root, so a wrapper of Jupyter changes that argument.
-func (l lab) underPrefix(t *testing.T, prefix string) *lab {
-	jupyter, err := exec.LookPath("jupyter")
-	if err != nil || exec.Command(jupyter, "lab", "--version").Run() != nil {
-		jupyter = filepath.Join(cmp.Or(os.Getenv("GOODSIM_CACHE"), filepath.Join(must(os.UserCacheDir()), "goodsim")), "jupyter", "bin", "jupyter")
-	}
-	wrapper := filepath.Join(t.TempDir(), "jupyter")
-	must(0, os.WriteFile(wrapper, []byte(`#!/bin/sh
-for word; do
-	shift
-	case "$word" in --ServerApp.base_url=*) word=--ServerApp.base_url=`+prefix+` ;; esac
-	set -- "$@" "$word"
-done
-exec "$REAL_JUPYTER" "$@"
-`), 0o755))
-	l.env = append(slices.Clone(l.env), "REAL_JUPYTER="+jupyter, "PATH="+filepath.Dir(wrapper)+":"+os.Getenv("PATH"))
-	l.serve(t)
-	l.address.Path = prefix
-	return &l
 }
 
 // command is a run of goodsim that is interrupted when the test ends.
@@ -135,8 +129,8 @@ func (l *lab) writeNotebook(name string, sources ...string) {
 
 func (l *lab) visit(t *testing.T, address string) page {
 	p := page{t, l.browser.MustPage().MustSetViewport(1200, 2400, 1, false)}
-	// A page with unsaved changes asks before it closes. It then goes with the browser.
-	t.Cleanup(func() { _ = p.Timeout(5 * time.Second).Close() })
+	// Closing the page would ask about unsaved changes, and that question would keep later tabs from drawing.
+	t.Cleanup(func() { _, _ = proto.TargetCloseTarget{TargetID: p.TargetID}.Call(l.browser) })
 	must(0, p.Navigate(address))
 	return p
 }

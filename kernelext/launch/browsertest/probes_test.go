@@ -185,8 +185,7 @@ func TestJupyterLab(t *testing.T) {
 		l.visit(t, "file://"+filepath.Join(l.folder, "sanitised.html")).oneFrame(scrubber)
 	})
 	t.Run("two notebooks in one window are live at once, and a choice outlasts a restart", func(t *testing.T) { checkTwoNotebooks(t, l) })
-	t.Run("live controls work under a base URL", func(t *testing.T) { checkElsewhere(t, l.underPrefix(t, "/user/me/")) })
-	t.Run("live controls work on JupyterHub with HTTPS", func(t *testing.T) { checkElsewhere(t, l.behindHub(t)) })
+	t.Run("live controls work on JupyterHub, with its base URL and HTTPS", func(t *testing.T) { checkElsewhere(t, l.behindHub(t)) })
 }
 
 // run runs cells as a user does, with a click beside each and Ctrl-Enter, and waits until their old output is gone.
