@@ -79,7 +79,7 @@ func TestTutorialsAndTheirAnswersRun(t *testing.T) {
 		"γ = 0.1\naccuracy: labeled 0.93, validation 0.93", "A scrubber: bandwidth = 0.001;", "A scrubber: lambda = 0.01;", "A scrubber: similarity = gaussian;",
 		"bandwidth = 0.1\naccuracy: labeled 0.93, validation 0.93", "0.796 ± 0.045",
 	}, "08-your-own-data": {
-		"there are 2 problems", "cask=oak, cask=steel", `Warning: "NA" is kept as a class`, `dropped "id"`, "All 22 are in", " class_2\n",
+		"there are 2 problems", "cask=oak, cask=steel", `Warning: "NA" is kept as a class`, `dropped "id"`, "All 22 are in", "class_0\nclass_0\n",
 	}, "09-wide-data": {
 		"28 × 28 images", "the heaviest landmarks", "diagonal of A after half-step 2, less its start", "what sets them apart",
 		"The plain cosine gets 0.817", "the spectrum", "principal components (the first 10 of 32)", "accuracy against labels<png>",
