@@ -25,7 +25,7 @@ type move struct {
 
 // moves keeps the newest report, and ends when the page asks or falls silent.
 type moves struct {
-	turn    sync.Mutex
+	mu      sync.Mutex
 	newest  move
 	changed chan struct{} // closed and replaced when the values change or it ends
 	silence *time.Timer
@@ -41,8 +41,8 @@ func newMoves(values []string) *moves {
 }
 
 func (m *moves) add(next move) {
-	m.turn.Lock()
-	defer m.turn.Unlock()
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	if next.Number <= m.newest.Number || m.newest.Stop {
 		return
 	}
@@ -55,8 +55,8 @@ func (m *moves) add(next move) {
 }
 
 func (m *moves) latest() (move, <-chan struct{}) {
-	m.turn.Lock()
-	defer m.turn.Unlock()
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	return m.newest, m.changed
 }
 

@@ -48,24 +48,26 @@ func variableAndItsUsers(path string, line int) (names []string) {
 	}
 	declared := declarations(file)
 	delete(declared, "main")
-	drop := func(isDropped func(ast.Node) bool) {
+	take := func(isDropped func(ast.Node) bool) (taken []string) {
 		for _, name := range slices.Sorted(maps.Keys(declared)) {
 			if slices.ContainsFunc(declared[name], isDropped) {
-				names = append(names, name)
+				taken = append(taken, name)
 				delete(declared, name)
 			}
 		}
+		return taken
 	}
-	drop(func(d ast.Node) bool {
+	names = take(func(d ast.Node) bool {
 		return positions.Position(d.Pos()).Line <= line && line <= positions.Position(d.End()).Line
 	})
 	for i := 0; i < len(names); i++ {
-		drop(func(d ast.Node) bool { return usesGlobal(d, file, names[i]) })
+		users := take(func(d ast.Node) bool { return usesGlobal(d, file, names[i]) })
+		names = append(names, users...)
 	}
 	return names
 }
 
-//nolint:staticcheck // the parser's own scopes are enough here, and go/types would slow the linking of every cell
+// usesGlobal goes by the parser's own scopes, since go/types would slow the linking of every cell.
 func usesGlobal(declaration ast.Node, file *ast.File, global string) bool {
 	object := file.Scope.Lookup(global)
 	for node := range ast.Preorder(declaration) {

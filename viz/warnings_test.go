@@ -177,7 +177,7 @@ func TestListsAndMapsAreTables(t *testing.T) {
 		"102 numbers least median mean most NaN 0 50 50 100 1":                                               append(counting, math.NaN()),
 		"key value 2 0.333333 10 NaN":                                                                        map[int]float64{10: math.NaN(), 2: 1.0 / 3},
 		"row k score 0 3 0.5":                                                                                []hurried{{3, 0.5}},
-		"row Name value 0 a 1 <nil>":                                                                         []*Tidy{{"a", 7}, nil},
+		"row Name value 0 a 1 <nil>":                                                                         []*Tidy{{Name: "a", hidden: 7}, nil},
 		"row 0 1 0 1 2 1 3":                                                                                  [][]int{{1, 2}, {3}},
 		"row value 0 <nil>":                                                                                  []any{nil},
 		"the first 10 of 40 row k score":                                                                     make([]hurried, 40),

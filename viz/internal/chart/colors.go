@@ -19,11 +19,14 @@ func pair(light, dark uint32) Color { return Color{rgb(light), rgb(dark)} }
 
 // The colours that have a meaning of their own.
 var (
-	Ink, FaintInk, Paper = pair(0x222222, 0xe6e6e6), pair(0x777777, 0x9a9a9a), pair(0xffffff, 0x111111)
+	Ink      = pair(0x222222, 0xe6e6e6)
+	FaintInk = pair(0x777777, 0x9a9a9a)
+	Paper    = pair(0xffffff, 0x111111)
 
 	// Wrong and Short mark rows on the wrong side and inside a margin. The first classes
 	// have other colours, since their plane often stands beside these.
-	Wrong, Short = pair(0x882255, 0xf070b0), pair(0xdda0c2, 0x8a4f70)
+	Wrong = pair(0x882255, 0xf070b0)
+	Short = pair(0xdda0c2, 0x8a4f70)
 
 	gridLine, border = pair(0xe8e8e8, 0x303030), pair(0x555555, 0xb4b4b4)
 )
@@ -31,7 +34,9 @@ var (
 // Okabe and Ito's palette stays distinct under the common kinds of colour blindness.
 // After it come some of Paul Tol's colours, for comparisons of many methods.
 var (
-	Blue, Vermilion, Green = pair(0x0072b2, 0x2f8fdc), pair(0xd55e00, 0xe8701a), pair(0x009e73, 0x10b586)
+	Blue      = pair(0x0072b2, 0x2f8fdc)
+	Vermilion = pair(0xd55e00, 0xe8701a)
+	Green     = pair(0x009e73, 0x10b586)
 
 	seriesColors = []Color{
 		Blue, Vermilion, Green, pair(0xcc79a7, 0xd98bb6), pair(0xe69f00, 0xf2b830), pair(0x56b4e9, 0x9bd8fa), pair(0x555555, 0xcfcfcf),

@@ -15,7 +15,9 @@ const (
 	margin, titleHeight, captionRoom vg.Length = 6, 16, 13
 
 	// PanelWidth and PanelHeight are the usual size of a chart.
-	PanelWidth, PanelHeight vg.Length = 288, 198
+	PanelWidth  vg.Length = 288
+	PanelHeight vg.Length = 198
+
 	// pageWidth is what a notebook shows without shrinking.
 	pageWidth vg.Length = 640
 )
