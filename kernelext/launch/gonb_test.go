@@ -108,7 +108,7 @@ for i := range 50 { nb.Show(fmt.Sprint(i, ",")) }`,
 		t.Errorf("outputs were lost: %s", texts[1])
 	}
 	wantAll(t, texts[2], `Interrupted with "long" at step 5`, "<error>")
-	if strings.TrimSpace(texts[3]) != "6" {
+	if strings.TrimSpace(texts[3]) != "1" { // the interrupted cell has put the run back where it found it
 		t.Errorf("after the interrupt, a step gave %q", texts[3])
 	}
 }
