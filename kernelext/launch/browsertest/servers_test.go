@@ -32,6 +32,8 @@ func TestLabOnAnOldServerThatIsSetToHaveNoToken(t *testing.T) {
 	l := newLab(t)
 	l.env = append(l.env, "PATH="+filepath.Join(old, "bin")+":"+os.Getenv("PATH"))
 	l.configure("c.ServerApp.token = ''\n")
+	write(filepath.Join(l.config, "jupyter_lab_config.json"), `{"LabApp": {"expose_app_in_browser": true, "news_url": null,
+		"check_for_updates_class": "jupyterlab.NeverCheckForUpdate"}}`) // it has no extension_manager
 	l.serve(t)
 	l.wantOnlyItsToken(t)
 
