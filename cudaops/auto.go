@@ -40,7 +40,7 @@ type chooser struct {
 	open    func() (accelerator, error)
 	notices io.Writer
 
-	turn      sync.Mutex
+	mu        sync.Mutex
 	unstarted debt
 	explained sync.Once
 }
@@ -54,9 +54,9 @@ func (c *chooser) Default() simlearn.Backend { return search.CPU() }
 
 // gpuWorth returns the GPU if there is one and saving that many seconds pays for it.
 func (c *chooser) gpuWorth(saving float64) accelerator {
-	c.turn.Lock()
+	c.mu.Lock()
 	pays := c.unstarted.outgrows(gpuStart, saving)
-	c.turn.Unlock()
+	c.mu.Unlock()
 	if !pays {
 		return nil
 	}
@@ -104,7 +104,7 @@ type chosenIndex struct {
 	corpus  simlearn.Corpus
 	numbers float64 // in the corpus
 
-	turn        sync.Mutex
+	mu          sync.Mutex
 	cpu, gpu    simlearn.Index
 	unsent      debt
 	isTooLarge  bool
@@ -121,14 +121,14 @@ func (c *chooser) Index(ctx context.Context, corpus simlearn.Corpus) (simlearn.I
 
 // Backend names what did the latest work.
 func (x *chosenIndex) Backend() string {
-	x.turn.Lock()
-	defer x.turn.Unlock()
+	x.mu.Lock()
+	defer x.mu.Unlock()
 	return x.latestPlace
 }
 
 func (x *chosenIndex) Close() error {
-	x.turn.Lock()
-	defer x.turn.Unlock()
+	x.mu.Lock()
+	defer x.mu.Unlock()
 	if x.gpu == nil {
 		return nil
 	}
@@ -137,8 +137,8 @@ func (x *chosenIndex) Close() error {
 
 // place returns the index for work on which the GPU would save that many seconds.
 func (x *chosenIndex) place(ctx context.Context, saving float64) (index simlearn.Index, onGPU bool, err error) {
-	x.turn.Lock()
-	defer x.turn.Unlock()
+	x.mu.Lock()
+	defer x.mu.Unlock()
 	if x.gpu == nil && !x.isTooLarge && x.unsent.outgrows(gpuCall+x.numbers*gpuCopyNumber, saving) {
 		if gpu := x.chooser.gpuWorth(saving); gpu != nil {
 			x.gpu, err = gpu.Index(ctx, x.corpus)

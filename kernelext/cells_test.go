@@ -183,13 +183,13 @@ func TestAMistakeIsOneLine(t *testing.T) {
 
 type barRecorder struct {
 	terminal
-	turn  sync.Mutex
+	mu    sync.Mutex
 	drawn []string
 }
 
 func (r *barRecorder) progress(_ string, p *simlearn.Progress) {
-	r.turn.Lock()
-	defer r.turn.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	r.drawn = append(r.drawn, fmt.Sprint(p))
 }
 

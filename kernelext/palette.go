@@ -19,6 +19,7 @@ type shade struct {
 
 // paletted reduces an opaque figure to at most 256 of its own colours. As a PNG it then
 // takes under half the time and space, which every cell and saved notebook gains by.
+// image/draw has only fixed palettes, and those would shift a heat map's colours.
 func paletted(source *image.RGBA, colors int) *image.Paletted {
 	shades, runs := runsOf(source)
 	result := image.NewPaletted(source.Rect, choosePalette(shades, colors))

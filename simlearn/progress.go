@@ -20,11 +20,11 @@ type progressKey struct{}
 // WithProgress returns a context through which long calls report to watch, one
 // call at a time. A nil watch silences them.
 func WithProgress(ctx context.Context, watch func(Progress)) context.Context {
-	var turn sync.Mutex
+	var mu sync.Mutex
 	return context.WithValue(ctx, progressKey{}, func(p Progress) {
 		if watch != nil {
-			turn.Lock()
-			defer turn.Unlock()
+			mu.Lock()
+			defer mu.Unlock()
 			watch(p)
 		}
 	})

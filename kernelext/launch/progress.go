@@ -9,13 +9,13 @@ import (
 
 // progressLog tells the user about slow steps, from any goroutine.
 type progressLog struct {
-	turn sync.Mutex
-	out  io.Writer
+	mu  sync.Mutex
+	out io.Writer
 }
 
 func (l *progressLog) say(format string, args ...any) {
-	l.turn.Lock()
-	defer l.turn.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	_, _ = fmt.Fprintf(l.out, format+"\n", args...)
 }
 

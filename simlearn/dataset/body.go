@@ -195,8 +195,8 @@ func (p *part) addRow(r *record) error {
 		return errChanged
 	}
 	for place, j := range p.columns.features {
-		if r.numbers != nil && isFinite(r.numbers[j]) && !p.columns.oneHot[j] && len(p.marks) == 0 {
-			row[place] = r.numbers[j]
+		if value, ok := p.plainNumber(r, j); ok {
+			row[place] = value
 			continue
 		}
 		if p.isSurvey && p.faults[faultKey{textCell, place}] != nil {
@@ -215,6 +215,19 @@ func (p *part) addRow(r *record) error {
 	}
 	p.closeRow(p.labelOf(r))
 	return nil
+}
+
+// plainNumber is the quick way for most cells. It leaves all others to value.
+func (p *part) plainNumber(r *record, j int) (value float64, ok bool) {
+	switch {
+	case p.columns.oneHot[j] || len(p.marks) > 0:
+		return 0, false
+	case r.numbers != nil:
+		return r.numbers[j], isFinite(r.numbers[j])
+	case p.options.Decimal == ',':
+		return 0, false
+	}
+	return parsePlain(r.cells[j])
 }
 
 func (p *part) labelOf(r *record) string {

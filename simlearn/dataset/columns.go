@@ -15,7 +15,6 @@ type columns struct {
 	label        int       // or noColumn
 	features     []int     // the column at each place of a row as it is read
 	featureNames []string  // by place
-	places       []int     // by column, or noColumn
 	oneHot       []bool    // by column
 	wanted       []feature // nil if the file decides
 	notes        []string
@@ -92,13 +91,11 @@ func assignColumns(t *table, options Options) (*columns, error) {
 	}
 	c.noteLikelyID(t, kept)
 	c.noteNominalNumbers(t)
-	c.places = slices.Repeat([]int{noColumn}, t.width)
-	for place, j := range c.features {
-		c.places[j] = place
+	oneHot := make([]bool, t.width) // among the features only
+	for _, j := range c.features {
+		oneHot[j] = c.oneHot[j]
 	}
-	for j, place := range c.places {
-		c.oneHot[j] = c.oneHot[j] && place != noColumn
-	}
+	c.oneHot = oneHot
 	return c, nil
 }
 

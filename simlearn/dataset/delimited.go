@@ -3,7 +3,6 @@ package dataset
 import (
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // delimited is a text file with a separator between its cells.
@@ -62,14 +61,7 @@ func (d *delimited) countRows(pieces []piece) error {
 }
 
 func (d *delimited) addRows(p *part, text string, firstLine int) error {
-	isPlain := strings.ContainsRune(",;\t| ", d.separator) && d.separator != p.options.Decimal && len(p.marks) == 0 && !slices.Contains(p.columns.oneHot, true)
 	for r := (&record{line: firstLine}); text != ""; r.line += r.lines {
-		if isPlain && d.spans(r.line) {
-			if size := d.addPlainRow(p, text); size > 0 {
-				text, r.lines = text[size:], 1
-				continue
-			}
-		}
 		text = r.split(text, d.separator)
 		switch {
 		case !d.spans(r.line) || filledWidth(r.cells) == 0:
@@ -95,74 +87,4 @@ func (d *delimited) addRows(p *part, text string, firstLine int) error {
 		}
 	}
 	return nil
-}
-
-// addPlainRow adds the row at the start of text in one pass, and returns its size. For
-// anything but plain numbers and simple text it returns 0, and leaves the row to addRows.
-func (d *delimited) addPlainRow(p *part, text string) (size int) {
-	row, c := p.nextRow(), p.columns
-	separator, decimal := byte(d.separator), byte(p.options.Decimal)
-	if row == nil {
-		return 0
-	}
-	at, label := 0, ""
-	for j, place := range c.places {
-		if j > 0 {
-			if text[at] != separator {
-				return 0
-			}
-			at++
-		}
-		for text[at] == ' ' { // a line feed ends the text, so no loop runs off it
-			at++
-		}
-		start := at
-		if place == noColumn {
-			var cell string
-			if cell, at = scanText(text, at, separator); at < 0 || j == 0 && cell != "" && strings.IndexByte("#%/", cell[0]) >= 0 {
-				return 0
-			}
-			if j == c.label {
-				label = cell
-			}
-		} else if digit := text[at] - '0'; digit < 10 && text[at+1] == separator {
-			row[place], at = float64(digit), at+1
-		} else if text[at] == '"' {
-			if row[place], at = scanNumber(text, start+1, decimal); at == start+1 || text[at] != '"' {
-				return 0
-			}
-			at++
-		} else if row[place], at = scanNumber(text, at, decimal); at == start {
-			return 0
-		}
-	}
-	for text[at] == separator || text[at] == ' ' {
-		at++
-	}
-	if text[at] != '\n' || d.names != nil && c.label != noColumn && label == d.names[c.label] {
-		return 0
-	}
-	p.closeRow(label)
-	return at + 1
-}
-
-// scanText reads the cell at text[start], bare or in quotes. The end is negative if it is not that simple.
-func scanText(text string, start int, separator byte) (cell string, end int) {
-	if text[start] == '"' {
-		for end = start + 1; text[end] != '"'; end++ {
-			if text[end] == '\n' {
-				return "", -1
-			}
-		}
-		return trimCell(text[start+1 : end]), end + 1
-	}
-	for end = start; text[end] != separator && text[end] != '\n'; end++ {
-		if c := text[end]; c == '"' || separator == ' ' && (c < ' ' || c > '~') {
-			return "", -1
-		}
-	}
-	if end == start && separator == ' ' {
-		return "", -1
-	}
-	return trimCell(text[start:end]), end
 }

@@ -121,21 +121,15 @@ func numbersDigest(d *Data) string {
 	return fmt.Sprintf("%x", sha256.Sum256(text))
 }
 
-// download runs curl or wget, because linking net/http would add about a
+// download runs curl, because linking net/http would add about a
 // quarter to the build time of every notebook cell.
 func download(url string) ([]byte, error) {
-	for _, command := range [][]string{
-		{"curl", "--fail", "--silent", "--show-error", "--location", "--max-time", "60", url},
-		{"wget", "--no-verbose", "--tries=1", "--timeout=60", "--output-document=-", url},
-	} {
-		content, err := exec.Command(command[0], command[1:]...).Output()
-		if errors.Is(err, exec.ErrNotFound) {
-			continue
-		}
-		if exit, failed := errors.AsType[*exec.ExitError](err); failed {
-			return nil, fmt.Errorf("%s failed: %s", command[0], strings.Join(strings.Fields(string(exit.Stderr)), " "))
-		}
-		return content, err
+	content, err := exec.Command("curl", "--fail", "--silent", "--show-error", "--location", "--max-time", "60", url).Output()
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, errors.New("curl is not installed")
 	}
-	return nil, errors.New("neither curl nor wget is installed")
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
+		return nil, fmt.Errorf("curl failed: %s", strings.Join(strings.Fields(string(exit.Stderr)), " "))
+	}
+	return content, err
 }

@@ -43,6 +43,7 @@ func records(text string, first int, separator rune) iter.Seq[*record] {
 }
 
 // split fills r with the row at the start of text, and returns the text after it.
+// encoding/csv would not serve: it refuses spaces after a quote, and has no runs of white space.
 // A space as the separator stands for any run of white space. A stray quote in a
 // title or a comment spoils that line and no other.
 func (r *record) split(text string, separator rune) (after string) {
@@ -64,9 +65,14 @@ func (r *record) split(text string, separator rune) (after string) {
 			r.cells = append(r.cells, cell)
 		}
 	default:
-		for cell := range strings.SplitSeq(line, string(separator)) {
-			r.cells = append(r.cells, cell)
+		start := 0
+		for at, c := range line {
+			if c == separator {
+				r.cells = append(r.cells, line[start:at])
+				start = at + utf8.RuneLen(c)
+			}
 		}
+		r.cells = append(r.cells, line[start:])
 	}
 	for j, cell := range r.cells {
 		r.cells[j] = trimCell(cell)
@@ -79,8 +85,14 @@ func (r *record) split(text string, separator rune) (after string) {
 func (r *record) splitQuoted(text string, separator rune) (rest string, closed bool) {
 	isEnd := func(c rune) bool { return c == '\n' || c == separator || separator == ' ' && unicode.IsSpace(c) }
 	isPadding := func(c rune) bool { return c == '\ufeff' || unicode.IsSpace(c) && !isEnd(c) }
+	skipPadding := func() {
+		if text != "" && !isVisible(text[0]) {
+			text = strings.TrimLeftFunc(text, isPadding)
+		}
+	}
 	for {
-		if text = strings.TrimLeftFunc(text, isPadding); separator == ' ' {
+		skipPadding()
+		if separator == ' ' {
 			if text = strings.TrimLeftFunc(text, unicode.IsSpace); text == "" {
 				return "", true
 			}
@@ -90,7 +102,7 @@ func (r *record) splitQuoted(text string, separator rune) (rest string, closed b
 			if cell, text, closed = cutQuoted(text); !closed {
 				return "", false
 			}
-			text = strings.TrimLeftFunc(text, isPadding)
+			skipPadding()
 		} else if end := strings.IndexFunc(text, isEnd); end >= 0 {
 			cell, text = text[:end], text[end:]
 		} else {
@@ -112,14 +124,21 @@ func cutQuoted(text string) (cell, rest string, closed bool) {
 		if next < 0 {
 			return "", "", false
 		}
-		if end += next + 1; !strings.HasPrefix(text[end:], `"`) {
+		isFirst := end == 1
+		end += next + 1
+		switch {
+		case strings.HasPrefix(text[end:], `"`):
+		case isFirst:
+			return text[1 : end-1], text[end:], true
+		default:
 			return strings.ReplaceAll(text[1:end-1], `""`, `"`), text[end:], true
 		}
 	}
 }
 
+func isVisible(c byte) bool { return ' ' < c && c < utf8.RuneSelf }
+
 func trimCell(cell string) string {
-	isVisible := func(c byte) bool { return ' ' < c && c < utf8.RuneSelf }
 	if cell == "" || isVisible(cell[0]) && isVisible(cell[len(cell)-1]) {
 		return cell
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/grid"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
+	"github.com/goodsim/goodsim/simlearn/internal/usage"
 )
 
 // batch is the trials of one call.
@@ -95,16 +95,12 @@ func (b *batch) record(outcomes []outcome) error {
 		}
 	}
 	for results, names := range backends {
-		results.Backend = joinBackends(names)
+		results.Backend = usage.Join(names...)
 	}
 	if slices.ContainsFunc(outcomes, func(o outcome) bool { return o.err == nil }) {
 		return nil
 	}
 	return b.jobs[0].describe(outcomes[0].err)
-}
-
-func joinBackends(names []string) string {
-	return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), " and ")
 }
 
 // place is one split. It is made when a trial first needs it, and let go after the last.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/usage"
 )
 
 // Comparison is the same methods under the same protocol on one or more data sets.
@@ -63,14 +64,12 @@ func (c *Comparison) summarise() {
 func meanOf(sets []*Results) *Results {
 	first := sets[0]
 	m := &Results{Data: fmt.Sprintf("mean of %d sets", len(sets)), Protocol: first.Protocol}
-	var backends []string
 	for _, r := range sets {
-		backends = append(backends, strings.Split(r.Backend, " and ")...)
+		m.Backend = usage.Join(m.Backend, r.Backend)
 		m.ValidationRows, m.TestRows = m.ValidationRows+r.ValidationRows, m.TestRows+r.TestRows
 		m.Notes = append(m.Notes, r.Notes...)
 		m.Warnings = append(m.Warnings, r.Warnings...)
 	}
-	m.Backend = joinBackends(backends)
 	for i, s := range first.Scores {
 		m.Scores = append(m.Scores, m.Protocol.newScore(s.Method, s))
 		var counts []float64

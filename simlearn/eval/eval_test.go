@@ -68,11 +68,11 @@ func TestLearnersShareSplitsAndNeverSeeHeldOutRows(t *testing.T) {
 			want[Must(data.Split(protocol.Plan(labels, repeat))).Train.Fingerprint()] = 3
 		}
 	}
-	var turn sync.Mutex
+	var mu sync.Mutex
 	got := map[string]int{}
 	spy := threshold{Cut: 10, watch: func(train *dataset.Data) {
-		turn.Lock()
-		defer turn.Unlock()
+		mu.Lock()
+		defer mu.Unlock()
 		got[train.Fingerprint()]++
 	}}
 	results := Must(Curve(t.Context(), data, protocol, spy, Tuned(spy, simlearn.Axis{Setting: "cut", Values: []any{1, 2}})))

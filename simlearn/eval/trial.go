@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
@@ -91,7 +90,7 @@ func (t task) outcomeOn(ctx context.Context, learner simlearn.Learner, split *da
 	if err != nil {
 		return failure(err)
 	}
-	return outcome{Trial: trial, Backends: strings.Split(used(), " and ")}
+	return outcome{Trial: trial, Backends: usage.Split(used())}
 }
 
 func (o outcome) encode() ([]byte, error) {

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/usage"
 )
 
 // Member is one of the fits whose scores a tuned model averages.
@@ -70,7 +71,7 @@ func blend(fits []*Model, accuracies []float64, best int) *Model {
 	blended.members, blended.meta.Offsets = members, offsets
 	for i, member := range members {
 		members[i].Weight /= total
-		blended.meta.Backend = bothBackends(blended.meta.Backend, member.Model.meta.Backend)
+		blended.meta.Backend = usage.Join(blended.meta.Backend, member.Model.meta.Backend)
 	}
 	return &blended
 }

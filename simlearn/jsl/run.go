@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
@@ -194,7 +192,7 @@ func (r *Run) advance(ctx context.Context, step int) error {
 	before, earlier := len(r.states), r.train.Backend
 	record := func() {
 		if len(r.states) > before {
-			r.train.Backend = bothBackends(earlier, used())
+			r.train.Backend = usage.Join(earlier, used())
 		}
 	}
 	defer record()
@@ -215,13 +213,6 @@ func (r *Run) advance(ctx context.Context, step int) error {
 	}
 	progress.finish()
 	return nil
-}
-
-// bothBackends joins two lists of what has computed.
-func bothBackends(a, b string) string {
-	names := slices.DeleteFunc(strings.Split(a+" and "+b, " and "), func(name string) bool { return name == "" })
-	slices.Sort(names)
-	return strings.Join(slices.Compact(names), " and ")
 }
 
 func (r *Run) firstState(ctx context.Context) error {

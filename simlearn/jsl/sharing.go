@@ -48,8 +48,8 @@ func (h sharing) fit(ctx context.Context, s Settings, train *dataset.Data) (siml
 		settings Settings
 	}
 	type fitted struct {
-		model *Model
-		lean  []float64
+		model       *Model
+		unitOffsets []float64
 	}
 	level := s
 	level.Tilt = 0
@@ -59,17 +59,17 @@ func (h sharing) fit(ctx context.Context, s Settings, train *dataset.Data) (siml
 			return f, err
 		}
 		if f.model = r.model(r.Steps()); h.isTilted(s) {
-			f.lean, err = f.model.lean(ctx, r.train.shapedAnchors)
+			f.unitOffsets, err = f.model.unitOffsets(ctx, r.train.shapedAnchors)
 		}
 		return f, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	if f.lean == nil && s.Tilt != 0 { // a wrapper has changed the grid's settings
+	if f.unitOffsets == nil && s.Tilt != 0 { // a wrapper has changed the grid's settings
 		return sharing{}.fit(ctx, s, train)
 	}
-	return f.model.tilted(s.Tilt, f.lean), nil
+	return f.model.tilted(s.Tilt, f.unitOffsets), nil
 }
 
 // isTilted reports whether these settings or any others in the grid have a tilt.

@@ -76,11 +76,11 @@ func (r *Run) measure(ctx context.Context, step int) (s Snapshot, scores *mat.De
 		s.Loss += state.loss
 	}
 	if r.settings.Tilt != 0 {
-		lean, err := s.Model.lean(ctx, r.train.shapedAnchors)
+		unitOffsets, err := s.Model.unitOffsets(ctx, r.train.shapedAnchors)
 		if err != nil {
 			return s, nil, err
 		}
-		s.Model = s.Model.tilted(r.settings.Tilt, lean)
+		s.Model = s.Model.tilted(r.settings.Tilt, unitOffsets)
 	}
 	scores, err = s.Model.shapedScores(ctx, r.train.Labeled)
 	if err != nil {

@@ -50,7 +50,7 @@ type batch struct {
 	spare     sync.Pool  // of teams
 	total     int
 	done      atomic.Int64
-	turn      sync.Mutex // keeps reports in order
+	mu        sync.Mutex // keeps reports in order
 }
 
 // member is a query's place in a team.
@@ -124,7 +124,7 @@ func (b *batch) findHomes(ctx context.Context, members []member) error {
 // assemble returns a team that is aimed at its queries and has scanned their homes.
 func (b *batch) assemble(roster []member) *team {
 	t := b.spare.Get().(*team)
-	t.muster(len(roster), b.scope, int(roster[0].class))
+	t.reset(len(roster), b.scope, int(roster[0].class))
 	for i, m := range roster {
 		l := &t.lanes[i]
 		l.query.SetRow(b.rows, int(m.query), b.a, b.projected)
@@ -150,8 +150,8 @@ func (b *batch) disband(t *team, roster []member, answer func(int) *[]simlearn.N
 }
 
 func (b *batch) report(ctx context.Context) {
-	b.turn.Lock()
-	defer b.turn.Unlock()
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	simlearn.Report(ctx, simlearn.Progress{Task: "searching", Done: int(b.done.Load()), Total: b.total})
 }
 

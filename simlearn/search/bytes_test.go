@@ -32,7 +32,7 @@ func TestBytesBoundEachScoreFromBothSides(t *testing.T) {
 		for _, k := range kernelsWithBytes() {
 			x := Must(tuned{kernels: k, alwaysBytes: true}.Index(t.Context(), corpus)).(*index)
 			team, z, y := x.newTeam(), x.newPoint(), x.newPoint()
-			team.muster(lanes, simlearn.AllRows, 0)
+			team.reset(lanes, simlearn.AllRows, 0)
 			for i := range lanes {
 				team.lanes[i].query.Set(rows.RawRowView(blockRows+i), exact.Matrix{})
 				team.aim(i, 1, math.Inf(-1))

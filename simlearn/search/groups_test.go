@@ -46,10 +46,10 @@ func TestSkippingGroupsLosesNoNeighbor(t *testing.T) {
 func TestMostGroupsAreNeverOpened(t *testing.T) {
 	backend, blocks := CPU().(tuned), 0
 	counted, mark := *backend.kernels, backend.kernels.wide.mark
-	var turn sync.Mutex
+	var mu sync.Mutex
 	counted.wide.mark = func(f *filter, balls []float32, features, count int) uint64 {
-		turn.Lock()
-		defer turn.Unlock()
+		mu.Lock()
+		defer mu.Unlock()
 		blocks += count
 		return mark(f, balls, features, count)
 	}
@@ -77,7 +77,7 @@ func TestALoneQueryIsSharedOnlyWhileItReadsMuch(t *testing.T) {
 		want := Must(Must(Reference().Index(t.Context(), corpus)).Search(t.Context(), simlearn.Query{Rows: rowsBetween(rows, 0, 5), K: 3}))
 		lone := x.newTeam()
 		for row := range want {
-			lone.muster(1, simlearn.AllRows, 0)
+			lone.reset(1, simlearn.AllRows, 0)
 			l := &lone.lanes[0]
 			l.query.Set(rows.RawRowView(row), exact.Matrix{})
 			l.self, l.shunned = none, none

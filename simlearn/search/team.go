@@ -44,8 +44,8 @@ func (x *index) newTeam() *team {
 	}
 }
 
-// muster readies the team for size queries of a class. Their lanes are still to be aimed.
-func (t *team) muster(size int, scope simlearn.Scope, class int) {
+// reset readies the team for size queries of a class. Their lanes are still to be aimed.
+func (t *team) reset(size int, scope simlearn.Scope, class int) {
 	x := t.index
 	narrow, wide := x.kernels.narrow, x.kernels.wide
 	if x.inBytes {

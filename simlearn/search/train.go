@@ -107,9 +107,9 @@ func (c test) tolerance() float64 { return 2 * float64(c.k) * c.doubt }
 // the lookahead if it is given one, and then stops at a row that is open.
 func (t *trainer) visit(ctx context.Context, rows []int, ahead *lookahead) error {
 	if len(rows) == 1 {
-		t.team.muster(1, simlearn.OtherClasses, t.classOf[rows[0]])
+		t.team.reset(1, simlearn.OtherClasses, t.classOf[rows[0]])
 	} else {
-		t.team.muster(len(rows), simlearn.AllRows, 0)
+		t.team.reset(len(rows), simlearn.AllRows, 0)
 	}
 	var tests [wideLanes]test
 	for i, row := range rows {
@@ -184,7 +184,7 @@ func (t *trainer) offendingImpostors(ctx context.Context, i int, c test) ([]int,
 			c.floor = math.Inf(-1)
 		}
 		again := &t.retry.lanes[0]
-		t.retry.muster(1, simlearn.OtherClasses, l.shunned)
+		t.retry.reset(1, simlearn.OtherClasses, l.shunned)
 		again.query, again.self, again.shunned = l.query, none, l.shunned
 		t.retry.aim(0, c.wanted(), c.floor)
 		if err := t.retry.sweepAll(ctx); err != nil {

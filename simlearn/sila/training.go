@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -59,16 +58,11 @@ func withIndex(ctx context.Context, rows *mat.Dense, classes []int, work func(si
 // If t has work behind it, that work's backends stay in the name.
 func track(ctx context.Context, t *frame.Training, resumed bool) (_ context.Context, record func()) {
 	ctx, used := usage.Track(ctx, search.BackendOf(ctx))
-	const and = " and "
-	var earlier []string
+	earlier := ""
 	if resumed {
-		earlier = strings.Split(t.Backend, and)
+		earlier = t.Backend
 	}
-	return ctx, func() {
-		names := slices.Concat(earlier, strings.Split(used(), and))
-		slices.Sort(names)
-		t.Backend = strings.Join(slices.Compact(names), and)
-	}
+	return ctx, func() { t.Backend = usage.Join(earlier, used()) }
 }
 
 // findInAdvance completes a list of each row's k nearest under the plain measure.

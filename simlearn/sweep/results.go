@@ -65,7 +65,7 @@ func (f *folder) undone() (trials []int, err error) {
 type resultWriter struct {
 	folder *folder
 
-	turn    sync.Mutex
+	mu      sync.Mutex
 	name    string
 	content []byte
 	due     *time.Timer // nil while the file is up to date
@@ -77,8 +77,8 @@ func (w *resultWriter) add(trial int, outcome []byte) error {
 	if err != nil {
 		return err
 	}
-	w.turn.Lock()
-	defer w.turn.Unlock()
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	if w.content = append(append(w.content, line...), '\n'); w.due == nil {
 		w.due = time.AfterFunc(time.Second, func() { _ = w.flush() }) // the next add or flush returns the error
 	}
@@ -87,8 +87,8 @@ func (w *resultWriter) add(trial int, outcome []byte) error {
 
 func (w *resultWriter) flush() error {
 	const largestFile = 1 << 20
-	w.turn.Lock()
-	defer w.turn.Unlock()
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	if w.due == nil || w.err != nil {
 		return w.err
 	}

@@ -15,7 +15,7 @@ type Grid struct {
 	seed     maphash.Seed
 
 	// A sync.Map is generic inside, and would be compiled again in every cell that holds a run.
-	turn    sync.Mutex
+	mu      sync.Mutex
 	results map[any]any
 }
 
@@ -38,12 +38,12 @@ func Once[T any](g *Grid, key any, compute func() (T, error)) (T, error) {
 	if g == nil {
 		return compute()
 	}
-	g.turn.Lock()
+	g.mu.Lock()
 	result, isKnown := g.results[key]
 	if !isKnown {
 		result = sync.OnceValues(compute)
 		g.results[key] = result
 	}
-	g.turn.Unlock()
+	g.mu.Unlock()
 	return result.(func() (T, error))()
 }

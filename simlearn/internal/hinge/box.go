@@ -75,7 +75,7 @@ type boxWalk struct {
 	sides     []side
 	rowNorms  []float64
 	pull      []float64 // the loose rows' gradient
-	lean      []float64 // for each free coordinate, the sign that δ_k has or is taking
+	signs     []float64 // for each free coordinate, the sign that δ_k has or is taking
 	noise     float64   // of a gradient; it grows with each row that pull gains or loses
 	settled   bool      // the face's minimum has been reached
 
@@ -89,11 +89,11 @@ func newBoxWalk(b Box, start []float64) *boxWalk {
 	w := &boxWalk{
 		Box: b, face: face{g: b.G, fixed: make([]bool, size)},
 		delta: floats.SubTo(make([]float64, size), start, b.Prior), residuals: b.Margins(start),
-		pull: make([]float64, size), lean: make([]float64, size), sides: make([]side, len(b.Offsets)),
+		pull: make([]float64, size), signs: make([]float64, size), sides: make([]side, len(b.Offsets)),
 	}
 	for k, delta := range w.delta {
 		atBound := start[k] == b.bound(k, -1) || start[k] == b.bound(k, 1)
-		w.fixed[k], w.lean[k] = atBound || delta == 0 && b.L1 > 0, math.Copysign(1, delta)
+		w.fixed[k], w.signs[k] = atBound || delta == 0 && b.L1 > 0, math.Copysign(1, delta)
 	}
 	for i, margin := range w.residuals {
 		w.residuals[i] = 1 - margin + nudge(i, 1e-9)
@@ -153,7 +153,7 @@ func (w *boxWalk) linearGradient() []float64 {
 	gradient := append([]float64(nil), w.pull...)
 	for k, fixed := range w.fixed {
 		if !fixed {
-			gradient[k] += w.L1 * w.lean[k]
+			gradient[k] += w.L1 * w.signs[k]
 		}
 	}
 	return gradient
@@ -223,7 +223,7 @@ func (w *boxWalk) walk(direction []float64, length, slope float64, bounded bool)
 		}
 		crossed = true
 		if k := next.id - len(w.sides); k >= 0 {
-			w.lean[k] = -w.lean[k]
+			w.signs[k] = -w.signs[k]
 		} else {
 			w.setSide(next.id, -w.sides[next.id])
 		}
@@ -252,7 +252,7 @@ func (w *boxWalk) findKinks(direction []float64, length float64, rates []float64
 		heading := math.Copysign(1, rate)
 		add(rowKink(len(rates)+len(direction)+k, side(heading), w.bound(k, heading)-w.Prior[k]-w.delta[k], rate, floor, math.Inf(1)))
 		if w.L1 > 0 && w.bound(k, -1) < w.Prior[k] && w.Prior[k] < w.bound(k, 1) {
-			add(rowKink(len(rates)+k, side(w.lean[k]), w.delta[k], -rate, floor, 2*w.L1))
+			add(rowKink(len(rates)+k, side(w.signs[k]), w.delta[k], -rate, floor, 2*w.L1))
 		}
 	}
 	w.kinks.arrange()
@@ -299,12 +299,12 @@ func (w *boxWalk) loosen() bool {
 			if !fixed || w.delta[k] == w.bound(k, heading)-w.Prior[k] {
 				continue
 			}
-			lean := heading
+			sign := heading
 			if w.delta[k] != 0 {
-				lean = math.Copysign(1, w.delta[k])
+				sign = math.Copysign(1, w.delta[k])
 			}
-			if gain := -heading * (gradient[k] + w.L1*lean); gain > steepest {
-				steepest, release = gain, func() { w.setFixed(k, false); w.lean[k] = lean }
+			if gain := -heading * (gradient[k] + w.L1*sign); gain > steepest {
+				steepest, release = gain, func() { w.setFixed(k, false); w.signs[k] = sign }
 			}
 		}
 	}

@@ -16,7 +16,7 @@ import (
 // indexes close when it is collected, so users have no model or run to close.
 type Resident struct {
 	simlearn.Corpus
-	turn    sync.Mutex
+	mu      sync.Mutex
 	indexes []*keptIndex // oldest first
 }
 
@@ -63,8 +63,8 @@ func UseOnce(ctx context.Context, backend simlearn.Backend, corpus simlearn.Corp
 }
 
 func (r *Resident) index(ctx context.Context, backend simlearn.Backend, id any) (*keptIndex, error) {
-	r.turn.Lock()
-	defer r.turn.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	for _, kept := range r.indexes {
 		if kept.backend == id {
 			return kept, nil

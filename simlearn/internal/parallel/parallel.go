@@ -31,7 +31,7 @@ func For(ctx context.Context, count int, task func(i int) error) error {
 func share(ctx context.Context, count int, task func(i int) error) error {
 	var (
 		next     atomic.Int64
-		turn     sync.Mutex
+		mu       sync.Mutex
 		failure  error
 		failedAt = count
 	)
@@ -43,11 +43,11 @@ func share(ctx context.Context, count int, task func(i int) error) error {
 			}
 			if err != nil {
 				next.Store(int64(count))
-				turn.Lock()
+				mu.Lock()
 				if i < failedAt {
 					failure, failedAt = err, i
 				}
-				turn.Unlock()
+				mu.Unlock()
 			}
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
+	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
 	"github.com/goodsim/goodsim/simlearn/sila"
 )
@@ -74,7 +75,7 @@ func checkOracle(t *testing.T, c oracleCase, backend simlearn.Backend) {
 	if last.Updates != c.Updates || last.Stop != simlearn.AllEpochs {
 		t.Fatalf("%d updates, want %d", last.Updates, c.Updates)
 	}
-	if _, chooses := backend.(interface{ Default() simlearn.Backend }); !chooses && last.Model.Info().Backend != backend.Name() {
+	if _, chooses := backend.(usage.Chooser); !chooses && last.Model.Info().Backend != backend.Name() {
 		t.Errorf("the model names the backend %q, want %q", last.Model.Info().Backend, backend.Name())
 	}
 	corpus := simlearn.Corpus{Rows: train.X, Classes: train.Y, Measure: simlearn.Cosine}
