@@ -12,6 +12,7 @@ import (
 
 	"github.com/janpfeifer/gonb/gonbui/protocol"
 
+	fields "github.com/goodsim/goodsim/internal/settings"
 	"github.com/goodsim/goodsim/simlearn"
 )
 
@@ -69,19 +70,19 @@ func remark(text string) {
 // A lone value is declared instead.
 func goCode(settings any, assignments []assignment) string {
 	_, isLearner := settings.(simlearn.Learner)
-	t := reflect.TypeOf(settings)
+	t := reflect.Indirect(reflect.ValueOf(settings)).Type()
 	var lines []string
 	for _, a := range assignments {
 		value := goLiteral(Must(presentValue(settings, a.Setting)))
 		if t.Kind() != reflect.Struct {
 			return goDeclaration(a.Setting, t, value)
 		}
-		field := goField(t, a.Setting)
+		field, found := fields.Find(settings, a.Setting)
 		isWrapper := isLearner && !token.IsExported(t.Name()) && t.PkgPath() != "main" // as from eval.PCA
-		if field == "" || isWrapper {
+		if !found || isWrapper {
 			lines = append(lines, fmt.Sprintf("s = nb.Must(eval.Set(s, %q, %s))", a.Setting, value))
 		} else {
-			lines = append(lines, "s."+field+" = "+value)
+			lines = append(lines, "s."+field.Name+" = "+value)
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -97,17 +98,6 @@ func goDeclaration(name string, t reflect.Type, value string) string {
 	default:
 		return name + " := " + typeName + "(" + value + ")"
 	}
-}
-
-// goField is the name of the struct's field for a setting, or empty if it has none.
-func goField(t reflect.Type, setting string) string {
-	for field := range t.Fields() {
-		jsonName, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if field.IsExported() && (strings.EqualFold(jsonName, setting) || strings.EqualFold(field.Name, setting)) {
-			return field.Name
-		}
-	}
-	return ""
 }
 
 func goLiteral(value any) string {

@@ -2,7 +2,6 @@ package kernelext
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -11,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	fields "github.com/goodsim/goodsim/internal/settings"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/eval"
 )
@@ -127,37 +127,40 @@ func describeAssignments(assignments []assignment) string {
 // assigned returns a copy of settings with the given changes.
 func assigned(settings any, assignments ...assignment) (any, error) {
 	for _, a := range assignments {
-		if learner, isLearner := settings.(simlearn.Learner); isLearner {
-			changed, err := eval.Set(learner, a.Setting, a.Value)
-			if err != nil {
-				return settings, err
-			}
-			settings = changed
-			continue
-		}
-		whole, field, err := ownSetting(settings, a.Setting)
+		changed, err := assign(settings, a)
 		if err != nil {
 			return settings, err
 		}
-		if field.Kind() == reflect.String {
-			field.SetString(a.Value)
-		} else if json.Unmarshal([]byte(a.Value), field.Addr().Interface()) != nil {
-			return settings, fmt.Errorf("%s is %q; it must be of type %s", a.Setting, a.Value, field.Type())
-		}
-		settings = whole.Interface()
+		settings = changed
 	}
 	return settings, nil
+}
+
+func assign(settings any, a assignment) (any, error) {
+	if learner, isLearner := settings.(simlearn.Learner); isLearner {
+		return eval.Set(learner, a.Setting, a.Value)
+	}
+	present, err := presentValue(settings, a.Setting)
+	if err != nil {
+		return nil, err
+	}
+	var value reflect.Value
+	if t := reflect.TypeOf(present); t.Kind() == reflect.String {
+		value = reflect.ValueOf(a.Value).Convert(t) // as it was typed
+	} else if value, err = fields.Convert(a.Value, t); err != nil {
+		return nil, fmt.Errorf("%s %w", a.Setting, err)
+	}
+	if field, found := fields.Find(settings, a.Setting); found {
+		return field.With(settings, value.Interface())
+	}
+	return value.Interface(), nil
 }
 
 // presentValue returns the value that a setting has now.
 func presentValue(settings any, setting string) (any, error) {
 	learner, isLearner := settings.(simlearn.Learner)
 	if !isLearner {
-		_, field, err := ownSetting(settings, setting)
-		if err != nil {
-			return nil, err
-		}
-		return field.Interface(), nil
+		return ownValue(settings, setting)
 	}
 	var names []string
 	for _, s := range eval.Settings(learner) {
@@ -168,30 +171,31 @@ func presentValue(settings any, setting string) (any, error) {
 	return nil, fmt.Errorf("%s has no setting %q; its settings are %s", learner.Name(), setting, strings.Join(names, ", "))
 }
 
-// ownSetting copies the user's own struct, and finds a field of the copy. A lone number, text or flag is its own setting, under any name.
-func ownSetting(settings any, name string) (whole, field reflect.Value, err error) {
+func isStruct(settings any) bool {
+	return reflect.Indirect(reflect.ValueOf(settings)).Kind() == reflect.Struct
+}
+
+// ownValue returns a field of the user's own struct. A lone number, text or flag is its own setting, under any name.
+func ownValue(settings any, name string) (any, error) {
 	if settings == nil {
-		return whole, field, errors.New("the settings are nil")
+		return nil, errors.New("the settings are nil")
 	}
-	whole = reflect.New(reflect.TypeOf(settings)).Elem()
-	whole.Set(reflect.ValueOf(settings))
-	if field = whole; field.Kind() == reflect.Struct {
-		var names []string
-		for f := range field.Type().Fields() {
-			if f.IsExported() {
+	value := settings
+	if isStruct(settings) {
+		field, found := fields.Find(settings, name)
+		if !found {
+			var names []string
+			for _, f := range fields.Fields(settings) {
 				names = append(names, f.Name)
 			}
+			return nil, fmt.Errorf("there is no setting %q; the exported fields are %s", name, cmp.Or(strings.Join(names, ", "), "none"))
 		}
-		at := slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
-		if at < 0 {
-			return whole, field, fmt.Errorf("there is no setting %q; the exported fields are %s", name, cmp.Or(strings.Join(names, ", "), "none"))
-		}
-		field = field.FieldByName(names[at])
+		value = field.Of(settings)
 	}
-	if !field.CanInt() && !field.CanUint() && !field.CanFloat() && field.Kind() != reflect.String && field.Kind() != reflect.Bool {
-		return whole, field, fmt.Errorf("%s is a %s; a control moves a number, text or a flag, alone or in a struct or a learner", name, field.Type())
+	if v := reflect.ValueOf(value); !v.CanInt() && !v.CanUint() && !v.CanFloat() && v.Kind() != reflect.String && v.Kind() != reflect.Bool {
+		return nil, fmt.Errorf("%s is a %T; a control moves a number, text or a flag, alone or in a struct or a learner", name, value)
 	}
-	return whole, field, nil
+	return value, nil
 }
 
 // knob is a control made ready for some settings.
@@ -218,7 +222,7 @@ func newKnobs(settings any, controls []Control, stops func(Control) int) ([]knob
 	_, isLearner := settings.(simlearn.Learner)
 	if len(controls) == 0 {
 		return nil, errors.New("there are no controls; give a Slider, LogSlider or Choice")
-	} else if len(controls) > 1 && !isLearner && reflect.ValueOf(settings).Kind() != reflect.Struct {
+	} else if len(controls) > 1 && !isLearner && !isStruct(settings) {
 		return nil, fmt.Errorf("%d controls cannot move one %T; give them a struct with a field for each", len(controls), settings)
 	}
 	var knobs []knob

@@ -8,6 +8,7 @@ import (
 
 	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/fit"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/sila"
 	"github.com/goodsim/goodsim/viz"
@@ -35,7 +36,9 @@ func (k *kept) aim(step int, goal string) any {
 type runWords struct{ step, epoch string }
 
 func wordsFor(run anyRun) runWords {
-	switch run.(type) {
+	switch run := run.(type) {
+	case *fit.Run:
+		return runWords{run.Unit(), run.Unit()}
 	case *jsl.Run:
 		return runWords{"half-step", "round"}
 	case *sila.AdaptiveRun:
@@ -47,7 +50,7 @@ func wordsFor(run anyRun) runWords {
 func (k *kept) placeText() string {
 	words, length := wordsFor(k.run), k.run.StepsPerEpoch()
 	text := fmt.Sprintf("%s %d", words.step, k.place)
-	if k.place > 0 && k.place%length == 0 {
+	if k.place > 0 && k.place%length == 0 && words.step != words.epoch {
 		text += fmt.Sprintf(" (%s %d)", words.epoch, k.place/length)
 	}
 	return text
@@ -56,6 +59,8 @@ func (k *kept) placeText() string {
 func stopOf(state any) simlearn.Stop {
 	switch s := state.(type) {
 	case jsl.Snapshot:
+		return s.Stop
+	case fit.Snapshot:
 		return s.Stop
 	case sila.Snapshot:
 		return s.Stop

@@ -37,7 +37,7 @@ func Keep[R simlearn.Run[S], S any](name string, learner simlearn.Stepper[R], sp
 // and stays as it is. A damaged one is renamed, and the run is computed again.
 func (k *Kept[R, S]) In(file string) *Kept[R, S] { return &Kept[R, S]{k.checked().in(file)} }
 
-// Step moves one step forward: a half-step of JSL, a row of SiLA, or a batch of sila-adaptive.
+// Step moves one step forward: a half-step of JSL, a row of SiLA, a batch of sila-adaptive, or else an epoch or a round.
 func (k *Kept[R, S]) Step() S { return as[S](k.open().step()) }
 
 // Epoch moves forward to the end of the next round of JSL, or epoch of SiLA.

@@ -29,19 +29,19 @@ type mine struct {
 func echo[S any](s S) any { return fmt.Sprint(s) }
 
 var badLives = map[string]func(){
-	`no setting "lamda"; its settings are`: func() { joint().Live(nil, Slider("lamda", 0, 1)) },
-	`k is "many"; it must be a whole`:      func() { Live("x", sila.Default(), echo, Choice("k", 1, "many")) },
-	"the exported fields are Width, Count": func() { Live("x", mine{}, echo, Slider("height", 0, 1)) },
-	"list is a []int":                      func() { Live("x", mine{}, echo, Slider("list", 0, 1)) },
-	`count is "0.5"; it must be of type`:   func() { Live("x", mine{}, echo, Choice("count", 0.5)) },
-	"has two controls":                     func() { Live("x", mine{}, echo, Slider("width", 0, 1), Choice("Width", 2)) },
-	"cannot move one float64":              func() { Live("x", 1.0, echo, Slider("a", 0, 1), Slider("b", 0, 1)) },
-	"the lower one first":                  func() { Live("x", 1.0, echo, Slider("a", 1, math.NaN())) },
-	"start it above 0":                     func() { Live("x", 1.0, echo, LogSlider("a", 0, 1)) },
-	"has no values":                        func() { Live("x", 1.0, echo, Choice("a")) },
-	"names no setting":                     func() { Live("x", 1.0, echo, Control{}) },
-	"there are no controls":                func() { Live("x", 1.0, echo) },
-	"no function":                          func() { Live("x", 1.0, nil, Slider("a", 0, 1)) },
+	`no setting "lamda"; its settings are`:      func() { joint().Live(nil, Slider("lamda", 0, 1)) },
+	`k is "many"; it must be a whole`:           func() { Live("x", sila.Default(), echo, Choice("k", 1, "many")) },
+	"the exported fields are Width, Count":      func() { Live("x", mine{}, echo, Slider("height", 0, 1)) },
+	"list is a []int":                           func() { Live("x", mine{}, echo, Slider("list", 0, 1)) },
+	`count is "0.5"; it must be a whole number`: func() { Live("x", mine{}, echo, Choice("count", 0.5)) },
+	"has two controls":                          func() { Live("x", mine{}, echo, Slider("width", 0, 1), Choice("Width", 2)) },
+	"cannot move one float64":                   func() { Live("x", 1.0, echo, Slider("a", 0, 1), Slider("b", 0, 1)) },
+	"the lower one first":                       func() { Live("x", 1.0, echo, Slider("a", 1, math.NaN())) },
+	"start it above 0":                          func() { Live("x", 1.0, echo, LogSlider("a", 0, 1)) },
+	"has no values":                             func() { Live("x", 1.0, echo, Choice("a")) },
+	"names no setting":                          func() { Live("x", 1.0, echo, Control{}) },
+	"there are no controls":                     func() { Live("x", 1.0, echo) },
+	"no function":                               func() { Live("x", 1.0, nil, Slider("a", 0, 1)) },
 }
 
 func init() {

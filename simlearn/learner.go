@@ -8,8 +8,8 @@
 // [Save] and [Load] keep models, runs and results in files, and [WithProgress] follows a long call.
 // [Spectrum] gives the top eigenvectors of a learned matrix.
 //
-// The packages under it do the work: dataset reads and splits, jsl, sila and baseline learn, eval compares
-// and tunes, sweep takes a search to a cluster, theory measures goodness and bounds, and search is the CPU's backend.
+// The packages under it do the work: dataset reads and splits, jsl, sila and baseline learn, fit makes a learner
+// of your own algorithm, eval compares and tunes, sweep takes a search to a cluster, theory measures goodness and bounds, and search is the CPU's backend.
 package simlearn
 
 import (
@@ -50,8 +50,7 @@ type Info struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// Axis is a setting and the values to try for it. A learner that has a method
-// Grid() []Axis offers those as its default tuning grid.
+// Axis is a setting and the values to try for it.
 type Axis struct {
 	Setting string
 	Values  []any

@@ -50,7 +50,8 @@ func describe(ctx context.Context, result any) (Report, error) {
 		reportData,
 		reportJSL,
 		reportSiLA,
-		reportBaseline,
+		reportFit,
+		reportSLLC,
 		reportEval,
 		reportTheory,
 	} {
@@ -72,8 +73,8 @@ func describe(ctx context.Context, result any) (Report, error) {
 		return tables(Table{Title: map[bool]string{true: "Not stopped yet.", false: "Stopped: " + v.String() + "."}[v == ""]})
 	case simlearn.History:
 		return describeFigure(Trace(v)), nil
-	case describedModel:
-		return describeModel(v, "")
+	case simlearn.DescribedModel:
+		return describeFitted(v)
 	case simlearn.Learner:
 		return tables(settingsTable(v))
 	case mat.Matrix:

@@ -48,7 +48,7 @@ func BeforeAfter(ctx context.Context, model any, data *dataset.Data) *Figure {
 		return failed("%w", err)
 	}
 	name := "after"
-	if described, ok := model.(describedModel); ok {
+	if described, ok := model.(simlearn.DescribedModel); ok {
 		name += " " + described.Info().Method
 	}
 	left, axes := embed("before", closeness(scaled), sample, numbers, nil)
@@ -111,7 +111,7 @@ func learnedView(ctx context.Context, model any, rows *dataset.Data) (alike *mat
 
 // perClassModel has learned a similarity for each class, as JSL does with more than two.
 type perClassModel interface {
-	describedModel
+	simlearn.DescribedModel
 	ForClass(class string) (simlearn.Similarity, error)
 }
 

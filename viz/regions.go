@@ -13,6 +13,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/fit"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/sila"
 	"github.com/goodsim/goodsim/simlearn/theory"
@@ -84,12 +85,16 @@ func predictorOf(model any) (predictor simlearn.Model, title string, err error) 
 		if m.Model != nil {
 			return m.Model, fmt.Sprintf("%s, batch %d", m.Model.Info().Method, m.Step), nil
 		}
+	case fit.Snapshot:
+		if m.Model != nil {
+			return m.Model, stepTitle(m), nil
+		}
 	case *theory.Goodness:
 		if err := checkGoodness(m); err != nil {
 			return nil, "", err
 		}
 		return m, fmt.Sprintf("τ = %s: who votes, and who wins", short(m.Tau, 2)), nil
-	case describedModel:
+	case simlearn.DescribedModel:
 		return m, m.Info().Method, nil
 	case simlearn.Model:
 		return m, "decision regions", nil

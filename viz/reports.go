@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/goodsim/goodsim/internal/doubt"
@@ -56,6 +59,9 @@ func (t *Table) addNotes(notes []string) {
 }
 
 func (t *Table) addBackends(backends ...string) {
+	if slices.Equal(backends, []string{""}) { // a model of the user's own need not say
+		return
+	}
 	t.addRoutine("Computed on " + listed(backends) + ".")
 }
 
@@ -69,17 +75,24 @@ func settingsTable(learner simlearn.Learner) Table {
 	return t
 }
 
-type describedModel interface {
-	simlearn.Model
-	Info() simlearn.Info
-}
-
 var errEmptyModel = errors.New("the model is empty")
 
-type matrixModel interface{ A() simlearn.NamedMatrix }
+// describeFitted presents a model by its abilities.
+func describeFitted(model simlearn.DescribedModel) (Report, error) {
+	if v := reflect.ValueOf(model); v.Kind() == reflect.Pointer && v.IsNil() {
+		return Report{}, errEmptyModel
+	}
+	switch m := model.(type) {
+	case simlearn.ObjectiveModel:
+		return describeModel(model, m.Stop(), []string{"objective", fmt.Sprintf("%.6g", m.Objective())})
+	case simlearn.OnlineModel:
+		return describeModel(model, "", []string{"updates", strconv.Itoa(m.Updates())})
+	}
+	return describeModel(model, "")
+}
 
 // describeModel presents any model, with more rows for what its kind has to tell.
-func describeModel(model describedModel, stop simlearn.Stop, more ...[]string) (Report, error) {
+func describeModel(model simlearn.DescribedModel, stop simlearn.Stop, more ...[]string) (Report, error) {
 	info := model.Info()
 	if len(info.Features) == 0 {
 		return Report{}, errEmptyModel
@@ -88,7 +101,7 @@ func describeModel(model describedModel, stop simlearn.Stop, more ...[]string) (
 	t.Rows = append(t.Rows, more...)
 	t.addFit(stop, info)
 	r := Report{Tables: []Table{t}}
-	if m, hasMatrix := model.(matrixModel); hasMatrix && !isWide(info.Features) {
+	if m, hasMatrix := model.(simlearn.MatrixModel); hasMatrix && !isWide(info.Features) {
 		r.Figure = Matrix(m.A())
 	}
 	return r, nil

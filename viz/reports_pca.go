@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/eval"
 )
 
@@ -15,7 +16,7 @@ func describePCAModel(ctx context.Context, m *eval.PCAModel) (Report, error) {
 		return Report{}, errEmptyModel
 	}
 	r, err := describeModel(m, "")
-	inner, isDescribed := m.Inner().(describedModel)
+	inner, isDescribed := m.Inner().(simlearn.DescribedModel)
 	if err != nil || !isDescribed {
 		return r, err
 	}
@@ -47,7 +48,7 @@ func pcaFigure(ctx context.Context, m *eval.PCAModel) *Figure {
 	} else {
 		components = Matrix(axes)
 	}
-	inner, isDescribed := m.Inner().(describedModel)
+	inner, isDescribed := m.Inner().(simlearn.DescribedModel)
 	if !isDescribed {
 		return components
 	}

@@ -28,22 +28,8 @@ func reportSiLA(ctx context.Context, result any) (Report, error) {
 		return describeBatch(ctx, v)
 	case sila.Visit:
 		return Report{Tables: []Table{visitTable(&v, nil)}}, nil
-	case *sila.Model:
-		return describeNearestModel(v, v == nil)
-	case *sila.PSDModel:
-		return describeNearestModel(v, v == nil)
 	}
 	return Report{}, errOtherKind
-}
-
-func describeNearestModel(model interface {
-	describedModel
-	Updates() int
-}, isNil bool) (Report, error) {
-	if isNil {
-		return Report{}, errEmptyModel
-	}
-	return describeModel(model, "", []string{"updates", strconv.Itoa(model.Updates())})
 }
 
 func describeBatch(ctx context.Context, s sila.AdaptiveSnapshot) (Report, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/eval"
+	"github.com/goodsim/goodsim/simlearn/fit"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/sila"
 	"github.com/goodsim/goodsim/viz/internal/chart"
@@ -37,13 +38,17 @@ func wideFigure(ctx context.Context, result any) *Figure {
 		if isWide(v.A.ColumnNames) {
 			return overview(ctx, v.SinceStart())
 		}
+	case fit.Snapshot:
+		if at := slices.IndexFunc(v.Matrices, isWideMatrix); at >= 0 {
+			return wideMatrix(ctx, v.Matrices[at])
+		}
 	case sila.Update:
 		if isWide(v.A.ColumnNames) {
 			return wideUpdate(ctx, v)
 		}
 	case *eval.PCAModel:
 		return pcaFigure(ctx, v)
-	case describedModel:
+	case simlearn.DescribedModel:
 		if isWide(v.Info().Features) {
 			return wideModel(ctx, v)
 		}
@@ -151,11 +156,11 @@ func lessMedians(m simlearn.NamedMatrix) simlearn.NamedMatrix {
 }
 
 // wideModel returns nil for a model with no matrix.
-func wideModel(ctx context.Context, model describedModel) *Figure {
+func wideModel(ctx context.Context, model simlearn.DescribedModel) *Figure {
 	if m, isJSL := model.(*jsl.Model); isJSL {
 		return wideJSLModel(ctx, m)
 	}
-	m, hasMatrix := model.(matrixModel)
+	m, hasMatrix := model.(simlearn.MatrixModel)
 	if !hasMatrix {
 		return nil
 	}

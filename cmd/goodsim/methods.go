@@ -51,7 +51,7 @@ func (m *methodFlags) learners() ([]simlearn.Learner, error) {
 		}
 	}
 	for i, learner := range learners {
-		if settings, ok := learner.(interface{ Check() error }); ok && settings.Check() != nil {
+		if settings, ok := learner.(simlearn.Checker); ok && settings.Check() != nil {
 			return nil, usagef("%s: %w", learner.Name(), settings.Check())
 		}
 		if m.components > 0 {

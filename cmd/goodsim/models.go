@@ -23,7 +23,7 @@ import (
 )
 
 func infoOf(model simlearn.Model) simlearn.Info {
-	return model.(interface{ Info() simlearn.Info }).Info() // every method by name has one
+	return model.(simlearn.DescribedModel).Info() // every method by name has one
 }
 
 // checkDestination refuses, before the work starts, a path that cannot be written or that is the input.
@@ -92,13 +92,10 @@ func fitResult(model simlearn.Model, seconds float64, dataNotes []string) map[st
 	if reduced, hasPCA := model.(*eval.PCAModel); hasPCA {
 		model = reduced.Inner()
 	}
-	if m, ok := model.(interface {
-		Objective() float64
-		Stop() simlearn.Stop
-	}); ok {
+	if m, ok := model.(simlearn.ObjectiveModel); ok {
 		result["objective"], result["stop"] = m.Objective(), m.Stop()
 	}
-	if m, ok := model.(interface{ Updates() int }); ok {
+	if m, ok := model.(simlearn.OnlineModel); ok {
 		result["updates"] = m.Updates()
 	}
 	return result

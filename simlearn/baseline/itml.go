@@ -11,11 +11,12 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/fit"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/lbfgs"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
-	"github.com/goodsim/goodsim/simlearn/internal/pace"
+	"github.com/goodsim/goodsim/simlearn/internal/span"
 )
 
 // ITMLSettings is information-theoretic metric learning. Pairs of one class should lie within the
@@ -31,7 +32,7 @@ type ITMLSettings struct {
 	Seed      uint64        `json:"seed"` // for the draw
 	K         int           `json:"k"`    // the neighbours that vote
 	Scale     dataset.Scale `json:"scale"`
-	MaxRounds int           `json:"max_rounds"`
+	MaxRounds int           `json:"max_rounds" limit:"round"`
 	// Tolerance ends a fit once its steps gain no more than this share of the objective.
 	Tolerance float64 `json:"tolerance"`
 }
@@ -56,10 +57,33 @@ func (s ITMLSettings) Check() error {
 
 // Fit returns a [*MetricModel].
 func (s ITMLSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	return fitWith(ctx, s, train, s.Scale, pace.PCA, s.fit)
+	return fit.Model(ctx, s, train)
 }
 
-func (s ITMLSettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {
+// Start returns a run at step 0. A step is an iteration of L-BFGS, and the first also has the projections.
+func (s ITMLSettings) Start(split *dataset.Split) (*fit.Run, error) { return fit.Start(s, split) }
+
+// itml starts with Bregman projections, which are quick while the bounds can be met but need about γ
+// sweeps where they cannot. It finishes by L-BFGS, in coordinates where their result is the identity.
+type itml struct {
+	State struct {
+		Start   *mat.Dense
+		Descent lbfgs.State
+	}
+
+	settings    ITMLSettings
+	train       *training
+	rows        span.Span
+	constraints []constraint
+	loss        *logDet // for the latest Start
+}
+
+// Begin makes the settings a [fit.Method].
+func (s ITMLSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm, error) {
+	_, t, err := prepare(ctx, s, train, s.Scale)
+	if err != nil {
+		return nil, err
+	}
 	rows, err := t.labeledSpan(ctx, "")
 	if err != nil {
 		return nil, err
@@ -68,44 +92,56 @@ func (s ITMLSettings) fit(ctx context.Context, t *training) (simlearn.Model, err
 	constraints, err := shared(t, [3]any{"constraints", count, s.Seed}, func() ([]constraint, error) {
 		return t.constraints(ctx, count, s.Seed)
 	})
-	if err != nil {
-		return nil, err
-	}
-	l, result, err := s.solve(ctx, rows.Coordinates, constraints, t.reporter(ctx, thousandths))
-	if err != nil {
-		return nil, err
-	}
-	t.finish(result.Converged)
-	l, err = rows.Map(ctx, l)
-	if err != nil {
-		return nil, err
-	}
-	return t.metricModel(ctx, s, s.K, result.Value, linalg.Dense{Dense: l})
+	return &itml{settings: s, train: t, rows: rows, constraints: constraints}, err
 }
 
-// solve starts with Bregman projections, which are quick while the bounds can be met but need about γ
-// sweeps where they cannot. It finishes by L-BFGS, in coordinates where the start is the identity.
-func (s ITMLSettings) solve(ctx context.Context, x *mat.Dense, constraints []constraint, report func(int)) (*mat.Dense, lbfgs.Result, error) {
-	const half = thousandths / 2
-	start, err := project(ctx, x, constraints, s.Gamma, func(share float64) { report(int(share * half)) })
-	if err != nil {
-		return nil, lbfgs.Result{}, err
+func (a *itml) problem(ctx context.Context, start *mat.Dense) lbfgs.Problem {
+	objective := func(x, gradient []float64) (float64, error) {
+		if a.loss == nil || a.loss.start != start {
+			loss, err := newLogDet(ctx, a.rows.Coordinates, start, a.constraints, a.settings.Gamma)
+			if err != nil {
+				return 0, err
+			}
+			a.loss = loss
+		}
+		return a.loss.at(ctx, x, gradient)
 	}
-	loss, err := newLogDet(ctx, x, start, constraints, s.Gamma)
-	if err != nil {
-		return nil, lbfgs.Result{}, err
+	return lbfgs.Problem{Func: objective, Tolerance: a.settings.Tolerance, Floor: 1e-6}
+}
+
+func (a *itml) identity() *mat.Dense { return linalg.Identity(a.rows.Coordinates.RawMatrix().Cols) }
+
+func (a *itml) Step(ctx context.Context, step int) (_ simlearn.Stop, err error) {
+	s := &a.State
+	if step == 1 {
+		report := func(share float64) { reportShare(ctx, share/2) }
+		s.Start, err = project(ctx, a.rows.Coordinates, a.constraints, a.settings.Gamma, report)
+		if err == nil {
+			s.Descent, err = a.problem(ctx, s.Start).Begin(a.identity().RawMatrix().Data)
+		}
 	}
-	step := linalg.Identity(x.RawMatrix().Cols)
-	result, err := lbfgs.Problem{
-		Func:      func(x, gradient []float64) (float64, error) { return loss.at(ctx, x, gradient) },
-		Tolerance: s.Tolerance, Floor: 1e-6, Iterations: s.MaxRounds,
-		Report: func(done int, share float64) { report(half + shareDone(done, s.MaxRounds, share)/2) },
-	}.Minimize(ctx, step.RawMatrix().Data)
 	if err != nil {
-		return nil, result, err
+		return "", err
 	}
-	l, err := linalg.Product(ctx, step, start)
-	return l, result, err
+	reportShare(ctx, (1+s.Descent.Share)/2)
+	return descend(ctx, a.problem(ctx, s.Start), &s.Descent)
+}
+
+func (a *itml) Model(ctx context.Context, stop simlearn.Stop) (_ simlearn.Model, err error) {
+	l, descent := a.identity(), a.State.Descent
+	if start := a.State.Start; start == nil {
+		descent, err = a.problem(ctx, l).Begin(l.RawMatrix().Data)
+	} else {
+		copy(l.RawMatrix().Data, descent.X)
+		l, err = linalg.Product(ctx, l, start)
+	}
+	if err == nil {
+		l, err = a.rows.Map(ctx, l)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a.train.stoppedAt(ctx, stop).metricModel(ctx, a.settings, a.settings.K, descent.Value, linalg.Dense{Dense: l})
 }
 
 // logDet is ITML's objective as a function of an upper triangular T, where L = T·start.

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/internal/doubt"
+	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
@@ -50,7 +51,8 @@ func (s KNNSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mod
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	ctx, stop := watch(ctx, s.Name(), train, pace.PCA)
+	_, features := train.Dims()
+	ctx, stop := pace.WatchSteadily(ctx, s.Name(), features, pace.PCA)
 	defer stop()
 	t, err := frame.Prepare(s.Name(), train, s.Scale)
 	if err == nil && s.Metric == simlearn.Cosine {
@@ -89,10 +91,12 @@ func (m *KNNModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, erro
 // Similarities returns the score that the model ranks by, on scaled rows: the
 // cosine, or minus the squared distance.
 func (m *KNNModel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
-	return between(ctx, m.settings.Metric, x, y, m.classifier.Input)
+	return nearest.Between(ctx, search.Kernel{Measure: m.settings.Metric}, x, y, m.classifier.Input)
 }
 
 const knnKind = "knn model"
+
+func init() { registry.AddModel[KNNModel](knnKind) }
 
 type knnMeta struct {
 	frame.Frame

@@ -63,7 +63,7 @@ func changed(learner simlearn.Learner, field string, value any) (simlearn.Learne
 	return s.Interface().(simlearn.Learner), target.IsValid()
 }
 
-func fit(t *testing.T, learner simlearn.Learner, data *dataset.Data) fitted {
+func fitOn(t *testing.T, learner simlearn.Learner, data *dataset.Data) fitted {
 	return Must(learner.Fit(t.Context(), data)).(fitted)
 }
 
@@ -87,7 +87,7 @@ func TestThreadsAndBackendsChangeNoBit(t *testing.T) {
 		runtime.GOMAXPROCS(1)
 		want := Must(learner.Fit(search.WithBackend(t.Context(), search.Reference()), data)).(fitted)
 		runtime.GOMAXPROCS(8)
-		got := fit(t, learner, data)
+		got := fitOn(t, learner, data)
 		if !mat.Equal(got.A(), want.A()) || got.Objective() != want.Objective() {
 			t.Errorf("A differs by %v", gap(got.A(), want.A()))
 		}
@@ -104,7 +104,7 @@ func TestFitsThatShareAGridEqualThoseThatDoNot(t *testing.T) {
 			for _, value := range []any{axis.Values[0], axis.Values[1]} {
 				cell, found := changed(learner, axis.Setting, value)
 				for _, data := range []*dataset.Data{sets["two"], sets["three"]} {
-					if !found || !bytes.Equal(Must(Must(cell.Fit(ctx, data)).(fitted).MarshalBinary()), Must(fit(t, cell, data).MarshalBinary())) {
+					if !found || !bytes.Equal(Must(Must(cell.Fit(ctx, data)).(fitted).MarshalBinary()), Must(fitOn(t, cell, data).MarshalBinary())) {
 						t.Errorf("%s = %v is no setting, or gives another model", axis.Setting, value)
 					}
 				}
@@ -133,7 +133,7 @@ func TestAFitReportsProgressAndCanBeCancelled(t *testing.T) {
 func TestAFitThatRunsOutOfRoundsSaysSo(t *testing.T) {
 	forEachLearner(t, func(t *testing.T, learner simlearn.Learner) {
 		if hurried, iterates := changed(learner, "max_rounds", 1); iterates {
-			model := fit(t, hurried, clouds(1, 60, 3, 3, 1))
+			model := fitOn(t, hurried, clouds(1, 60, 3, 3, 1))
 			if model.Stop() != simlearn.MaxRounds || !strings.Contains(strings.Join(model.Info().Notes, ""), "max_rounds") {
 				t.Errorf("stopped because %v, with the notes %q", model.Stop(), model.Info().Notes)
 			}
@@ -205,7 +205,7 @@ func TestDegenerateProblemsGiveFiniteModels(t *testing.T) {
 		}
 	})
 	for _, learner := range []simlearn.Learner{LMNN(), NCA()} {
-		if notes := fit(t, learner, sets["a class of one"]).Info().Notes; !strings.Contains(strings.Join(notes, ""), "has only") {
+		if notes := fitOn(t, learner, sets["a class of one"]).Info().Notes; !strings.Contains(strings.Join(notes, ""), "has only") {
 			t.Errorf("%s has the notes %q", learner.Name(), notes)
 		}
 	}
@@ -215,7 +215,7 @@ func TestRenamingTheClassesChangesNoPrediction(t *testing.T) {
 	for _, x := range []*mat.Dense{clouds(1, 60, 3, 3, 1).X, mat.NewDense(60, 3, nil)} { // in the second, all scores tie
 		forEachLearner(t, func(t *testing.T, learner simlearn.Learner) {
 			predictions := func(names ...string) (classes []int) {
-				for _, name := range Must(fit(t, learner, Must(dataset.New(x, slices.Repeat(names, 20)))).Predict(t.Context(), x)) {
+				for _, name := range Must(fitOn(t, learner, Must(dataset.New(x, slices.Repeat(names, 20)))).Predict(t.Context(), x)) {
 					classes = append(classes, slices.Index(names, name))
 				}
 				return classes

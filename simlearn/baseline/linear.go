@@ -7,31 +7,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 )
-
-// problems is the number of scores that a row gets. Two classes are one problem.
-func problems(classes []string) int {
-	if len(classes) == 2 {
-		return 1
-	}
-	return len(classes)
-}
-
-// signs returns +1 for the labeled rows of a problem's class, and −1 for the rest.
-func (t *training) signs(problem int) []float64 {
-	positive := problem + len(t.Classes) - problems(t.Classes)
-	y := slices.Repeat([]float64{-1}, len(t.Y))
-	for i, class := range t.Y {
-		if class == positive {
-			y[i] = 1
-		}
-	}
-	return y
-}
 
 // LinearModel is a fitted SVM or logistic regression. It scores a scaled row x by
 // w·x + b for each class, and the largest score wins. Equal scores go to the class
@@ -57,14 +38,7 @@ func (t *training) linearModel(s settings, objective float64, solution *mat.Dens
 	if err := t.checkFinite(objective, weights.RawMatrix().Data); err != nil {
 		return nil, err
 	}
-	m := &LinearModel{meta: linearMeta{modelMeta: t.meta(s, objective)}, weights: weights, biases: biases}
-	seen := make([]bool, len(t.Classes))
-	for _, class := range t.Y {
-		if !seen[class] {
-			m.meta.TieOrder, seen[class] = append(m.meta.TieOrder, class), true
-		}
-	}
-	return m, nil
+	return &LinearModel{meta: linearMeta{t.meta(s, objective), t.TieOrder()}, weights: weights, biases: biases}, nil
 }
 
 // withOnes returns the centred labeled rows, and a last column of ones for the bias.
@@ -134,22 +108,12 @@ func (m *LinearModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, e
 	if err != nil {
 		return nil, err
 	}
-	classes := slices.Repeat(m.meta.TieOrder[:1], scores.RawMatrix().Rows)
-	for i := range classes {
-		byClass := scores.RawRowView(i)
-		if len(byClass) == 1 {
-			byClass = []float64{0, byClass[0]}
-		}
-		for _, class := range m.meta.TieOrder[1:] {
-			if byClass[class] > byClass[classes[i]] {
-				classes[i] = class
-			}
-		}
-	}
-	return m.meta.Names(classes), nil
+	return m.meta.Names(frame.Winners(scores, m.meta.TieOrder)), nil
 }
 
 const linearKind = "linear model"
+
+func init() { registry.AddModel[LinearModel](linearKind) }
 
 // MarshalBinary returns the saved form.
 func (m *LinearModel) MarshalBinary() ([]byte, error) {
@@ -161,7 +125,7 @@ func (m *LinearModel) MarshalBinary() ([]byte, error) {
 
 func (m *LinearModel) write() *archive.Writer {
 	var w archive.Writer
-	writeMatrix(&w, "weights", m.weights)
+	w.Matrix("weights", m.weights)
 	w.Floats("biases", m.biases, 1)
 	return &w
 }
@@ -178,24 +142,8 @@ func (m *LinearModel) UnmarshalBinary(content []byte) error {
 func readLinear(r *archive.Reader, kind string) (m LinearModel) {
 	r.Meta(kind, &m.meta)
 	r.Require(m.meta.IsSound(), "its features, classes and scaling disagree")
-	r.Require(len(m.meta.TieOrder) == len(m.meta.Classes), "tie_order does not list each class once")
-	for place, class := range slices.Sorted(slices.Values(m.meta.TieOrder)) {
-		r.Require(class == place, "tie_order does not list each class once")
-	}
-	m.weights = readMatrix(r, "weights", problems(m.meta.Classes), len(m.meta.Features))
-	m.biases = r.Floats("biases", problems(m.meta.Classes), 1)
+	r.Require(m.meta.IsTieOrder(m.meta.TieOrder), "tie_order does not list each class once")
+	m.weights = r.Matrix("weights", m.meta.Problems(), len(m.meta.Features))
+	m.biases = r.Floats("biases", m.meta.Problems(), 1)
 	return m
-}
-
-func writeMatrix(w *archive.Writer, name string, m *mat.Dense) {
-	w.Floats(name, m.RawMatrix().Data, m.RawMatrix().Cols)
-}
-
-// readMatrix returns nil after a fault.
-func readMatrix(r *archive.Reader, name string, rows, columns int) *mat.Dense {
-	values := r.Floats(name, rows, columns)
-	if !r.Require(len(values) > 0, name+" is empty") || !r.Require(isModerate(values), name+" holds a number too large to compute with") {
-		return nil
-	}
-	return mat.NewDense(len(values)/columns, columns, values)
 }

@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/fit"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/lbfgs"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
@@ -27,7 +29,7 @@ type LMNNSettings struct {
 	K         int           `json:"k"`     // the targets, and the neighbours that vote
 	Form      simlearn.Form `json:"form"`  // full or diagonal
 	Scale     dataset.Scale `json:"scale"`
-	MaxRounds int           `json:"max_rounds"`
+	MaxRounds int           `json:"max_rounds" limit:"round"`
 	// Tolerance ends a fit once its steps gain no more than this share of the objective.
 	Tolerance float64 `json:"tolerance"`
 	// Rank, unless it is 0, is how many rows L has. It then starts from the principal components.
@@ -72,17 +74,42 @@ func (s LMNNSettings) Check() error {
 
 // Fit returns a [*MetricModel].
 func (s LMNNSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	return fitWith(ctx, s, train, s.Scale, remedyFor(s.Rank, s.Form), s.fit)
+	return fit.Model(ctx, s, train)
 }
 
-func (s LMNNSettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {
-	if s.Form != simlearn.Diagonal && s.Rank == 0 {
-		if err := t.CheckSquare("set rank=64 or form=diagonal"); err != nil {
-			return nil, err
-		}
+// Start returns a run at step 0. A step is an iteration of L-BFGS.
+func (s LMNNSettings) Start(split *dataset.Split) (*fit.Run, error) { return fit.Start(s, split) }
+
+// lmnn descends on hinges whose corners are ever less rounded. It does so in bursts,
+// and between them looks for impostors that the descent has let in.
+type lmnn struct {
+	State struct {
+		Descent   lbfgs.State // of the latest burst
+		Impostors impostors
+		Stage     int  // in roundings
+		Burst     int  // its most iterations
+		InBurst   bool // else the next step begins one
+		Inflates  bool // and first inflates L
 	}
-	report := t.reporter(ctx, thousandths)
-	report(0)
+
+	settings LMNNSettings
+	train    *training
+	rows     span.Span
+	units    linalg.Diagonal
+	loss     *triplets
+}
+
+var roundings = [...]float64{1, 0.1, 0.01, 0.001}
+
+// Begin makes the settings a [fit.Method].
+func (s LMNNSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm, error) {
+	_, t, err := prepare(ctx, s, train, s.Scale)
+	if err == nil && s.Form != simlearn.Diagonal && s.Rank == 0 {
+		err = t.CheckSquare("set rank=64 or form=diagonal")
+	}
+	if err != nil {
+		return nil, err
+	}
 	t.noteSmallClasses(s.K, fmt.Sprintf("its rows have fewer than k = %d targets", s.K))
 	targets, err := ownNeighbours(ctx, t.Labeled, t.Y, s.K, simlearn.SameClass)
 	if err != nil {
@@ -93,69 +120,82 @@ func (s LMNNSettings) fit(ctx context.Context, t *training) (simlearn.Model, err
 	if err != nil {
 		return nil, err
 	}
-	loss := newTriplets(rows.Coordinates, l, t.Y, targets, s.Mu)
-	result, err := s.minimise(ctx, loss, l, report)
-	if err != nil {
-		return nil, err
-	}
-	t.finish(result.Converged)
-	if loss.crowded > 0 {
-		t.Notes = append(t.Notes, doubt.CrowdedRows.Note(loss.crowded, loss.depthLimit))
-	}
-	l, err = s.onFeatures(ctx, t, l, rows, units)
-	if err != nil {
-		return nil, err
-	}
-	return t.metricModel(ctx, s, s.K, result.Value, l)
+	a := &lmnn{settings: s, train: t, rows: rows, units: units, loss: newTriplets(rows.Coordinates, l, t.Y, targets, s.Mu)}
+	err = a.loss.findImpostors(ctx, entries(l))
+	a.State.Descent.X, a.State.Impostors = entries(l), *a.loss.impostors
+	a.State.Burst = 4 // L moves fast at first, and what it does to unlisted rows goes unseen
+	return a, err
 }
 
-// minimise descends on hinges whose corners are ever less rounded, and returns the true objective.
-// In between, it looks for impostors that the descent has let in.
-func (s LMNNSettings) minimise(ctx context.Context, loss *triplets, l linalg.Map, report func(int)) (total lbfgs.Result, err error) {
-	variables, scratch := entries(l), make([]float64, len(entries(l)))
-	roundings, stage, reached := []float64{1, 0.1, 0.01, 0.001}, 0, 0
+func (a *lmnn) Step(ctx context.Context, _ int) (_ simlearn.Stop, err error) {
+	s, loss := &a.State, a.loss
+	loss.impostors, loss.rounding = &s.Impostors, roundings[s.Stage]
 	problem := lbfgs.Problem{
-		Func:  func(x, gradient []float64) (float64, error) { return loss.at(ctx, x, gradient) },
-		Floor: 1,
-		Report: func(done int, share float64) {
-			share = (float64(stage) + share) / float64(len(roundings))
-			reached = max(reached, shareDone(total.Iterations+done, s.MaxRounds, share))
-			report(reached)
-		},
+		Func:      func(x, gradient []float64) (float64, error) { return loss.at(ctx, x, gradient) },
+		Tolerance: a.settings.Tolerance * max(1, 100*loss.rounding), Floor: 1,
 	}
-	if err := loss.findImpostors(ctx, variables); err != nil {
-		return total, err
+	if s.Inflates {
+		err = inflate(ctx, withEntries(loss.shape, s.Descent.X), loss.rounding/2)
 	}
-	burst := 4 // L moves fast at first, and what it does to unlisted rows goes unseen
-	for stage, loss.rounding = range roundings {
-		if total.Converged && loss.rounding >= 0.01 && total.Value > loss.rounding {
-			if err := inflate(ctx, l, loss.rounding/2); err != nil {
-				return total, err
-			}
-		}
-		problem.Tolerance = s.Tolerance * max(1, 100*loss.rounding)
-		for total.Converged = false; !total.Converged && total.Iterations < s.MaxRounds; burst = min(2*burst, 64) {
-			problem.Iterations = s.MaxRounds - total.Iterations
-			if !loss.isComplete {
-				problem.Iterations = min(problem.Iterations, burst)
-			}
-			result, err := problem.Minimize(ctx, variables)
-			if err == nil {
-				err = loss.findImpostors(ctx, variables)
-			}
-			if err == nil {
-				total.Value, err = problem.Func(variables, scratch)
-			}
-			if err != nil {
-				return total, err
-			}
-			total.Iterations += result.Iterations
-			total.Converged = result.Converged && !loss.willDeepen && total.Value-result.Value <= problem.Tolerance*max(1, total.Value)
-		}
+	if err == nil && !s.InBurst {
+		s.Descent, err = problem.Begin(s.Descent.X)
 	}
-	loss.rounding = 0
-	total.Value, err = problem.Func(variables, scratch)
-	return total, err
+	if err == nil {
+		err = problem.Step(ctx, &s.Descent)
+	}
+	reportShare(ctx, (float64(s.Stage)+s.Descent.Share)/float64(len(roundings)))
+	s.Inflates = false
+	s.InBurst = !s.Descent.Converged && (loss.IsComplete || s.Descent.Iterations < s.Burst)
+	if err != nil || s.InBurst {
+		return "", err
+	}
+	return a.endBurst(ctx, problem.Tolerance)
+}
+
+// endBurst ends the stage too, if the burst has converged and has let in no impostor that matters.
+func (a *lmnn) endBurst(ctx context.Context, tolerance float64) (simlearn.Stop, error) {
+	s := &a.State
+	s.Burst = min(2*s.Burst, 64)
+	if err := a.loss.findImpostors(ctx, s.Descent.X); err != nil {
+		return "", err
+	}
+	value, err := a.loss.at(ctx, s.Descent.X, make([]float64, len(s.Descent.X)))
+	hasConverged := s.Descent.Converged && !s.Impostors.WillDeepen && value-s.Descent.Value <= tolerance*max(1, value)
+	switch {
+	case err != nil || !hasConverged:
+		return "", err
+	case s.Stage == len(roundings)-1:
+		return simlearn.Converged, nil
+	}
+	s.Stage++
+	s.Inflates = roundings[s.Stage] >= 0.01 && value > roundings[s.Stage]
+	return "", nil
+}
+
+// Model has the true objective, with sharp hinges and every impostor.
+func (a *lmnn) Model(ctx context.Context, stop simlearn.Stop) (_ simlearn.Model, err error) {
+	loss, values := a.loss, slices.Clone(a.State.Descent.X)
+	loss.impostors, loss.rounding = &a.State.Impostors, 0
+	if a.State.InBurst {
+		loss.impostors = loss.impostors.clone() // to look for more must not change the run
+		err = loss.findImpostors(ctx, values)
+	}
+	if err != nil {
+		return nil, err
+	}
+	objective, err := loss.at(ctx, values, make([]float64, len(values)))
+	if err != nil {
+		return nil, err
+	}
+	t := a.train.stoppedAt(ctx, stop)
+	if loss.Crowded > 0 && stop != "" {
+		t.Notes = append(t.Notes, doubt.CrowdedRows.Note(loss.Crowded, loss.DepthLimit))
+	}
+	l, err := a.settings.onFeatures(ctx, t, withEntries(loss.shape, values), a.rows, a.units)
+	if err != nil {
+		return nil, err
+	}
+	return t.metricModel(ctx, a.settings, a.settings.K, objective, l)
 }
 
 // inflate adds a share of A's mean eigenvalue to all of them, or under a low rank to those that L has. The slope

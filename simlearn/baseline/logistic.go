@@ -10,7 +10,6 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/lbfgs"
-	"github.com/goodsim/goodsim/simlearn/internal/pace"
 )
 
 // LogisticSettings is multinomial logistic regression. It minimises
@@ -45,7 +44,7 @@ func (s LogisticSettings) Check() error {
 
 // Fit returns a [*LinearModel].
 func (s LogisticSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	return fitWith(ctx, s, train, s.Scale, pace.PCA, s.fit)
+	return fitWith(ctx, s, train, s.Scale, s.fit)
 }
 
 func (s LogisticSettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {
@@ -56,7 +55,7 @@ func (s LogisticSettings) fit(ctx context.Context, t *training) (simlearn.Model,
 		return nil, err
 	}
 	guess := newCurvature(loss, directions)
-	solution := mat.NewDense(problems(t.Classes), len(t.Features)+1, nil)
+	solution := mat.NewDense(t.Problems(), len(t.Features)+1, nil)
 	result, err := lbfgs.Problem{
 		Func: func(x, gradient []float64) (float64, error) { return loss.at(ctx, x, gradient) },
 		Search: func(here, next *lbfgs.Point, direction []float64, slope float64) (bool, error) {

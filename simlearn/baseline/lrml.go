@@ -15,7 +15,6 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
-	"github.com/goodsim/goodsim/simlearn/internal/pace"
 )
 
 // LRMLSettings is Laplacian-regularised metric learning, which also learns from
@@ -59,7 +58,7 @@ func (s LRMLSettings) Check() error {
 
 // Fit returns a [*MetricModel].
 func (s LRMLSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	return fitWith(ctx, s, train, s.Scale, pace.PCA, s.fit)
+	return fitWith(ctx, s, train, s.Scale, s.fit)
 }
 
 func (s LRMLSettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
@@ -80,19 +81,7 @@ func (m *MetricModel) transform(ctx context.Context, rows mat.Matrix) (*mat.Dens
 
 // Similarities returns minus the learned squared distance, from each raw row of x to each of y.
 func (m *MetricModel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
-	return between(ctx, simlearn.Euclidean, x, y, func(rows mat.Matrix) (*mat.Dense, error) { return m.transform(ctx, rows) })
-}
-
-// between scores raw rows once they are in a model's space.
-func between(ctx context.Context, measure simlearn.Measure, x, y mat.Matrix, place func(mat.Matrix) (*mat.Dense, error)) (*mat.Dense, error) {
-	placed := make([]*mat.Dense, 2)
-	for side, rows := range []mat.Matrix{x, y} {
-		var err error
-		if placed[side], err = place(rows); err != nil {
-			return nil, err
-		}
-	}
-	return search.Kernel{Measure: measure}.Similarities(ctx, placed[0], placed[1])
+	return nearest.Between(ctx, search.Kernel{Measure: simlearn.Euclidean}, x, y, func(rows mat.Matrix) (*mat.Dense, error) { return m.transform(ctx, rows) })
 }
 
 // Predict returns a class name for each raw row.
@@ -105,6 +94,8 @@ func (m *MetricModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, e
 }
 
 const metricKind = "metric model"
+
+func init() { registry.AddModel[MetricModel](metricKind) }
 
 // MarshalBinary returns the saved form.
 func (m *MetricModel) MarshalBinary() ([]byte, error) {
@@ -133,7 +124,7 @@ func (m *MetricModel) UnmarshalBinary(content []byte) error {
 	if read.meta.Diagonal {
 		height = 1
 	}
-	l := readMatrix(r, "l", height, d)
+	l := r.Matrix("l", height, d)
 	if r.Err() != nil {
 		return r.Err()
 	}

@@ -24,7 +24,7 @@ func TestAMetricsMatrixTransformSimilaritiesAndVotesAgree(t *testing.T) {
 	for name, data := range oracleData() {
 		x := scaledRows(data, dataset.ScaleStandard)
 		for _, learner := range []simlearn.Learner{ITML(), LMNN(), LMNNDiagonal(), LRML(), NCA(), lowRank(LMNN(), 2), lowRank(NCA(), 1)} {
-			model := fit(t, learner, data).(*MetricModel)
+			model := fitOn(t, learner, data).(*MetricModel)
 			a, want := model.A(), mat.NewDense(len(data.Y), len(data.Y), nil)
 			want.Apply(func(i, j int, _ float64) float64 {
 				var v mat.VecDense
@@ -52,7 +52,7 @@ func TestSLLCsSimilaritiesAreThoseOfItsMatrices(t *testing.T) {
 		problem int
 	}{"two": {"0", 0}, "three": {"2", 2}} {
 		data := sets[name]
-		model, x, d := fit(t, with(SLLC(), `{"scale": "none"}`), data).(*SLLCModel), subtract(data.X, data.Means()), len(data.Features)
+		model, x, d := fitOn(t, with(SLLC(), `{"scale": "none"}`), data).(*SLLCModel), subtract(data.X, data.Means()), len(data.Features)
 		var want mat.Dense
 		want.Product(x, mat.DenseCopyOf(model.A()).Slice(c.problem*d, (c.problem+1)*d, 0, d), x.T())
 		if off := gap(Must(Must(model.ForClass(c.class)).Similarities(t.Context(), data, data)), &want); off > 1e-10 {
@@ -70,7 +70,7 @@ func TestSLLCsSimilaritiesAreThoseOfItsMatrices(t *testing.T) {
 func TestALoadedModelIsTheSavedOne(t *testing.T) {
 	for _, data := range []*dataset.Data{oracleData()["wide"], oracleData()["three"], clouds(1, 20, 1, 2, 1)} {
 		forEachLearner(t, func(t *testing.T, learner simlearn.Learner) {
-			model := fit(t, learner, data)
+			model := fitOn(t, learner, data)
 			content, loaded := Must(model.MarshalBinary()), reflect.New(reflect.TypeOf(model).Elem()).Interface().(fitted)
 			WantErrors(t, map[string]error{
 				"the model is empty":   ErrorOf(loaded.Predict(t.Context(), data)),
@@ -90,12 +90,12 @@ func TestALoadedModelIsTheSavedOne(t *testing.T) {
 func TestAFileThatDisagreesWithItselfIsRefused(t *testing.T) {
 	data := oracleData()["three"]
 	metric := func(spoil func(*MetricModel)) error {
-		m := fit(t, LRML(), data).(*MetricModel)
+		m := fitOn(t, LRML(), data).(*MetricModel)
 		spoil(m)
 		return new(MetricModel).UnmarshalBinary(Must(m.MarshalBinary()))
 	}
 	sllc := func(spoil func(*SLLCModel)) error {
-		m := fit(t, SLLC(), data).(*SLLCModel)
+		m := fitOn(t, SLLC(), data).(*SLLCModel)
 		spoil(m)
 		return new(SLLCModel).UnmarshalBinary(Must(m.MarshalBinary()))
 	}
@@ -141,7 +141,7 @@ func TestAModelRoundsAsItDidWhenItWasSaved(t *testing.T) {
 	var old, loaded MetricModel
 	Must(0, simlearn.Load("testdata/v1/itml.model", &old))
 	Must(0, old.UnmarshalBinary(Must(old.MarshalBinary())))
-	Must(0, loaded.UnmarshalBinary(Must(fit(t, ITML(), iris).MarshalBinary())))
+	Must(0, loaded.UnmarshalBinary(Must(fitOn(t, ITML(), iris).MarshalBinary())))
 	x, l, want := Must(old.meta.Input(iris)), mat.NewDense(4, 4, entries(old.l)), mat.NewDense(150, 4, nil)
 	want.Apply(func(i, k int, _ float64) float64 { return floats.Dot(l.RawRowView(k), x.RawRowView(i)) }, want)
 	if !mat.Equal(Must(old.Transform(iris)), want) {

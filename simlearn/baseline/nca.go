@@ -11,6 +11,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/fit"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/lbfgs"
@@ -29,7 +30,7 @@ type NCASettings struct {
 	Lambda    float64       `json:"lambda"` // how firmly L is held to I; the original has 0
 	K         int           `json:"k"`      // the neighbours that vote
 	Scale     dataset.Scale `json:"scale"`
-	MaxRounds int           `json:"max_rounds"`
+	MaxRounds int           `json:"max_rounds" limit:"round"`
 	// Tolerance ends a fit once its steps gain no more than this for each labeled row.
 	Tolerance float64 `json:"tolerance"`
 	// Rank, unless it is 0, is how many rows L has. It then starts from the principal components.
@@ -60,36 +61,60 @@ func checkWeight(setting string, value float64) error { return check.Between(set
 
 // Fit returns a [*MetricModel].
 func (s NCASettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	return fitWith(ctx, s, train, s.Scale, remedyFor(s.Rank, simlearn.Full), s.fit)
+	return fit.Model(ctx, s, train)
 }
 
-func (s NCASettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {
-	report := t.reporter(ctx, s.MaxRounds)
-	report(0)
+// Start returns a run at step 0. A step is an iteration of L-BFGS.
+func (s NCASettings) Start(split *dataset.Split) (*fit.Run, error) { return fit.Start(s, split) }
+
+type nca struct {
+	Descent lbfgs.State
+
+	settings NCASettings
+	train    *training
+	rows     span.Span
+	loss     *softErrors
+}
+
+// Begin makes the settings a [fit.Method].
+func (s NCASettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm, error) {
+	_, t, err := prepare(ctx, s, train, s.Scale)
+	if err != nil {
+		return nil, err
+	}
 	rows, l, err := s.start(ctx, t)
 	if err != nil {
 		return nil, err
 	}
 	t.noteSmallClasses(1, "no neighbour can get it right")
-	loss := newSoftErrors(rows.Coordinates, l, t.Y, s.Lambda)
-	result, err := lbfgs.Problem{
-		Func:      func(x, gradient []float64) (float64, error) { return loss.at(ctx, x, gradient) },
-		Tolerance: s.Tolerance, Floor: float64(len(t.Y)), Iterations: s.MaxRounds,
-		Report: func(done int, _ float64) { report(done) },
-	}.Minimize(ctx, entries(l))
-	if err != nil {
-		return nil, err
+	a := &nca{settings: s, train: t, rows: rows, loss: newSoftErrors(rows.Coordinates, l, t.Y, s.Lambda)}
+	a.Descent, err = a.problem(ctx).Begin(entries(l))
+	return a, err
+}
+
+func (a *nca) problem(ctx context.Context) lbfgs.Problem {
+	return lbfgs.Problem{
+		Func:      func(x, gradient []float64) (float64, error) { return a.loss.at(ctx, x, gradient) },
+		Tolerance: a.settings.Tolerance, Floor: float64(len(a.train.Y)),
 	}
-	t.finish(result.Converged)
-	if s.Rank > 0 {
+}
+
+func (a *nca) Step(ctx context.Context, _ int) (simlearn.Stop, error) {
+	return descend(ctx, a.problem(ctx), &a.Descent)
+}
+
+func (a *nca) Model(ctx context.Context, stop simlearn.Stop) (_ simlearn.Model, err error) {
+	t := a.train.stoppedAt(ctx, stop)
+	l := withEntries(a.loss.shape, slices.Clone(a.Descent.X)).(linalg.Dense)
+	if a.settings.Rank > 0 {
 		l, err = t.bestFirst(ctx, l.Dense)
 	} else {
-		l.Dense, err = rows.Map(ctx, l.Dense)
+		l.Dense, err = a.rows.Map(ctx, l.Dense)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return t.metricModel(ctx, s, s.K, result.Value, l)
+	return t.metricModel(ctx, a.settings, a.settings.K, a.Descent.Value, l)
 }
 
 // start returns the rows to learn on, and the first L for them.

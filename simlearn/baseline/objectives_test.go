@@ -54,7 +54,7 @@ func TestGradientsAgreeWithFiniteDifferences(t *testing.T) {
 			at   func(ctx context.Context, x, gradient []float64) (float64, error)
 			x    []float64
 		}{
-			{"logistic", softmax.at, Gaussian(random, problems(data.Classes), d+1).RawMatrix().Data},
+			{"logistic", softmax.at, Gaussian(random, data.Problems(), d+1).RawMatrix().Data},
 			{"nca", newSoftErrors(data.centred, square, data.Y, 0.3).at, near(square)},
 			{"nca with a rank", newSoftErrors(data.centred, low, data.Y, 0.3).at, near(low)},
 			{"lmnn", margins(square).at, near(square)},
@@ -91,7 +91,7 @@ func TestLMNNReportsTheObjectiveOverAllTriplets(t *testing.T) {
 	data := clouds(1, 300, 8, 3, 0.4)
 	before := distancesUnder(t, Must(KNN(3).Fit(t.Context(), data)), data)
 	for _, s := range []LMNNSettings{LMNN(), LMNNDiagonal(), with(LMNN(), `{"rank": 3}`).(LMNNSettings)} {
-		model := fit(t, s, data)
+		model := fitOn(t, s, data)
 		after, want := distancesUnder(t, model, data), 0.0
 		for i, class := range data.Y {
 			order := make([]int, len(data.Y))
@@ -115,19 +115,19 @@ func TestImpostorListsStayShortWhereEveryRowIsOne(t *testing.T) {
 	const rows, most = 160, 70
 	x, y := mat.NewDense(rows, 2, nil), slices.Repeat([]int{0, 1}, rows/2)
 	loss := newTriplets(x, ones(2), y, Must(ownNeighbours(t.Context(), x, y, 1, simlearn.SameClass)), 0.5)
-	loss.mostDepth = most
+	loss.MostDepth = most
 	for range freshLooks + 2 {
 		Must(0, loss.findImpostors(t.Context(), ones(2)))
 	}
-	if len(loss.lists[0]) != most || loss.crowded != rows || loss.willDeepen {
-		t.Errorf("a list has %d rows, %d rows are crowded, and willDeepen is %v", len(loss.lists[0]), loss.crowded, loss.willDeepen)
+	if len(loss.Lists[0]) != most || loss.Crowded != rows || loss.WillDeepen {
+		t.Errorf("a list has %d rows, %d rows are crowded, and willDeepen is %v", len(loss.Lists[0]), loss.Crowded, loss.WillDeepen)
 	}
 }
 
 // With this many rows, NCA works in several blocks and leaves far pairs out.
 func TestNCAReportsTheExpectedErrorsOverAllPairs(t *testing.T) {
 	data := clouds(2, 400, 4, 3, 1)
-	model := fit(t, with(NCA(), `{"max_rounds": 4}`), data)
+	model := fitOn(t, with(NCA(), `{"max_rounds": 4}`), data)
 	distances, want := distancesUnder(t, model, data), 0.0
 	for i, class := range data.Y {
 		var wrong, total float64
@@ -176,7 +176,7 @@ func TestDrawnPairsAreDistinctAndOfTheirKind(t *testing.T) {
 // The JSL paper's grid asks for a C of up to 10²⁰, which must still give the optimum.
 func TestSLLCSolvesTheHardestCellsOfItsGrid(t *testing.T) {
 	for name, data := range oracleData() {
-		mild, hard := fit(t, with(SLLC(), `{"gamma": 1e-2, "beta": 1e-5}`), data), fit(t, with(SLLC(), `{"gamma": 1e-7, "beta": 1e-7}`), data)
+		mild, hard := fitOn(t, with(SLLC(), `{"gamma": 1e-2, "beta": 1e-5}`), data), fitOn(t, with(SLLC(), `{"gamma": 1e-7, "beta": 1e-7}`), data)
 		if hard.Stop() != simlearn.Converged || hard.Objective() > mild.Objective() || hard.Objective() < mild.Objective()-1e-4 {
 			t.Errorf("%s: the objective goes from %v to %v; %v", name, mild.Objective(), hard.Objective(), hard.Stop())
 		}
@@ -185,7 +185,7 @@ func TestSLLCSolvesTheHardestCellsOfItsGrid(t *testing.T) {
 
 func TestSLLCSaysWhenItHasNothingToGoBy(t *testing.T) {
 	xor := Must(dataset.New(Dense([][]float64{{1, 1}, {-1, -1}, {1, -1}, {-1, 1}}), []string{"b", "b", "a", "a"}))
-	for _, model := range []fitted{fit(t, SLLC(), xor), fit(t, with(SLLC(), `{"lambda": 1e6}`), clouds(1, 20, 2, 2, 3))} {
+	for _, model := range []fitted{fitOn(t, SLLC(), xor), fitOn(t, with(SLLC(), `{"lambda": 1e6}`), clouds(1, 20, 2, 2, 3))} {
 		if notes := strings.Join(model.Info().Notes, ""); !strings.Contains(notes, "α is zero") || mat.Norm(Must(model.(scorer).Scores(xor.X)), 1) != 0 {
 			t.Errorf("the notes are %q, or a score is not 0", notes)
 		}

@@ -74,7 +74,7 @@ func TestEveryMethodAgreesWithAnIndependentSolver(t *testing.T) {
 			"nca":      {with(NCA(), changes), 1e-4, 1e-2},
 		}[c.Method]
 		name, data := fmt.Sprint(c.Data, " ", c.Method, " ", changes), sets[c.Data]
-		model := fit(t, method.learner, data)
+		model := fitOn(t, method.learner, data)
 		if got := model.Objective(); !(math.Abs(got-c.Objective) <= method.objective*max(1, c.Objective)) {
 			t.Errorf("%s: the objective is %v, want %v", name, got, c.Objective)
 		}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
@@ -52,7 +53,7 @@ func TestAWideFitReportsBeforeItLooksAtTheRows(t *testing.T) {
 // The clock is synctest's.
 func TestASlowFitKeepsReportingAndNamesItsRemedy(t *testing.T) {
 	for _, s := range []LMNNSettings{LMNN(), LMNNDiagonal(), lowRank(LMNN(), 8).(LMNNSettings)} {
-		remedy, wanted := remedyFor(s.Rank, s.Form), s == LMNN()
+		remedy, wanted := pace.RemedyFor(s), s == LMNN()
 		synctest.Test(t, func(t *testing.T) {
 			var advice string
 			var reports atomic.Int64
@@ -60,7 +61,7 @@ func TestASlowFitKeepsReportingAndNamesItsRemedy(t *testing.T) {
 				advice += p.Advice
 				reports.Add(1)
 			})
-			ctx, stop := watch(ctx, "lmnn", clouds(1, 4, 101, 2, 0), remedy)
+			ctx, stop := pace.WatchSteadily(ctx, "lmnn", 101, remedy)
 			simlearn.Report(ctx, simlearn.Progress{Task: "fitting lmnn", Total: 100})
 			for second := range 20 {
 				before := reports.Load()

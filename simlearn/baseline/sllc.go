@@ -15,7 +15,6 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/hinge"
-	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/internal/svm"
 )
 
@@ -56,14 +55,14 @@ func (s SLLCSettings) Check() error {
 
 // Fit returns an [*SLLCModel].
 func (s SLLCSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	return fitWith(ctx, s, train, s.Scale, pace.PCA, s.fit)
+	return fitWith(ctx, s, train, s.Scale, s.fit)
 }
 
 func (s SLLCSettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {
 	if err := t.CheckSquare(""); err != nil {
 		return nil, err
 	}
-	count, d := problems(t.Classes), len(t.Features)
+	count, d := t.Problems(), len(t.Features)
 	m := &SLLCModel{left: mat.NewDense(count, d, nil), right: mat.NewDense(count, d, nil), center: t.mean}
 	solution, objectives, alphas := mat.NewDense(count, d+1, nil), make([]float64, count), make([]float64, count)
 	rows, _ := shared(t, "sllc rows", func() (*svm.Rows, error) { return svm.New(t.centred), nil })

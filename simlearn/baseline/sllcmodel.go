@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
@@ -80,7 +81,7 @@ func (m *SLLCModel) ForClass(class string) (simlearn.Similarity, error) {
 	case index < 0:
 		return nil, fmt.Errorf("the model has no class %q; its classes are %s", class, strings.Join(classes, ", "))
 	default:
-		return rankOne{m, min(index, problems(classes)-1)}, nil
+		return rankOne{m, min(index, m.linear.meta.Problems()-1)}, nil
 	}
 }
 
@@ -114,14 +115,16 @@ func (r rankOne) along(ctx context.Context, rows mat.Matrix, factors *mat.Dense)
 
 const sllcKind = "sllc model"
 
+func init() { registry.AddModel[SLLCModel](sllcKind) }
+
 // MarshalBinary returns the saved form.
 func (m *SLLCModel) MarshalBinary() ([]byte, error) {
 	if m.left == nil {
 		return nil, frame.ErrNotFitted
 	}
 	w := m.linear.write()
-	writeMatrix(w, "left", m.left)
-	writeMatrix(w, "right", m.right)
+	w.Matrix("left", m.left)
+	w.Matrix("right", m.right)
 	w.Floats("center", m.center, len(m.center))
 	return w.Finish(sllcKind, m.linear.meta)
 }
@@ -130,8 +133,8 @@ func (m *SLLCModel) MarshalBinary() ([]byte, error) {
 func (m *SLLCModel) UnmarshalBinary(content []byte) error {
 	r := archive.Open(content)
 	read := SLLCModel{linear: readLinear(r, sllcKind)}
-	count, d := problems(read.linear.meta.Classes), len(read.linear.meta.Features)
-	read.left, read.right = readMatrix(r, "left", count, d), readMatrix(r, "right", count, d)
+	count, d := read.linear.meta.Problems(), len(read.linear.meta.Features)
+	read.left, read.right = r.Matrix("left", count, d), r.Matrix("right", count, d)
 	if read.center = r.Floats("center", 1, d); r.Err() == nil {
 		*m = read
 	}

@@ -29,7 +29,7 @@ type softmaxLoss struct {
 }
 
 func newSoftmaxLoss(t *training, c float64) *softmaxLoss {
-	n, count := len(t.Y), problems(t.Classes)
+	n, count := len(t.Y), t.Problems()
 	l := &softmaxLoss{y: t.Y, c: c, step: 1, classes: len(t.Classes), parts: newParts(n, 960, 2)}
 	l.x, _ = shared(t, "with ones", func() (*mat.Dense, error) { return t.withOnes(), nil })
 	l.columns, _ = shared(t, "columns", func() (*mat.Dense, error) { return mat.DenseCopyOf(l.x.T()), nil })

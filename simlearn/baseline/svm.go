@@ -14,7 +14,6 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/hinge"
-	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 	"github.com/goodsim/goodsim/simlearn/internal/svm"
 )
@@ -48,13 +47,13 @@ func (s SVMSettings) Check() error {
 
 // Fit returns a [*LinearModel].
 func (s SVMSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	return fitWith(ctx, s, train, s.Scale, pace.PCA, s.fit)
+	return fitWith(ctx, s, train, s.Scale, s.fit)
 }
 
 func (s SVMSettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {
 	x := t.withOnes()
 	rows, _ := shared(t, "svm rows", func() (*svm.Rows, error) { return svm.New(x), nil })
-	solution, objectives := mat.NewDense(problems(t.Classes), len(t.Features)+1, nil), make([]float64, problems(t.Classes))
+	solution, objectives := mat.NewDense(t.Problems(), len(t.Features)+1, nil), make([]float64, t.Problems())
 	err := t.eachProblem(ctx, func(p int, y []float64, report func(float64)) (bool, error) {
 		w, converged, err := rows.Solve(ctx, y, s.C, report)
 		if err == nil {
@@ -76,7 +75,7 @@ type problemSolver func(problem int, y []float64, report func(share float64)) (c
 func (t *training) eachProblem(ctx context.Context, solve problemSolver) error {
 	const stepsEach = 10
 	var mu sync.Mutex
-	count, done, unfinished := problems(t.Classes), 0, 0
+	count, done, unfinished := t.Problems(), 0, 0
 	report := t.reporter(ctx, count*stepsEach+1)
 	report(0)
 	err := parallel.For(ctx, count, func(p int) error {
@@ -89,7 +88,7 @@ func (t *training) eachProblem(ctx context.Context, solve problemSolver) error {
 				report(done)
 			}
 		}
-		converged, err := solve(p, t.signs(p), func(share float64) { reach(int(share * (stepsEach - 1))) })
+		converged, err := solve(p, t.Signs(p), func(share float64) { reach(int(share * (stepsEach - 1))) })
 		if err != nil {
 			return err
 		}

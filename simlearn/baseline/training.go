@@ -18,6 +18,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/grid"
+	"github.com/goodsim/goodsim/simlearn/internal/lbfgs"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
@@ -49,14 +50,15 @@ type settings interface {
 	Check() error
 }
 
-// fitWith watches over a method's fit, and gives it the checked and scaled data.
-func fitWith(ctx context.Context, s settings, train *dataset.Data, scale dataset.Scale, remedy pace.Remedy,
+// fitWith watches over the fit of a method that takes no steps, and gives it the checked and scaled data.
+func fitWith(ctx context.Context, s settings, train *dataset.Data, scale dataset.Scale,
 	fit func(context.Context, *training) (simlearn.Model, error),
 ) (simlearn.Model, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	ctx, stop := watch(ctx, s.Name(), train, remedy)
+	_, features := train.Dims()
+	ctx, stop := pace.WatchSteadily(ctx, s.Name(), features, pace.PCA)
 	defer stop()
 	ctx, t, err := prepare(ctx, s, train, scale)
 	if err != nil {
@@ -113,6 +115,25 @@ func newTraining(train *dataset.Data, scale dataset.Scale) (training, error) {
 // The key is whatever else it depends on, and the result must not be changed.
 func shared[T any](t *training, key any, compute func() (T, error)) (T, error) {
 	return grid.Once(t.grid, [2]any{t.key, key}, compute)
+}
+
+// stoppedAt returns a copy of t for a model made now, while the fit may go on.
+func (t *training) stoppedAt(ctx context.Context, stop simlearn.Stop) *training {
+	copied := *t
+	copied.Notes, copied.stop = slices.Clone(t.Notes), stop
+	copied.used = func() string { return usage.Name(ctx, search.BackendOf(ctx)) }
+	copied.finish(stop != simlearn.MaxRounds)
+	return &copied
+}
+
+// descend takes one iteration of a search, which is the whole of a fit.
+func descend(ctx context.Context, problem lbfgs.Problem, s *lbfgs.State) (simlearn.Stop, error) {
+	err := problem.Step(ctx, s)
+	reportShare(ctx, s.Share)
+	if s.Converged {
+		return simlearn.Converged, err
+	}
+	return "", err
 }
 
 // finish records how a solver ended.

@@ -21,7 +21,7 @@ type triplets struct {
 	squares  []float64
 
 	targets [][]simlearn.Neighbor
-	impostors
+	*impostors
 }
 
 func newTriplets(x *mat.Dense, shape linalg.Map, y []int, targets [][]simlearn.Neighbor, mu float64) *triplets {
@@ -71,7 +71,7 @@ func (t *triplets) addRow(p *part, i int) {
 		margins[at], pulls[at], reach = 1+d, 1-t.mu, max(reach, 1+d)
 		p.value += (1 - t.mu) * d
 	}
-	for _, l := range t.lists[i] {
+	for _, l := range t.Lists[i] {
 		d, push := t.distance(i, int(l)), 0.0
 		if d >= reach {
 			continue

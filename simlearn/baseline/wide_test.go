@@ -60,7 +60,7 @@ func (c wideCase) data() *dataset.Data { return waves(c.Shape[0], c.Shape[1], c.
 func TestLinearModelsOnWideRowsAgreeWithScikitLearn(t *testing.T) {
 	for learner, count := range map[simlearn.Learner]int{Logistic(): 3, SVM(): 2} {
 		for _, c := range wideCases(t, learner.Name(), count) {
-			model := fit(t, learner, c.data())
+			model := fitOn(t, learner, c.data())
 			if got := model.Objective(); !(math.Abs(got-c.Objective) <= 2e-6*c.Objective) || model.Stop() != simlearn.Converged {
 				t.Errorf("%s on %v: the objective is %v, want %v; %v", c.Method, c.Shape, got, c.Objective, model.Stop())
 			}
@@ -73,7 +73,7 @@ func TestLogisticRegressionOnWideRowsDoesNotMindTheirUnits(t *testing.T) {
 	data := waves(900, 80, 3)
 	unit := func(j int) float64 { return math.Pow(10, float64(j%7-3)) * float64(min(j, 1)) } // the first is constant
 	data.X.Apply(func(_, j int, value float64) float64 { return 5 + value*unit(j) }, data.X)
-	model := fit(t, with(Logistic(), `{"scale": "none", "max_rounds": 60, "tolerance": 1e-10}`), data).(*LinearModel)
+	model := fitOn(t, with(Logistic(), `{"scale": "none", "max_rounds": 60, "tolerance": 1e-10}`), data).(*LinearModel)
 	residuals := mat.DenseCopyOf(Must(model.Scores(data)))
 	for i, class := range data.Y {
 		row := residuals.RawRowView(i)
@@ -102,7 +102,7 @@ func TestNCAWithARankHasScikitLearnsLossGradientAndStart(t *testing.T) {
 			t.Errorf("%v: the loss is %v, want %v, or the gradient differs", c.Shape, got, c.Objective)
 		}
 		// Under a huge λ the map stays at its start.
-		a := mat.DenseCopyOf(fit(t, lowRank(with(NCA(), `{"lambda": 1e12}`), c.Rank), c.data()).A())
+		a := mat.DenseCopyOf(fitOn(t, lowRank(with(NCA(), `{"lambda": 1e12}`), c.Rank), c.data()).A())
 		a.Scale(float64(c.Rank)/a.Trace(), a)
 		if off := gap(a, Must(linalg.Gram(t.Context(), Dense(c.Axes)))); !(off < 1e-6) {
 			t.Errorf("%v: the start is off the principal axes by %v", c.Shape, off)
@@ -124,9 +124,9 @@ func TestALowRankIsLearnedOverAllFeaturesAndComesBestFirst(t *testing.T) {
 	}
 	split := Must(data.Split(dataset.Holdout(0.5)))
 	accuracy := func(model simlearn.Model) float64 { return Must(simlearn.Accuracy(t.Context(), model, split.Test)) }
-	unlearned := accuracy(fit(t, lowRank(with(NCA(), `{"lambda": 1e12}`), rank), split.Train))
+	unlearned := accuracy(fitOn(t, lowRank(with(NCA(), `{"lambda": 1e12}`), rank), split.Train))
 	for _, learner := range []simlearn.Learner{LMNN(), NCA()} {
-		model := fit(t, lowRank(learner, rank), split.Train).(*MetricModel)
+		model := fitOn(t, lowRank(learner, rank), split.Train).(*MetricModel)
 		if got := accuracy(model); got < 0.9 || unlearned > 0.7 {
 			t.Errorf("%s: the accuracy is %v, and that of the principal components %v", learner.Name(), got, unlearned)
 		}
@@ -139,7 +139,7 @@ func TestALowRankIsLearnedOverAllFeaturesAndComesBestFirst(t *testing.T) {
 
 func TestLMNNOfFullRankReachesTheOptimumOfTheSquareMap(t *testing.T) {
 	data := oracleData()["three"]
-	got, want := fit(t, lowRank(LMNN(), len(data.Features)), data).Objective(), fit(t, LMNN(), data).Objective()
+	got, want := fitOn(t, lowRank(LMNN(), len(data.Features)), data).Objective(), fitOn(t, LMNN(), data).Objective()
 	if math.Abs(got-want) > 1e-3*want {
 		t.Errorf("the objective is %v, want %v", got, want)
 	}
@@ -148,7 +148,7 @@ func TestLMNNOfFullRankReachesTheOptimumOfTheSquareMap(t *testing.T) {
 func TestARankIsCutToWhatTheDataHas(t *testing.T) {
 	for note, data := range map[string]*dataset.Data{"only 5 features": clouds(1, 20, 5, 2, 1), "only 5 labeled rows": clouds(1, 5, 20, 2, 1)} {
 		for _, learner := range []simlearn.Learner{LMNN(), NCA()} {
-			model := fit(t, lowRank(learner, math.MaxInt), data).(*MetricModel)
+			model := fitOn(t, lowRank(learner, math.MaxInt), data).(*MetricModel)
 			_, columns := Must(model.Transform(data)).Dims()
 			if notes := strings.Join(model.Info().Notes, ""); columns != 5 || !strings.Contains(notes, note) {
 				t.Errorf("%s gives %d columns, with the notes %q", learner.Name(), columns, notes)

@@ -119,14 +119,13 @@ func placesOf(quiet context.Context, jobs []job) []*place {
 	for i, j := range jobs {
 		// A user's learner gets rows of its own, so that it cannot spoil another's by scaling them in place.
 		base, _ := untuned(j.learner)
-		isOurs := kindOf(base) != ""
-		if places[i] = shared[key{j.data, j.Split}]; places[i] == nil || !isOurs {
+		if places[i] = shared[key{j.data, j.Split}]; places[i] == nil || !isOurs(base) {
 			places[i] = &place{ctx: quiet, split: sync.OnceValues(func() (*dataset.Split, error) { return j.Split.split(j.data) })}
 			if j.Search {
 				// A grid that names no learners: fits reuse equal work, but none can start from another's answer.
 				places[i].ctx = grid.With(quiet, nil)
 			}
-			if isOurs {
+			if isOurs(base) {
 				shared[key{j.data, j.Split}] = places[i]
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+
+	"github.com/goodsim/goodsim/internal/registry"
 )
 
 type cacheKey struct{}
@@ -30,6 +32,9 @@ func (c trialCache) remember(j job, run func() outcome) outcome {
 		return run()
 	}
 	id, isPlain := j.id()
+	if spec, _ := j.spec(); registry.IsOwn(spec.Kind) && spec.Code == "" {
+		return run() // an edit to the learner would go unseen
+	}
 	if !isPlain {
 		return run()
 	}

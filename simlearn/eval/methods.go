@@ -1,11 +1,11 @@
 package eval
 
 import (
-	"encoding"
 	"fmt"
 	"os"
 	"strings"
 
+	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/baseline"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
@@ -13,37 +13,40 @@ import (
 	"github.com/goodsim/goodsim/simlearn/sila"
 )
 
-// presets is the one table of methods. Each is known by its Name.
-func presets() []simlearn.Learner {
+// kind is a type of settings, with the name that saved results and trial ids give it for good.
+type kind struct {
+	name    string
+	presets []simlearn.Learner // each is known by its Name
+}
+
+// kinds is the one table of methods.
+func kinds() []kind {
+	of := func(name string, presets ...simlearn.Learner) kind { return kind{name, presets} }
 	knn := baseline.KNN(3)
 	knn.Label = "knn"
-	return []simlearn.Learner{
-		jsl.Default(), jsl.Paper15(), jsl.PaperAll(), jsl.BBS(),
-		baseline.SLLC(), baseline.SVM(), baseline.Logistic(), knn,
-		baseline.ITML(), baseline.LMNN(), baseline.LMNNDiagonal(), baseline.LRML(), baseline.NCA(),
-		sila.Default(), sila.Paper(), sila.Adaptive(), sila.ESiLA(), sila.GCosLA(), sila.OASIS(),
+	return []kind{
+		of("jsl", jsl.Default(), jsl.Paper15(), jsl.PaperAll(), jsl.BBS()),
+		of("sllc", baseline.SLLC()),
+		of("svm", baseline.SVM()),
+		of("logistic", baseline.Logistic()),
+		of("knn", knn),
+		of("itml", baseline.ITML()),
+		of("lmnn", baseline.LMNN(), baseline.LMNNDiagonal()),
+		of("lrml", baseline.LRML()),
+		of("nca", baseline.NCA()),
+		of("sila", sila.Default(), sila.Paper()),
+		of("sila-adaptive", sila.Adaptive()),
+		of("esila", sila.ESiLA()),
+		of("gcosla", sila.GCosLA()),
+		of("oasis", sila.OASIS()),
 	}
 }
 
-type loadableModel interface {
-	simlearn.Model
-	encoding.BinaryUnmarshaler
-}
-
-// emptyModels is the one table of saved models, by the kind that their files state.
-func emptyModels() map[string]loadableModel {
-	return map[string]loadableModel{
-		"jsl model":           &jsl.Model{},
-		"linear model":        &baseline.LinearModel{},
-		"sllc model":          &baseline.SLLCModel{},
-		"metric model":        &baseline.MetricModel{},
-		"knn model":           &baseline.KNNModel{},
-		"sila model":          &sila.Model{},
-		"oasis model":         &sila.Model{},
-		"sila psd model":      &sila.PSDModel{},
-		"sila low-rank model": &sila.PSDModel{},
-		pcaKind:               &PCAModel{},
+func presets() (all []simlearn.Learner) {
+	for _, k := range kinds() {
+		all = append(all, k.presets...)
 	}
+	return all
 }
 
 // Methods returns the names that [Method] knows.
@@ -80,11 +83,12 @@ func LoadModel(path string) (simlearn.Model, error) {
 
 func readModel(content []byte) (simlearn.Model, error) {
 	file := archive.Open(content)
-	model, known := emptyModels()[file.Kind()]
-	if known {
-		file.Fail(model.UnmarshalBinary(content))
-	} else {
+	empty, known := registry.Models[file.Kind()]
+	if !known {
 		file.Fail(fmt.Errorf("the file holds a %s, which is no model that this goodsim knows", file.Kind()))
+		return nil, file.Err()
 	}
-	return model, file.Err()
+	model := empty()
+	file.Fail(model.UnmarshalBinary(content))
+	return model.(simlearn.Model), file.Err()
 }

@@ -1,31 +1,27 @@
 package eval
 
 import (
-	"context"
 	"encoding"
-	"errors"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"reflect"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 	"github.com/goodsim/goodsim/simlearn/jsl"
-	"github.com/goodsim/goodsim/simlearn/search"
 	"github.com/goodsim/goodsim/simlearn/sila"
 )
 
-// Every method in the table meets every check, so a new method needs no line here.
+// Every method in the table meets every check, so a new method needs no line here. Package fittest has those that suit any learner.
 func TestEveryMethod(t *testing.T) {
 	for _, c := range []struct {
 		name  string
@@ -42,10 +38,6 @@ func TestEveryMethod(t *testing.T) {
 		{"invalid settings", namesAnInvalidSetting},
 		{"many rows", makesNoMatrixOfAllPairs},
 		{"many features", keepsToTheMatrixLimit},
-		{"threads", fitsTheSameOnOneThreadAndEight},
-		{"cancel", stopsWhenCancelled},
-		{"saved model", predictsTheSameOnceLoaded},
-		{"saved run", continuesTheSameOnceLoaded},
 		{"grid", isPlainDataWithAGridThatWorks},
 	} {
 		for _, learner := range presets() {
@@ -146,7 +138,7 @@ func makesNoMatrixOfAllPairs(t *testing.T, learner simlearn.Learner) {
 	for _, c := range cases {
 		train := Must(twoBlobs(c.rows, 2).Split(dataset.Plan{Labels: c.labels})).Train
 		peak := peakBytes(func() { Must(Must(brief(learner).Fit(t.Context(), train)).Predict(t.Context(), train)) })
-		if peak > min(8*c.rows*c.rows, 1<<30) {
+		if peak > min(3*c.rows*c.rows, 1<<29) { // even in float32, all pairs would take more
 			t.Errorf("%d rows took %d MB", c.rows, peak>>20)
 		}
 	}
@@ -163,95 +155,6 @@ func keepsToTheMatrixLimit(t *testing.T, learner simlearn.Learner) {
 	}
 }
 
-func fitsTheSameOnOneThreadAndEight(t *testing.T, learner simlearn.Learner) {
-	train := Must(Must(dataset.Waveform(int(Cases(600)), 1)).Split(dataset.Plan{Labels: int(Cases(50))})).Train
-	untouched := train.Fingerprint()
-	fitted := func(threads int) []byte {
-		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(threads))
-		return saved(Must(having(learner, "batches", 10).Fit(t.Context(), train)))
-	}
-	if !slices.Equal(fitted(1), fitted(8)) || train.Fingerprint() != untouched {
-		t.Error("the models differ, or the data was changed")
-	}
-}
-
-func stopsWhenCancelled(t *testing.T, learner simlearn.Learner) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	data := twoBlobs(40, 3)
-	model, err := learner.Fit(ctx, data)
-	if err == nil { // it leaves its work until it predicts
-		_, err = model.Predict(ctx, data)
-	}
-	if !errors.Is(err, context.Canceled) {
-		t.Errorf("got the error %v", err)
-	}
-}
-
-func predictsTheSameOnceLoaded(t *testing.T, learner simlearn.Learner) {
-	split := Must(Must(dataset.Load("wine")).Split(dataset.Plan{Test: 0.5, Labels: 10}))
-	// The columns come reversed, and with one more.
-	other := edited(twoBlobs(len(split.TestRows), 14), func(i, j int, _ float64) float64 { return split.Test.At(i, max(0, 12-j)) })
-	other.Features = slices.Concat([]string{"extra"}, split.Test.Features)
-	slices.Reverse(other.Features)
-	model, path := Must(learner.Fit(t.Context(), split.Train)), filepath.Join(t.TempDir(), "model")
-	Must(0, simlearn.Save(path, model))
-	loaded := Must(LoadModel(path))
-	if !slices.Equal(Must(loaded.Predict(t.Context(), other)), Must(model.Predict(t.Context(), split.Test.X))) {
-		t.Error("the predictions differ")
-	}
-	if info := infoOf(loaded); !reflect.DeepEqual(info, infoOf(model)) || info.Method != learner.Name() || !strings.HasPrefix(info.Backend, search.CPU().Name()) {
-		t.Errorf("it describes itself as %+v", info)
-	}
-	content := Must(os.ReadFile(path))
-	if !slices.Equal(saved(loaded), content) {
-		t.Error("saving the loaded model gives another file")
-	}
-	Must(0, os.WriteFile(path, content[:len(content)-1], 0o644))
-	WantErrors(t, map[string]error{"cut short": ErrorOf(LoadModel(path))})
-}
-
-// anyRun is what runs have in common, whatever their snapshots.
-type anyRun interface {
-	Advance(ctx context.Context, step int) error
-	Steps() int
-	encoding.BinaryUnmarshaler
-}
-
-func continuesTheSameOnceLoaded(t *testing.T, learner simlearn.Learner) {
-	if !reflect.ValueOf(learner).MethodByName("Start").IsValid() {
-		return // it fits in one go
-	}
-	data, path := Must(dataset.Load("ionosphere")), filepath.Join(t.TempDir(), "run")
-	start := func(learner simlearn.Learner, labels int) anyRun {
-		split := Must(data.Split(dataset.FewLabels(labels)))
-		return reflect.ValueOf(learner).MethodByName("Start").Call([]reflect.Value{reflect.ValueOf(split)})[0].Interface().(anyRun)
-	}
-	for _, unit := range []int{1, 17} {
-		unbroken, first, second := start(learner, 20), start(learner, 20), start(learner, 20)
-		Must(0, errors.Join(
-			simlearn.Save(path, first), simlearn.Load(path, second),
-			unbroken.Advance(t.Context(), 6*unit), first.Advance(t.Context(), 3*unit),
-			simlearn.Save(path, first), simlearn.Load(path, second),
-		))
-		if second.Steps() != first.Steps() || first.Steps() == 0 || second.Advance(t.Context(), 6*unit) != nil || !slices.Equal(saved(second), saved(unbroken)) {
-			t.Errorf("%d steps, a save, a load and as many more differ from %d", 3*unit, 6*unit)
-		}
-	}
-	WantErrors(t, map[string]error{
-		"other settings":    simlearn.Load(path, start(Must(Set(learner, "scale", "row")), 20)),
-		"other data":        simlearn.Load(path, start(learner, 19)),
-		"which is no model": ErrorOf(LoadModel(path)),
-		"run, not a jsl":    simlearn.Load(path, &jsl.Model{}),
-	})
-}
-
-func TestARunWithCachedImpostorsContinuesTheSameOnceLoaded(t *testing.T) {
-	cached := sila.Default()
-	cached.Cached, cached.Form = 5, simlearn.Diagonal
-	continuesTheSameOnceLoaded(t, cached)
-}
-
 func isPlainDataWithAGridThatWorks(t *testing.T, learner simlearn.Learner) {
 	if _, isPlain := specOf(Tuned(learner)); !isPlain || !reflect.DeepEqual(Must(Method(learner.Name())), learner) {
 		t.Error("it cannot be rebuilt from its name and settings")
@@ -261,17 +164,32 @@ func isPlainDataWithAGridThatWorks(t *testing.T, learner simlearn.Learner) {
 	}
 }
 
-func TestTheTableHasEveryName(t *testing.T) {
-	const want = "jsl jsl-15 jsl-all bbs sllc svm logistic knn itml lmnn lmnn-diag lrml nca sila sila-paper sila-adaptive esila gcosla oasis"
-	if got := strings.Join(Methods(), " "); got != want {
-		t.Errorf("got %s", got)
-	}
-}
-
 func TestAnEmptyModelOfEachKindSaysSo(t *testing.T) {
 	for kind, model := range emptyModels() {
 		if _, err := model.Predict(t.Context(), twoBlobs(4, 2)); !strings.Contains(fmt.Sprint(err), "the model is empty") {
 			t.Errorf("%s: %v", kind, err)
 		}
 	}
+}
+
+func emptyModels() map[string]loadable {
+	models := map[string]loadable{}
+	for kind, empty := range registry.Models {
+		models[kind] = empty().(loadable)
+	}
+	return models
+}
+
+type loadable interface {
+	simlearn.Model
+	encoding.BinaryUnmarshaler
+}
+
+func TestARunsFileIsNoModel(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "run")
+	Must(0, simlearn.Save(path, Must(sila.Default().Start(&dataset.Split{Train: twoBlobs(10, 2)}))))
+	WantErrors(t, map[string]error{
+		"which is no model": ErrorOf(LoadModel(path)),
+		"run, not a jsl":    simlearn.Load(path, &jsl.Model{}),
+	})
 }

@@ -59,7 +59,7 @@ func (r reduced) Grid() []simlearn.Axis { return ownGrid(r.base) }
 
 func (r reduced) Check() error {
 	err := check.Between(pcaSetting, r.Components, 1, math.MaxInt)
-	if settings, checks := r.base.(interface{ Check() error }); checks {
+	if settings, checks := r.base.(simlearn.Checker); checks {
 		err = cmp.Or(err, settings.Check())
 	}
 	return err
@@ -81,7 +81,7 @@ func (r reduced) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, 
 	}
 	g := grid.Of(ctx)
 	p, err := grid.Once(g, key{g.Identify(train), r.Components}, func() (projection, error) { return r.project(ctx, train) })
-	if err == nil && kindOf(r.base) == "" { // a user's learner may change its rows, which a grid shares
+	if err == nil && !isOurs(r.base) { // a user's learner may change its rows, which a grid shares
 		p.train, err = p.pca.Apply(ctx, train)
 	}
 	if err != nil {
@@ -107,9 +107,9 @@ func (r reduced) project(ctx context.Context, train *dataset.Data) (p projection
 }
 
 // combinerOf returns what combines the models of a learner's grid, if anything does.
-func combinerOf(learner simlearn.Learner) (c combiner, combines bool) {
+func combinerOf(learner simlearn.Learner) (c simlearn.Combiner, combines bool) {
 	base, components := unreduced(learner)
-	c, combines = base.(combiner)
+	c, combines = base.(simlearn.Combiner)
 	if combines && components != 0 {
 		c = reducedCombiner{c}
 	}
@@ -117,7 +117,7 @@ func combinerOf(learner simlearn.Learner) (c combiner, combines bool) {
 }
 
 // reducedCombiner combines models that lie behind one PCA. Of models behind several, the best is kept.
-type reducedCombiner struct{ base combiner }
+type reducedCombiner struct{ base simlearn.Combiner }
 
 func (c reducedCombiner) Combine(models []simlearn.Model, accuracies []float64) (simlearn.Model, error) {
 	combined := *models[0].(*PCAModel)

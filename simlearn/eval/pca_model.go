@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/internal/doubt"
+	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
@@ -45,7 +46,7 @@ func (m *PCAModel) Info() simlearn.Info {
 		return simlearn.Info{}
 	}
 	info := m.info
-	if described, hasInfo := m.inner.(interface{ Info() simlearn.Info }); hasInfo {
+	if described, hasInfo := m.inner.(simlearn.DescribedModel); hasInfo {
 		info = described.Info()
 	}
 	kept := fmt.Sprintf("a PCA comes first, and its %d components keep %.1f%% of the variance", len(m.pca.Shares), 100*floats.Sum(m.pca.Shares))
@@ -161,10 +162,12 @@ func (m *PCAModel) UnmarshalBinary(content []byte) error {
 	if err != nil {
 		return fmt.Errorf("the model behind its PCA: %w", err)
 	}
-	described, hasInfo := inner.(interface{ Info() simlearn.Info })
+	described, hasInfo := inner.(simlearn.DescribedModel)
 	if file.Require(hasInfo && len(described.Info().Features) == count, "its components and its inner model disagree") {
 		pca := dataset.PCA{Features: meta.Features, Center: meta.Center, Axes: mat.NewDense(count, features, axes), Shares: meta.Shares, Notes: meta.Notes}
 		*m = PCAModel{meta.Info, &pca, inner}
 	}
 	return file.Err()
 }
+
+func init() { registry.AddModel[PCAModel](pcaKind) }

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -19,8 +20,10 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/fit"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
+	"github.com/goodsim/goodsim/simlearn/search"
 )
 
 // runPython runs the first Python that has NumPy, on the PATH or among goodsim's own environments.
@@ -56,9 +59,36 @@ func everySavedForm() []simlearn.Learner {
 		}
 		learners = append(learners, learner)
 	}
+	learners = append(learners, kitModel("a"), kitModel("l"), kitModel("rules"))
 	blended := Must(Set(Must(Method("jsl")), "blend", 1))
 	learners = append(learners, PCA(3, Must(Method("logistic"))), PCA(2, Must(Method("sila"))))
 	return append(learners, Tuned(blended, Over("shape", "none", "whiten", "rank+isolation")))
+}
+
+// kitModel makes one of package fit's classifiers, of random matrices.
+type kitModel string
+
+func (k kitModel) Name() string { return "kit-" + string(k) }
+
+func (k kitModel) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
+	rows, random := Must(fit.Prepare(k.Name(), train, dataset.ScaleStandard)), rand.New(rand.NewPCG(3, 3))
+	d := len(train.Features)
+	switch k {
+	case "a":
+		return rows.KNN(ctx, fit.Neighbors{K: 3, Measure: simlearn.Dice, A: Gaussian(random, d, d)})
+	case "l":
+		return rows.KNN(ctx, fit.Neighbors{K: 2, Measure: simlearn.Euclidean, L: Gaussian(random, 4, d)})
+	}
+	kernels := []search.Kernel{
+		{Measure: simlearn.Gaussian, Variance: 9, A: mat.NewDiagDense(d, slices.Repeat([]float64{0.5}, d))},
+		{Measure: simlearn.Bilinear, A: Gaussian(random, d, d)},
+		{Measure: simlearn.Cosine},
+	}
+	var rules []fit.Rule
+	for problem, signs := range rows.Problems() {
+		rules = append(rules, fit.Rule{Kernel: kernels[problem], Landmarks: rows.X, Alpha: signs, Bias: 0.1})
+	}
+	return rows.OneVsRest(ctx, rules)
 }
 
 func TestPythonAloneReproducesThePredictions(t *testing.T) {

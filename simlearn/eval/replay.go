@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/grid"
@@ -37,6 +38,9 @@ func Replay(ctx context.Context, data *dataset.Data, plan []byte) (*Search, erro
 		return nil, errors.New("the data is not the one that the plan was made for")
 	}
 	learner, err := p.Learner.learner()
+	if _, isUnknown := errors.AsType[registry.UnknownLearner](err); isUnknown {
+		return nil, err
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the plan is damaged: %w", err)
 	}
@@ -55,7 +59,8 @@ func (b *batch) runBy(ctx context.Context, runner grid.Runner, learner simlearn.
 		ids[i], isPlain = b.jobs[i].id()
 	}
 	if !isPlain {
-		return fmt.Errorf("%s cannot go to another process: a sweep takes goodsim's own methods with finite settings, and no code of yours; run this search here", learner.Name())
+		return fmt.Errorf("%s cannot go to another process: a sweep takes goodsim's methods and those given to fit.Register, "+
+			"with settings that JSON can hold; run this search here", learner.Name())
 	}
 	plan, err := json.Marshal(searchPlan{planVersion, first.fingerprint(), first.results.Protocol, spec, plainAxes(axes), draws})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/goodsim/goodsim/internal/doubt"
+	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 )
@@ -93,7 +94,8 @@ func marshalResult(kind string, result any) ([]byte, error) {
 		case span:
 			return value
 		case simlearn.Learner:
-			if spec, isPlain := specOf(value); isPlain {
+			// A file must open without the user's code.
+			if spec, isPlain := specOf(value); isPlain && !registry.IsOwn(spec.Kind) {
 				return spec
 			}
 			return nil

@@ -118,8 +118,8 @@ func runSearch(ctx context.Context, data *dataset.Data, protocol Protocol, learn
 		return nil, errors.New("a search takes one number or share of labels; run one for each")
 	}
 	name := learner.Name()
-	if base, _ := untuned(learner); slices.ContainsFunc(candidates, func(c candidate) bool { return c.learner.Name() != name }) {
-		name = cmp.Or(kindOf(base), name) // a search over k is not one of 3NN
+	if base, _ := untuned(learner); isOurs(base) && slices.ContainsFunc(candidates, func(c candidate) bool { return c.learner.Name() != name }) {
+		name = kindOf(base) // a search over k is not one of 3NN
 	}
 	s := &Search{Axes: axes, Random: draws > 0, Cells: make([]Cell, len(candidates))}
 	entries := make([]*entry, len(candidates))

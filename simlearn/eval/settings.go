@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/goodsim/goodsim/internal/settings"
 	"github.com/goodsim/goodsim/simlearn"
 )
 
@@ -17,18 +16,20 @@ type Setting struct {
 	Value any
 }
 
-// Settings returns what [Set] can change: the exported fields of a struct, by
-// their JSON names or else in lower case.
+// Settings returns what [Set] can change: the exported fields of a struct and of those that it
+// embeds, by their JSON names or else in lower case. The learner may be a pointer to the struct.
 func Settings(learner simlearn.Learner) []Setting {
-	var settings []Setting
+	var list []Setting
 	learner, _ = untuned(learner)
 	if r, isReduced := learner.(reduced); isReduced {
 		return append(Settings(r.base), Setting{pcaSetting, r.Components})
 	}
-	for _, field := range settingFields(learner) {
-		settings = append(settings, Setting{field.name, reflect.ValueOf(learner).FieldByIndex(field.Index).Interface()})
+	for _, field := range settings.Fields(learner) {
+		if field.Setting != "-" {
+			list = append(list, Setting{field.Setting, field.Of(learner)})
+		}
 	}
-	return settings
+	return list
 }
 
 func settingOf(learner simlearn.Learner, name string) (value any, found bool) {
@@ -48,39 +49,6 @@ func settingsText(settings []Setting) string {
 	return strings.Join(texts, " ")
 }
 
-type settingField struct {
-	name string
-	reflect.StructField
-}
-
-// knownFields holds the fields of each type of learner, since a grid asks for them thousands of times.
-var knownFields sync.Map
-
-// settingFields returns a list that must not be changed.
-func settingFields(learner simlearn.Learner) (fields []settingField) {
-	t := reflect.TypeOf(learner)
-	if t == nil || t.Kind() != reflect.Struct {
-		return nil
-	}
-	if known, isKnown := knownFields.Load(t); isKnown {
-		return known.([]settingField)
-	}
-	for field := range t.Fields() {
-		if field.IsExported() && settingName(field) != "-" {
-			fields = append(fields, settingField{settingName(field), field})
-		}
-	}
-	knownFields.Store(t, fields)
-	return fields
-}
-
-func settingName(field reflect.StructField) string {
-	if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-		return name
-	}
-	return strings.ToLower(field.Name)
-}
-
 // Set returns a copy of a learner with one setting changed. The value may be text.
 // A [Tuned] learner goes on tuning its other settings.
 func Set(learner simlearn.Learner, setting string, value any) (simlearn.Learner, error) {
@@ -95,62 +63,22 @@ func Set(learner simlearn.Learner, setting string, value any) (simlearn.Learner,
 		base, err := Set(r.base, setting, value)
 		return PCA(r.Components, base), err
 	}
-	for _, field := range settingFields(learner) {
-		if !strings.EqualFold(field.name, setting) {
-			continue
+	field, found := settings.Find(learner, setting)
+	if !found || field.Setting == "-" || !strings.EqualFold(field.Setting, setting) {
+		var names []string
+		for _, s := range Settings(learner) {
+			names = append(names, s.Name)
 		}
-		if _, isSimilarity := value.(simlearn.Similarity); isSimilarity && field.Type.Kind() == reflect.String {
-			return nil, fmt.Errorf("%s takes a name, and not a %T; jsl.BBSWith makes a learner of a similarity of your own", setting, value)
-		}
-		changed := reflect.New(reflect.TypeOf(learner)).Elem()
-		changed.Set(reflect.ValueOf(learner))
-		if kind := assign(changed.FieldByIndex(field.Index), value); kind != "" {
-			return nil, fmt.Errorf("%s is %q; it must be %s", setting, fmt.Sprint(value), kind)
-		}
-		return changed.Interface().(simlearn.Learner), nil
+		return nil, fmt.Errorf("%s has no setting %q; its settings are %s", learner.Name(), setting, strings.Join(names, ", "))
 	}
-	var names []string
-	for _, field := range settingFields(learner) {
-		names = append(names, field.name)
+	if _, isSimilarity := value.(simlearn.Similarity); isSimilarity && field.Type.Kind() == reflect.String {
+		return nil, fmt.Errorf("%s takes a name, and not a %T; jsl.BBSWith makes a learner of a similarity of your own", setting, value)
 	}
-	return nil, fmt.Errorf("%s has no setting %q; its settings are %s", learner.Name(), setting, strings.Join(names, ", "))
-}
-
-// assign stores a value in a field. If it does not fit, assign says what would.
-func assign(field reflect.Value, value any) (wanted string) {
-	if value != nil && reflect.TypeOf(value).AssignableTo(field.Type()) {
-		field.Set(reflect.ValueOf(value))
-		return ""
+	changed, err := field.With(learner, value)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", setting, err)
 	}
-	switch text := strings.TrimSpace(fmt.Sprint(value)); {
-	case field.Kind() == reflect.String && field.Type().PkgPath() != "":
-		field.SetString(strings.ToLower(text)) // a named choice, such as a norm
-	case field.Kind() == reflect.String:
-		field.SetString(text)
-	case field.Kind() == reflect.Bool:
-		flag, err := strconv.ParseBool(text)
-		if field.SetBool(flag); err != nil {
-			return "true or false"
-		}
-	case field.CanInt():
-		number, err := strconv.ParseInt(text, 10, field.Type().Bits())
-		if field.SetInt(number); err != nil {
-			return "a whole number"
-		}
-	case field.CanUint():
-		number, err := strconv.ParseUint(text, 10, field.Type().Bits())
-		if field.SetUint(number); err != nil {
-			return "a whole number, at least 0"
-		}
-	case field.CanFloat():
-		number, err := strconv.ParseFloat(text, 64)
-		if field.SetFloat(number); err != nil {
-			return "a number"
-		}
-	default:
-		return "a " + field.Type().String()
-	}
-	return ""
+	return changed.(simlearn.Learner), nil
 }
 
 // typed returns a value as the learner's setting holds it, so that a search has the

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
 )
 
@@ -23,23 +24,46 @@ func (j job) id() (id string, isPlain bool) {
 	return fmt.Sprintf("%x", sha256.Sum256(identity)), err == nil
 }
 
-// learnerSpec is one of goodsim's learners as plain data.
+// learnerSpec is a learner as plain data: one of goodsim's, or one that was given to fit.Register.
 type learnerSpec struct {
-	Kind     string          `json:"kind"` // the first method whose settings are of this type
+	Kind     string          `json:"kind"`
+	Code     string          `json:"code,omitempty"` // a hash of the source of a notebook's own learner
 	Settings json.RawMessage `json:"settings"`
 	Tune     []plainAxis     `json:"tune,omitempty"`
 	PCA      *int            `json:"pca,omitempty"`
 }
 
-// kindOf names the first method whose settings are of the learner's type, if there is one.
+// kindOf names the learner's type, if that is known.
 func kindOf(learner simlearn.Learner) string {
 	learner, _ = unreduced(learner)
-	for _, preset := range presets() {
-		if reflect.TypeOf(preset) == reflect.TypeOf(learner) {
-			return preset.Name()
+	for _, k := range kinds() {
+		if reflect.TypeOf(k.presets[0]) == reflect.TypeOf(learner) {
+			return k.name
 		}
 	}
-	return ""
+	return registry.KindOf(reflect.TypeOf(learner))
+}
+
+// isOurs tells goodsim's own methods, which can be trusted to leave their rows alone.
+func isOurs(learner simlearn.Learner) bool {
+	kind := kindOf(learner)
+	return kind != "" && !registry.IsOwn(kind)
+}
+
+// typeOfKind undoes kindOf.
+func typeOfKind(name string) (reflect.Type, error) {
+	for _, k := range kinds() {
+		if k.name == name {
+			return reflect.TypeOf(k.presets[0]), nil
+		}
+	}
+	if t := registry.Learner(name); t != nil {
+		return t, nil
+	}
+	if registry.IsOwn(name) {
+		return nil, registry.UnknownLearner{Kind: name}
+	}
+	return nil, fmt.Errorf("there is no method %q", name)
 }
 
 // specOf reports whether the spec says all there is to say: a function among the settings would be lost.
@@ -51,6 +75,9 @@ func specOf(learner simlearn.Learner) (spec learnerSpec, isPlain bool) {
 	settings := base
 	if r, isReduced := base.(reduced); isReduced {
 		settings, spec.PCA = r.base, &r.Components
+	}
+	if registry.IsOwn(spec.Kind) {
+		spec.Code = registry.CodeOf(reflect.TypeOf(settings))
 	}
 	spec.Settings, _ = json.Marshal(settings) // what cannot be written fails to be read below
 	rebuilt, err := spec.learner()
@@ -68,11 +95,11 @@ func specOf(learner simlearn.Learner) (spec learnerSpec, isPlain bool) {
 }
 
 func (s learnerSpec) learner() (simlearn.Learner, error) {
-	preset, err := Method(s.Kind)
+	t, err := typeOfKind(s.Kind)
 	if err != nil {
 		return nil, err
 	}
-	settings := reflect.New(reflect.TypeOf(preset))
+	settings := reflect.New(t)
 	if err := json.Unmarshal(s.Settings, settings.Interface()); err != nil {
 		return nil, err
 	}

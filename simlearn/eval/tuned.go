@@ -22,12 +22,8 @@ var errNoLearner = errors.New("a learner is nil")
 // A comparison tunes it on the validation rows. Where there are none, as in a plain
 // Fit, it tunes by five-fold cross-validation inside the labeled rows.
 //
-// A learner can make more of the grid than its best model, with the method
-//
-//	Combine(models []simlearn.Model, accuracies []float64) (simlearn.Model, error)
-//
-// It gets the combinations that did not fail, in order and fitted on the training
-// rows, with the scores that tuning gave them. A nil model means to keep the best.
+// A [simlearn.Combiner] makes more of the grid than its best model. The fits of a grid on the same rows
+// share, through their context, the work that they have in common.
 func Tuned(learner simlearn.Learner, axes ...simlearn.Axis) simlearn.Learner {
 	if len(axes) == 0 {
 		axes = ownGrid(learner)
@@ -36,7 +32,7 @@ func Tuned(learner simlearn.Learner, axes ...simlearn.Axis) simlearn.Learner {
 }
 
 func ownGrid(learner simlearn.Learner) []simlearn.Axis {
-	if withGrid, ok := learner.(interface{ Grid() []simlearn.Axis }); ok {
+	if withGrid, ok := learner.(simlearn.Tunable); ok {
 		return withGrid.Grid()
 	}
 	return nil
@@ -60,10 +56,6 @@ func untuned(learner simlearn.Learner) (simlearn.Learner, []simlearn.Axis) {
 type tuned struct {
 	base simlearn.Learner
 	axes []simlearn.Axis
-}
-
-type combiner interface {
-	Combine(models []simlearn.Model, accuracies []float64) (simlearn.Model, error)
 }
 
 func (t tuned) Name() string { return t.base.Name() }

@@ -45,12 +45,7 @@ func (r *Run) model(step int) *Model {
 		m.a, m.alpha = append(m.a, s.a), append(m.alpha, s.alpha)
 		m.meta.Objective += s.objective
 	}
-	seen := make([]bool, len(r.train.Classes))
-	for _, class := range r.train.Y {
-		if !seen[class] {
-			m.meta.TieOrder, seen[class] = append(m.meta.TieOrder, class), true
-		}
-	}
+	m.meta.TieOrder = r.train.TieOrder()
 	if note := r.landmarksNote(); note != "" {
 		m.meta.Notes = append(m.meta.Notes, note)
 	}
@@ -186,19 +181,4 @@ func (m *Model) Predict(ctx context.Context, rows mat.Matrix) ([]string, error) 
 	return m.meta.Names(m.winners(scores)), nil
 }
 
-func (m *Model) winners(scores *mat.Dense) []int {
-	classes := make([]int, scores.RawMatrix().Rows)
-	for i := range classes {
-		byClass := scores.RawRowView(i)
-		if len(byClass) == 1 {
-			byClass = []float64{0, byClass[0]}
-		}
-		classes[i] = m.meta.TieOrder[0]
-		for _, class := range m.meta.TieOrder {
-			if byClass[class] > byClass[classes[i]] {
-				classes[i] = class
-			}
-		}
-	}
-	return classes
-}
+func (m *Model) winners(scores *mat.Dense) []int { return frame.Winners(scores, m.meta.TieOrder) }

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
@@ -18,6 +19,8 @@ import (
 )
 
 const modelKind = "jsl model"
+
+func init() { registry.AddModel[Model](modelKind) }
 
 type savedModel struct {
 	modelMeta
@@ -94,10 +97,8 @@ func (m *Model) UnmarshalBinary(content []byte) error {
 	r := modelReader{Reader: archive.Open(content), shapers: map[Shape]shaper{}}
 	r.Meta(modelKind, &saved)
 	r.Fail(saved.Settings.Check())
-	sorted := slices.Compact(slices.Sorted(slices.Values(saved.TieOrder)))
-	r.Require(saved.IsSound() && len(sorted) == len(saved.Classes) && sorted[0] == 0 && sorted[len(sorted)-1] == len(sorted)-1,
-		"its features, classes and scaling disagree")
-	r.Require(saved.Offsets == nil || len(saved.Offsets) == len(positiveClasses(len(saved.Classes))), "its offsets and classes disagree")
+	r.Require(saved.IsSound() && saved.IsTieOrder(saved.TieOrder), "its features, classes and scaling disagree")
+	r.Require(saved.Offsets == nil || len(saved.Offsets) == saved.Problems(), "its offsets and classes disagree")
 	loaded := r.fit(saved.modelMeta, "")
 	var members []Member
 	var weights []float64
@@ -133,7 +134,7 @@ func (r *modelReader) fit(meta modelMeta, suffix string) *Model {
 	if !r.Require(s.Similarity != Gaussian || check.Positive("", meta.Variance) == nil, "its gaussian has no variance") {
 		return nil
 	}
-	d, problems := len(m.columns()), len(positiveClasses(len(meta.Classes)))
+	d, problems := len(m.columns()), meta.Problems()
 	landmarks := r.Floats("landmarks"+suffix, archive.Any, d)
 	a, alpha := r.Floats("a"+suffix, problems*m.kernel.size(d)/d, d), r.Floats("alpha"+suffix, problems, len(landmarks)/d)
 	if m.shaper = r.shaper(s.Shape, len(meta.Features)); r.Err() != nil {

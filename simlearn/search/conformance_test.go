@@ -14,5 +14,5 @@ func TestEveryPathConforms(t *testing.T) {
 }
 
 func TestTheReferenceConforms(t *testing.T) {
-	backendtest.Run(t, 0, map[string]simlearn.Backend{"reference": search.Reference()})
+	backendtest.Run(t, int(testkit.Cases(60)), map[string]simlearn.Backend{"reference": search.Reference()})
 }

@@ -96,7 +96,7 @@ func (r *AdaptiveRun) features() []string { return namesWithConstant(r.train.Fea
 func (r *AdaptiveRun) inputs() int { return len(r.features()) }
 
 func (r *AdaptiveRun) watch(ctx context.Context) (context.Context, func()) {
-	return pace.Watch(ctx, r.train.Method, len(r.train.Features), remedyFor(r.settings.Rank))
+	return pace.Watch(ctx, r.train.Method, len(r.train.Features), pace.RemedyFor(r.settings))
 }
 
 // Steps is the number of batches taken so far.

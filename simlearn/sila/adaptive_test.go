@@ -226,3 +226,17 @@ func TestCancellingKeepsTheBatchesDone(t *testing.T) {
 		t.Errorf("it was computed on %q, want %q", got, want)
 	}
 }
+func wantMatrix(t *testing.T, what string, got, want mat.Matrix) {
+	t.Helper()
+	have, should := mat.DenseCopyOf(got).RawMatrix().Data, mat.DenseCopyOf(want).RawMatrix().Data
+	if gap := floats.Distance(have, should, math.Inf(1)); !(gap <= 1e-9*floats.Norm(should, math.Inf(1))) {
+		t.Errorf("%s is off by %v", what, gap)
+	}
+}
+
+func wantInts(t *testing.T, what string, got, want []int) {
+	t.Helper()
+	if !slices.Equal(got, want) {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}

@@ -6,9 +6,9 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/fit"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
-	"github.com/goodsim/goodsim/simlearn/internal/exact"
-	"github.com/goodsim/goodsim/simlearn/internal/pace"
+	"github.com/goodsim/goodsim/simlearn/search"
 )
 
 // Projection says when eSiLA projects on the PSD cone.
@@ -25,7 +25,7 @@ const (
 type ESiLASettings struct {
 	Label   string        `json:"label"`
 	K       int           `json:"k"`
-	Epochs  int           `json:"epochs"`
+	Epochs  int           `json:"epochs" limit:"epoch"`
 	Form    simlearn.Form `json:"form"` // symmetric or diagonal
 	Rule    Rule          `json:"rule"`
 	Initial Initial       `json:"initial"`
@@ -68,80 +68,84 @@ func (s ESiLASettings) Check() error {
 	return cmp.Or(check.OneOf("form", s.Form, simlearn.Diagonal, simlearn.Symmetric), check.OneOf("project", s.Project, EachUpdate, AtEnd), s.sila().Check())
 }
 
-// Fit runs every epoch and returns a [*PSDModel].
+// Fit returns a [*PSDModel].
 func (s ESiLASettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	if err := s.Check(); err != nil {
-		return nil, err
-	}
+	return fit.Model(ctx, s, train)
+}
+
+// Start returns a run at step 0. A step is an epoch.
+func (s ESiLASettings) Start(split *dataset.Split) (*fit.Run, error) { return fit.Start(s, split) }
+
+// esila takes its rows and their order from a SiLA run, but keeps no journal.
+type esila struct {
+	State averaged
+
+	settings ESiLASettings
+	run      *Run
+}
+
+// Begin makes the settings a [fit.Method].
+func (s ESiLASettings) Begin(_ context.Context, train *dataset.Data) (fit.Algorithm, error) {
 	r, err := s.sila().newRun(train)
 	if err != nil {
 		return nil, err
 	}
-	e := projectedRun{Run: r, project: s.Project == EachUpdate, a: r.journal.origin().a}
-	e.mean = newMean(e.a)
-	ctx, record := track(ctx, r.train, false)
-	ctx, stop := pace.Watch(ctx, s.Name(), len(r.train.Features), pace.PCA)
-	defer stop()
-	if err := withIndex(ctx, r.train.Labeled, r.train.Y, func(index simlearn.Index) error { return e.finish(ctx, index) }); err != nil {
-		return nil, err
-	}
-	record()
-	a := e.mean.over(r.steps)
-	if _, err := clip(ctx, a, 0); err != nil {
-		return nil, err
-	}
-	meta := psdMeta{modelMeta: modelMeta[any]{Settings: s, Updates: e.updates}, K: s.K, Rule: s.Rule, Title: meanTitle}
-	return asModel(newPSDModel(ctx, meta, r.train, a))
+	a := r.journal.origin().a
+	return &esila{State: averaged{A: a, Mean: newMean(a)}, settings: s, run: r}, nil
 }
 
-// projectedRun takes its rows and their order from a SiLA run, but keeps no journal.
-type projectedRun struct {
-	*Run
-	project bool
-	a       exact.Matrix
-	mean    *mean
-	updates int
-}
-
-// finish has the backend run plain SiLA ahead, and keeps its work up to the first update that a
+// Step has the backend run plain SiLA ahead, and keeps its work up to the first update that a
 // projection changes. The stretches grow while A stays inside the cone, and shrink when it does not.
-func (e *projectedRun) finish(ctx context.Context, index simlearn.Index) error {
-	if err := findInAdvance(ctx, index, e.train, "finding targets", &e.targets, e.settings.K, simlearn.SameClass, nil); err != nil {
-		return err
-	}
+func (e *esila) Step(ctx context.Context, epoch int) (simlearn.Stop, error) {
 	const shortest = 6
-	longest, task := e.rowsBetweenReports(), e.train.Method+" rows"
-	simlearn.Report(ctx, simlearn.Progress{Task: task, Total: e.lastStep()})
-	for length := shortest; e.steps < e.lastStep(); {
-		rows := e.rowsFrom(e.steps)
-		rows = rows[:min(len(rows), length)]
-		log, err := index.Train(ctx, simlearn.Stretch{A: e.a.Gonum(), Form: e.settings.Form, Rate: e.settings.Rate, Rows: rows, Targets: e.targets})
-		if err != nil {
+	r, s, count := e.run, &e.State, e.run.StepsPerEpoch()
+	return "", r.resident.Use(ctx, search.BackendOf(ctx), func(index simlearn.Index) error {
+		if err := findInAdvance(ctx, index, r.train, "finding targets", &r.targets, r.settings.K, simlearn.SameClass, nil); err != nil {
 			return err
 		}
-		kept, err := e.replay(ctx, rows, log.Updates)
-		if err != nil {
-			return err
+		for length := shortest; s.Seen < epoch*count; {
+			simlearn.Report(ctx, simlearn.Progress{Done: s.Seen % count, Total: count})
+			rows := r.rowsFrom(s.Seen)
+			rows = rows[:min(len(rows), length)]
+			stretch := simlearn.Stretch{A: s.A.Gonum(), Form: r.settings.Form, Rate: r.settings.Rate, Rows: rows, Targets: r.targets}
+			log, err := index.Train(ctx, stretch)
+			if err != nil {
+				return err
+			}
+			kept, err := e.replay(ctx, rows, log.Updates)
+			if err != nil {
+				return err
+			}
+			s.Seen += kept
+			length = min(r.rowsBetweenReports(), max(shortest, 2*kept))
 		}
-		e.steps, length = e.steps+kept, min(longest, max(shortest, 2*kept))
-		simlearn.Report(ctx, simlearn.Progress{Task: task, Done: e.steps, Total: e.lastStep()})
-	}
-	return nil
+		return nil
+	})
 }
 
 // replay applies the updates of a stretch, and returns how many of its rows hold.
-func (e *projectedRun) replay(ctx context.Context, rows []int, updates []simlearn.Update) (kept int, err error) {
+func (e *esila) replay(ctx context.Context, rows []int, updates []simlearn.Update) (kept int, err error) {
+	r, s := e.run, &e.State
 	for _, u := range updates {
 		row, projected := rows[u.Position], false
-		e.journal.rows.Update(e.a, e.settings.Form, e.settings.Rate, row, e.targets[row][:len(u.Impostors)], u.Impostors)
-		if e.project {
-			projected, err = clip(ctx, e.a, 0)
+		r.journal.rows.Update(s.A, r.settings.Form, r.settings.Rate, row, r.targets[row][:len(u.Impostors)], u.Impostors)
+		if e.settings.Project == EachUpdate {
+			projected, err = clip(ctx, s.A, 0)
 		}
-		e.mean.change(e.steps+u.Position, e.a)
-		e.updates++
-		if err = cmp.Or(err, ctx.Err()); projected || err != nil {
+		s.changed(s.Seen + u.Position)
+		err = cmp.Or(err, ctx.Err())
+		if projected || err != nil {
 			return u.Position + 1, err
 		}
 	}
 	return len(rows), nil
+}
+
+func (e *esila) Model(ctx context.Context, _ simlearn.Stop) (simlearn.Model, error) {
+	s, a := e.settings, e.State.Mean.over(e.State.Seen)
+	if _, err := clip(ctx, a, 0); err != nil {
+		return nil, err
+	}
+	meta := psdMeta{modelMeta: modelMeta[any]{Settings: s, Updates: e.State.Updates}, K: s.K, Rule: s.Rule, Title: meanTitle}
+	return asModel(newPSDModel(ctx, meta, finished(ctx, e.run.train), a))
 }

@@ -6,14 +6,15 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/fit"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
-	"github.com/goodsim/goodsim/simlearn/internal/pace"
 )
 
 // GCosLASettings is gCosLA, of Qamar and Gaussier, as a learner. Start from [GCosLA].
@@ -29,7 +30,7 @@ type GCosLASettings struct {
 	Gamma float64 `json:"gamma"` // the margin
 	// Slack shortens each step, for classes that no A separates. With 0 a step is the exact projection.
 	Slack  float64       `json:"slack"`
-	Epochs int           `json:"epochs"`
+	Epochs int           `json:"epochs" limit:"epoch"`
 	Scale  dataset.Scale `json:"scale"`
 	Seed   uint64        `json:"seed"`
 }
@@ -65,54 +66,69 @@ type pair struct {
 	sign       float64
 }
 
-// Fit runs every epoch and returns a [*PSDModel].
+// Fit returns a [*PSDModel].
 func (s GCosLASettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	if err := s.Check(); err != nil {
-		return nil, err
-	}
+	return fit.Model(ctx, s, train)
+}
+
+// Start returns a run at step 0. A step is an epoch.
+func (s GCosLASettings) Start(split *dataset.Split) (*fit.Run, error) { return fit.Start(s, split) }
+
+type gcosla struct {
+	State     averaged
+	Threshold float64 // b
+
+	settings GCosLASettings
+	train    *frame.Training
+	units    *mat.Dense
+	pairs    []pair
+}
+
+// Begin makes the settings a [fit.Method].
+func (s GCosLASettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm, error) {
 	t, err := prepareDense("gCosLA", s.Name(), train, s.Scale, 0)
 	if err != nil {
 		return nil, err
 	}
 	noteSmallClasses(t, s.K)
-	ctx, stop := pace.Watch(ctx, s.Name(), len(t.Features), pace.PCA)
-	defer stop()
 	pairs, err := nearPairs(ctx, t, s.K)
-	if err != nil {
-		return nil, err
-	}
-	units := unitRows(t.Labeled)
-	state := thresholded{a: exact.ScaledIdentity(1, len(t.Features), simlearn.Symmetric)}
+	a := exact.ScaledIdentity(1, len(t.Features), simlearn.Symmetric)
+	g := &gcosla{State: averaged{A: a, Mean: newMean(a)}, settings: s, train: t, units: unitRows(t.Labeled), pairs: pairs}
 	for _, p := range pairs {
-		state.b += exact.Dot(units.RawRowView(p.row), units.RawRowView(p.other)) / float64(len(pairs))
+		g.Threshold += exact.Dot(g.units.RawRowView(p.row), g.units.RawRowView(p.other)) / float64(len(pairs))
 	}
-	mean, steps, updates := newMean(state.a), s.Epochs*len(pairs), 0
-	pairsBetweenReports := max(1, min(256, 1<<18/len(state.a.Values)))
-	simlearn.Report(ctx, simlearn.Progress{Task: t.Method + " pairs", Total: steps})
-	for epoch := range s.Epochs {
-		for i, at := range randomOf(s.Seed, epoch).Perm(len(pairs)) {
-			p, step := pairs[at], epoch*len(pairs)+i
-			if state.project(units.RawRowView(p.row), units.RawRowView(p.other), p.sign, s.Gamma, s.Slack) {
-				_, err = clip(ctx, state.a, 0)
-				mean.change(step, state.a)
-				updates++
-			}
-			if err = cmp.Or(err, ctx.Err()); err != nil {
-				return nil, err
-			}
-			if step%pairsBetweenReports == 0 || step == steps-1 {
-				simlearn.Report(ctx, simlearn.Progress{Task: t.Method + " pairs", Done: step + 1, Total: steps})
-			}
+	return g, err
+}
+
+func (g *gcosla) Step(ctx context.Context, epoch int) (_ simlearn.Stop, err error) {
+	s, rule := &g.State, thresholded{g.State.A, g.Threshold}
+	pairsBetweenReports := max(1, min(256, 1<<18/len(s.A.Values)))
+	for i, at := range randomOf(g.settings.Seed, epoch-1).Perm(len(g.pairs)) {
+		if i%pairsBetweenReports == 0 {
+			simlearn.Report(ctx, simlearn.Progress{Done: i, Total: len(g.pairs)})
 		}
+		p := g.pairs[at]
+		if rule.project(g.units.RawRowView(p.row), g.units.RawRowView(p.other), p.sign, g.settings.Gamma, g.settings.Slack) {
+			_, err = clip(ctx, s.A, 0)
+			s.changed(s.Seen)
+		}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return "", err
+		}
+		s.Seen++
 	}
-	meta := psdMeta{modelMeta: modelMeta[any]{Settings: s, Updates: updates}, K: s.K, Rule: s.Rule, UnderA: true, Title: meanTitle}
-	return asModel(newPSDModel(ctx, meta, t, mean.over(steps)))
+	g.Threshold = rule.b
+	return "", nil
+}
+
+func (g *gcosla) Model(ctx context.Context, _ simlearn.Stop) (simlearn.Model, error) {
+	s := g.settings
+	meta := psdMeta{modelMeta: modelMeta[any]{Settings: s, Updates: g.State.Updates}, K: s.K, Rule: s.Rule, UnderA: true, Title: meanTitle}
+	return asModel(newPSDModel(ctx, meta, finished(ctx, g.train), g.State.Mean.over(g.State.Seen)))
 }
 
 // nearPairs pairs each row with its k nearest of the same class and of other classes, under the plain cosine.
 func nearPairs(ctx context.Context, t *frame.Training, k int) (pairs []pair, err error) {
-	ctx, record := track(ctx, t, false)
-	defer record()
 	var same, others [][]int
 	err = withIndex(ctx, t.Labeled, t.Y, func(index simlearn.Index) error {
 		return cmp.Or(
@@ -131,7 +147,7 @@ func nearPairs(ctx context.Context, t *frame.Training, k int) (pairs []pair, err
 	return pairs, err
 }
 
-// thresholded is gCosLA's state.
+// thresholded is what gCosLA judges a pair by.
 type thresholded struct {
 	a exact.Matrix
 	b float64

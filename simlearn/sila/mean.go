@@ -10,26 +10,43 @@ const meanTitle = "mean of the matrices"
 
 // mean averages a matrix that changes only at some steps.
 type mean struct {
-	sum, current exact.Matrix
-	since        int // the first step at which current stood
+	Sum, Current exact.Matrix
+	Since        int // the first step at which Current stood
 }
 
-func newMean(first exact.Matrix) *mean {
-	m := &mean{sum: first.Clone(), current: first.Clone()}
-	clear(m.sum.Values)
+func newMean(first exact.Matrix) mean {
+	m := mean{Sum: first.Clone(), Current: first.Clone()}
+	clear(m.Sum.Values)
 	return m
 }
 
 // change records that A stands from the given step on, counted from 0.
 func (m *mean) change(step int, a exact.Matrix) {
-	exact.AddScaled(m.sum.Values, float64(step-m.since), m.current.Values)
-	copy(m.current.Values, a.Values)
-	m.since = step
+	exact.AddScaled(m.Sum.Values, float64(step-m.Since), m.Current.Values)
+	copy(m.Current.Values, a.Values)
+	m.Since = step
 }
 
-// over returns the mean over the given number of steps, and ends the averaging.
+// over returns the mean over the given number of steps, or with none the first matrix.
 func (m *mean) over(steps int) exact.Matrix {
-	m.change(steps, m.current)
-	floats.Scale(1/float64(steps), m.sum.Values)
-	return m.sum
+	if steps == 0 {
+		return m.Current.Clone()
+	}
+	result := m.Sum.Clone()
+	exact.AddScaled(result.Values, float64(steps-m.Since), m.Current.Values)
+	floats.Scale(1/float64(steps), result.Values)
+	return result
+}
+
+// averaged is the state of a method that predicts with the mean of its matrices.
+type averaged struct {
+	A             exact.Matrix
+	Mean          mean
+	Seen, Updates int // Seen counts rows or pairs
+}
+
+// changed records an update at the given row or pair, counted from 0.
+func (s *averaged) changed(at int) {
+	s.Mean.change(at, s.A)
+	s.Updates++
 }

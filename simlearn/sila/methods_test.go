@@ -45,14 +45,14 @@ func forEachRelative(t *testing.T, scale dataset.Scale, test func(*testing.T, si
 	}
 }
 
-func fit(ctx context.Context, learner simlearn.Learner, train *dataset.Data) fitted {
+func fitOn(ctx context.Context, learner simlearn.Learner, train *dataset.Data) fitted {
 	return Must(learner.Fit(ctx, train)).(fitted)
 }
 
 func TestModelsPredictByTheirSimilarityAndSurviveSaving(t *testing.T) {
 	split := wineSplit()
 	forEachRelative(t, dataset.ScaleStandard, func(t *testing.T, learner simlearn.Learner) {
-		model := fit(t.Context(), learner, split.Train)
+		model := fitOn(t.Context(), learner, split.Train)
 		scores, predicted := Must(model.Similarities(t.Context(), split.Test, split.Train)), Must(model.Predict(t.Context(), split.Test))
 		for i, got := range predicted {
 			sums := make([]float64, 3)
@@ -84,7 +84,7 @@ func TestModelsPredictByTheirSimilarityAndSurviveSaving(t *testing.T) {
 func TestTransformGivesTheSimilarityOfTheMatrix(t *testing.T) {
 	data := noisyClasses(rand.New(rand.NewPCG(1, 9)), 30)
 	forEachRelative(t, dataset.ScaleNone, func(t *testing.T, learner simlearn.Learner) {
-		model := fit(t.Context(), learner, data)
+		model := fitOn(t.Context(), learner, data)
 		transformer, transforms := model.(simlearn.Transformer)
 		if _, isOASIS := learner.(OASISSettings); transforms == isOASIS {
 			t.Fatalf("has Transform: %v", transforms)
@@ -136,9 +136,9 @@ func TestThreadsBackendsAndClassNamesChangeNothing(t *testing.T) {
 	forEachRelative(t, dataset.ScaleNone, func(t *testing.T, learner simlearn.Learner) {
 		runtime.GOMAXPROCS(1)
 		reference := search.WithBackend(t.Context(), search.Reference())
-		want := fit(reference, learner, data)
+		want := fitOn(reference, learner, data)
 		runtime.GOMAXPROCS(8)
-		got := fit(search.WithBackend(t.Context(), choosing{search.CPU()}), learner, Must(dataset.New(x, renamed)))
+		got := fitOn(search.WithBackend(t.Context(), choosing{search.CPU()}), learner, Must(dataset.New(x, renamed)))
 		predicted := strings.NewReplacer("z", "a", "y", "b", "x", "c").Replace(strings.Join(Must(got.Predict(t.Context(), x)), ""))
 		if !mat.Equal(got.A(), want.A()) || predicted != strings.Join(Must(want.Predict(reference, x)), "") {
 			t.Error("the models differ")
@@ -157,7 +157,7 @@ func TestFitsReportProgressAndStopWhenCancelled(t *testing.T) {
 	train := wineSplit().Train
 	forEachRelative(t, dataset.ScaleStandard, func(t *testing.T, learner simlearn.Learner) {
 		var last simlearn.Progress
-		fit(simlearn.WithProgress(t.Context(), func(p simlearn.Progress) { last = p }), learner, train)
+		fitOn(simlearn.WithProgress(t.Context(), func(p simlearn.Progress) { last = p }), learner, train)
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		model, err := learner.Fit(simlearn.WithProgress(ctx, func(p simlearn.Progress) {
@@ -211,14 +211,14 @@ func TestHardRowsAreLearned(t *testing.T) {
 	for _, scale := range []dataset.Scale{dataset.ScaleNone, dataset.ScaleStandard} {
 		forEachRelative(t, scale, func(t *testing.T, learner simlearn.Learner) {
 			for name, c := range cases {
-				model := fit(t.Context(), learner, c.data)
+				model := fitOn(t.Context(), learner, c.data)
 				Must(0, model.UnmarshalBinary(Must(model.MarshalBinary())))
 				total := mat.Sum(Must(model.Similarities(t.Context(), c.data, c.data)))
 				if right := Must(simlearn.Accuracy(t.Context(), model, c.data)); right < c.right || math.IsNaN(total-total) {
 					t.Errorf("%s: accuracy %v, and the similarities sum to %v", name, right, total)
 				}
 			}
-			if notes := fit(t.Context(), learner, cases["a row for each class"].data).Info().Notes; len(notes) == 0 || !strings.Contains(notes[0], "has only 1") {
+			if notes := fitOn(t.Context(), learner, cases["a row for each class"].data).Info().Notes; len(notes) == 0 || !strings.Contains(notes[0], "has only 1") {
 				t.Errorf("a class of one row has the notes %q", notes)
 			}
 		})
@@ -235,7 +235,7 @@ func TestExtremeRowsNeedScalingAndSaySo(t *testing.T) {
 		for _, data := range extremes {
 			err := ErrorOf(relatives(dataset.ScaleNone)[i].Fit(t.Context(), data))
 			WantErrors(t, map[string]error{"column \"": err, "set scale=standard": err})
-			if right := Must(simlearn.Accuracy(t.Context(), fit(t.Context(), scaled, data), data)); right < 1 {
+			if right := Must(simlearn.Accuracy(t.Context(), fitOn(t.Context(), scaled, data), data)); right < 1 {
 				t.Errorf("%s: accuracy %v", scaled.Name(), right)
 			}
 		}
@@ -248,7 +248,7 @@ func TestUnusableDataAndSettingsAreNamed(t *testing.T) {
 		errs := map[string]error{
 			"only one class": ErrorOf(learner.Fit(t.Context(), Must(data.Rows([]int{0, 1, 2})))),
 			"no labeled row": ErrorOf(learner.Fit(t.Context(), Must(dataset.New(data.X, make([]string, 20))))),
-			"features":       ErrorOf(fit(t.Context(), learner, data).Predict(t.Context(), mat.NewDense(1, 2, nil))),
+			"features":       ErrorOf(fitOn(t.Context(), learner, data).Predict(t.Context(), mat.NewDense(1, 2, nil))),
 		}
 		if learner.Name() != "diagonal" {
 			errs["100000 × 100000"] = ErrorOf(learner.Fit(t.Context(), Must(dataset.New(mat.NewDense(2, 100000, nil), []int{0, 1}))))

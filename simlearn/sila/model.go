@@ -76,18 +76,6 @@ func (m *Model) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, 
 	if m.classifier.Rows == nil {
 		return nil, frame.ErrNotFitted
 	}
-	return similarities(ctx, search.Kernel{Measure: m.classifier.Rows.Measure, A: m.classifier.A.Gonum()}, m.classifier.Input, x, y)
-}
-
-// similarities scores raw rows, once input has prepared them.
-func similarities(ctx context.Context, kernel search.Kernel, input func(mat.Matrix) (*mat.Dense, error), x, y mat.Matrix) (*mat.Dense, error) {
-	left, err := input(x)
-	if err != nil {
-		return nil, err
-	}
-	right, err := input(y)
-	if err != nil {
-		return nil, err
-	}
-	return kernel.Similarities(ctx, left, right)
+	kernel := search.Kernel{Measure: m.classifier.Rows.Measure, A: m.classifier.A.Gonum()}
+	return nearest.Between(ctx, kernel, x, y, m.classifier.Input)
 }

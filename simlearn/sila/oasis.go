@@ -13,11 +13,11 @@ import (
 	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/fit"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
-	"github.com/goodsim/goodsim/simlearn/internal/pace"
 )
 
 // OASISSettings is OASIS, of Chechik, Sharma, Shalit and Bengio, as a learner. Start from [OASIS].
@@ -29,8 +29,8 @@ type OASISSettings struct {
 	Label  string        `json:"label"` // for tables and legends
 	K      int           `json:"k"`
 	Rule   Rule          `json:"rule"`
-	C      float64       `json:"c"`      // the largest step
-	Epochs int           `json:"epochs"` // an epoch has a triplet for each labeled row
+	C      float64       `json:"c"`                    // the largest step
+	Epochs int           `json:"epochs" limit:"epoch"` // an epoch has a triplet for each labeled row
 	Scale  dataset.Scale `json:"scale"`
 	Seed   uint64        `json:"seed"`
 	// Rank, if not 0, learns a map L to this many dimensions in place of a full matrix, and A is LᵀL.
@@ -68,11 +68,28 @@ func (s OASISSettings) predictor() (int, Rule, simlearn.Measure, simlearn.Form) 
 
 func (OASISSettings) matrixTitle(int) string { return "A after the last triplet" }
 
-// Fit runs every epoch and returns a [*Model], or with a rank a [*PSDModel].
+// Fit returns a [*Model], or with a rank a [*PSDModel].
 func (s OASISSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	if err := s.Check(); err != nil {
-		return nil, err
+	return fit.Model(ctx, s, train)
+}
+
+// Start returns a run at step 0. A step is an epoch.
+func (s OASISSettings) Start(split *dataset.Split) (*fit.Run, error) { return fit.Start(s, split) }
+
+type oasis struct {
+	State struct {
+		Matrix  *mat.Dense // A, or with a rank L
+		Updates int
 	}
+
+	settings OASISSettings
+	train    *frame.Training
+	units    *mat.Dense
+	partners partners
+}
+
+// Begin makes the settings a [fit.Method].
+func (s OASISSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm, error) {
 	t, err := prepareDense("OASIS", s.Name(), train, s.Scale, s.Rank)
 	if err != nil {
 		return nil, err
@@ -83,64 +100,53 @@ func (s OASISSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.M
 	if s.K > len(t.Y) {
 		t.Notes = append(t.Notes, doubt.AllVote.Note(s.K, len(t.Y)))
 	}
-	ctx, record := track(ctx, t, false)
-	record()
-	ctx, stop := pace.Watch(ctx, s.Name(), len(t.Features), remedyFor(s.Rank))
-	defer stop()
-	if s.Rank > 0 {
-		return asModel(s.fitMap(ctx, t))
+	o := &oasis{settings: s, train: t, units: unitRows(t.Labeled), partners: newPartners(t)}
+	if s.Rank == 0 {
+		o.State.Matrix = linalg.Identity(len(t.Features))
+		return o, nil
 	}
-	a := linalg.Identity(len(t.Features))
-	updates, err := s.train(ctx, t, func(b triplets) (int, error) { return b.moveMatrix(ctx, a, s.C) })
-	rows := &nearest.Resident{Corpus: simlearn.Corpus{Rows: t.Labeled, Classes: t.Y, Measure: simlearn.Cosine}}
-	classifier := nearest.Classifier{Frame: t.Frame, Rows: rows, A: square(a), K: s.K, BySum: s.Rule == SkNN}
-	return asModel(&Model{settings: s, updates: updates, classifier: classifier}, err)
+	// The principal axes of the rows at length 1 keep most of their dot products.
+	o.State.Matrix, err = linalg.Components(ctx, unitRows(t.All), nil, possibleRank(t, s.Rank))
+	return o, err
 }
 
-// fitMap learns L from the principal axes of the rows at length 1, which keep most of their dot products.
-func (s OASISSettings) fitMap(ctx context.Context, t *frame.Training) (*PSDModel, error) {
-	l, err := linalg.Components(ctx, unitRows(t.All), nil, possibleRank(t, s.Rank))
-	if err != nil {
-		return nil, err
+// Step draws an epoch's triplets, and takes them a block at a time.
+func (o *oasis) Step(ctx context.Context, epoch int) (simlearn.Stop, error) {
+	count, features := o.units.Dims()
+	size, move := 48, triplets.moveMatrix
+	if o.settings.Rank > 0 {
+		size, move = 12, triplets.moveMap // its corrections cost more, and its matrix less
 	}
-	meta := psdMeta{modelMeta: modelMeta[any]{Settings: s}, K: s.K, Rule: s.Rule, Title: s.matrixTitle(0)}
-	meta.Updates, err = s.train(ctx, t, func(b triplets) (int, error) { return b.moveMap(ctx, l, s.C) })
-	if err != nil {
-		return nil, err
-	}
-	return newLowRankModel(ctx, meta, t, l)
-}
-
-// train draws every epoch's triplets, and hands them on a block at a time.
-func (s OASISSettings) train(ctx context.Context, t *frame.Training, take func(triplets) (int, error)) (updates int, err error) {
-	units, partners := unitRows(t.Labeled), newPartners(t)
-	count, features := units.Dims()
-	size := 48
-	if s.Rank > 0 {
-		size = 12 // its corrections cost more, and its matrix less
-	}
-	x, gaps := mat.NewDense(size, features, nil), mat.NewDense(size, features, nil)
-	progress := simlearn.Progress{Task: t.Method + " triplets", Total: s.Epochs * count}
-	for epoch := range s.Epochs {
-		random := randomOf(s.Seed, epoch)
-		for rows := range slices.Chunk(random.Perm(count), size) {
-			x.Zero() // where no triplet is drawn, a row of zeros moves nothing
-			for i, row := range rows {
-				if same, other, ok := partners.draw(random, row); ok {
-					x.SetRow(i, units.RawRowView(row))
-					floats.SubTo(gaps.RawRowView(i), units.RawRowView(same), units.RawRowView(other))
-				}
+	block := triplets{x: mat.NewDense(size, features, nil), gaps: mat.NewDense(size, features, nil)}
+	random, progress := randomOf(o.settings.Seed, epoch-1), simlearn.Progress{Total: count}
+	for rows := range slices.Chunk(random.Perm(count), size) {
+		block.x.Zero() // where no triplet is drawn, a row of zeros moves nothing
+		for i, row := range rows {
+			if same, other, ok := o.partners.draw(random, row); ok {
+				block.x.SetRow(i, o.units.RawRowView(row))
+				floats.SubTo(block.gaps.RawRowView(i), o.units.RawRowView(same), o.units.RawRowView(other))
 			}
-			moved, err := take(triplets{x, gaps})
-			if err != nil {
-				return 0, err
-			}
-			updates += moved
-			progress.Done += len(rows)
-			simlearn.Report(ctx, progress)
 		}
+		moved, err := move(block, ctx, o.State.Matrix, o.settings.C)
+		if err != nil {
+			return "", err
+		}
+		o.State.Updates += moved
+		progress.Done += len(rows)
+		simlearn.Report(ctx, progress)
 	}
-	return updates, nil
+	return "", nil
+}
+
+func (o *oasis) Model(ctx context.Context, _ simlearn.Stop) (simlearn.Model, error) {
+	s, t, matrix := o.settings, finished(ctx, o.train), mat.DenseCopyOf(o.State.Matrix)
+	if s.Rank > 0 {
+		meta := psdMeta{modelMeta: modelMeta[any]{Settings: s, Updates: o.State.Updates}, K: s.K, Rule: s.Rule, Title: s.matrixTitle(0)}
+		return asModel(newLowRankModel(ctx, meta, t, matrix))
+	}
+	rows := &nearest.Resident{Corpus: simlearn.Corpus{Rows: t.Labeled, Classes: t.Y, Measure: simlearn.Cosine}}
+	classifier := nearest.Classifier{Frame: t.Frame, Rows: rows, A: square(matrix), K: s.K, BySum: s.Rule == SkNN}
+	return &Model{settings: s, updates: o.State.Updates, classifier: classifier}, nil
 }
 
 // partners draws the rest of a row's triplet. It takes the classes in the order

@@ -136,7 +136,7 @@ func (m *PSDModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, erro
 // Similarities returns the learned similarity of each raw row of x to each of y.
 func (m *PSDModel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
 	kernel := search.Kernel{Measure: simlearn.Cosine, A: m.classifier.A.Gonum()}
-	return similarities(ctx, kernel, func(raw mat.Matrix) (*mat.Dense, error) { return m.input(ctx, raw) }, x, y)
+	return nearest.Between(ctx, kernel, x, y, func(raw mat.Matrix) (*mat.Dense, error) { return m.input(ctx, raw) })
 }
 
 // Transform returns raw rows in the space where the model's similarity is the dot product: Lx/|Lx|, or

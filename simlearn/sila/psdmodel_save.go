@@ -60,7 +60,7 @@ func (m *PSDModel) UnmarshalBinary(content []byte) error {
 	} else {
 		file.Require(meta.Rank == 0, "it has both a rank and a full matrix")
 		plain.ReadRows(file, simlearn.Cosine)
-		read.a = readMatrix(file, "a", size, meta.Diagonal)
+		read.a = nearest.ReadSquare(file, "a", size, meta.Diagonal)
 	}
 	read.l = readMap(file, outputs, size, meta.Diagonal)
 	if file.Err() == nil {

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
-	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
 )
@@ -57,18 +57,15 @@ func readModel[S bilinearSettings](m *Model, file *archive.Reader, kind string) 
 	k, rule, metric, form := meta.Settings.predictor()
 	c := nearest.Classifier{Frame: meta.Frame, K: k, BySum: rule == SkNN}
 	c.ReadRows(file, metric)
-	if c.A = readMatrix(file, "a", len(meta.Features), form == simlearn.Diagonal); file.Err() == nil {
+	if c.A = nearest.ReadSquare(file, "a", len(meta.Features), form == simlearn.Diagonal); file.Err() == nil {
 		*m = Model{settings: meta.Settings, updates: meta.Updates, classifier: c}
 	}
 	return file.Err()
 }
 
-func readMatrix(file *archive.Reader, name string, size int, diagonal bool) exact.Matrix {
-	rows := size
-	if diagonal {
-		rows = 1
-	}
-	return exact.Matrix{Values: file.Floats(name, rows, size), Size: size, Diagonal: diagonal}
+func init() {
+	registry.AddModel[Model](modelKind, oasisKind)
+	registry.AddModel[PSDModel](psdKind, lowRankKind)
 }
 
 var errNotStarted = errors.New("a saved run holds no data; load it into a run from Start")

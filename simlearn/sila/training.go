@@ -13,7 +13,6 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
-	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
@@ -128,18 +127,17 @@ func possibleRank(t *frame.Training, rank int) int {
 	return rank
 }
 
-// remedyFor says what would make a method with a rank setting quicker.
-func remedyFor(rank int) pace.Remedy {
-	if rank == 0 {
-		return pace.RankOrPCA
-	}
-	return pace.PCA
-}
-
 // asModel keeps a nil pointer from becoming a model that is not nil.
 func asModel(m simlearn.Model, err error) (simlearn.Model, error) {
 	if err != nil {
 		return nil, err
 	}
 	return m, nil
+}
+
+// finished returns a copy of t for a model made now, which names what has computed.
+func finished(ctx context.Context, t *frame.Training) *frame.Training {
+	copied := *t
+	copied.Backend = usage.Name(ctx, search.BackendOf(ctx))
+	return &copied
 }

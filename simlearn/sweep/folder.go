@@ -77,7 +77,11 @@ func (f *folder) list(parts ...string) (names []string, err error) {
 var errNoSweep = errors.New("holds no sweep")
 
 func openFolder(path string) (f *folder, err error) {
-	if f = new(folder); path == "" {
+	if stranded != nil {
+		exit(stranded)
+	}
+	f = new(folder)
+	if path == "" {
 		return nil, errors.New("a sweep needs the name of a folder")
 	}
 	if f.path, err = filepath.Abs(path); err != nil {

@@ -58,8 +58,10 @@ func slurm(ctx context.Context, program string, args ...string) (string, error) 
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(ctx, program, args...)
 	// A user's defaults for these commands could hide tasks, or make them wait for an answer.
+	// A worker that is a copy of a cell must not take itself for one.
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, "SQUEUE_") || strings.HasPrefix(entry, "SCANCEL_") || strings.HasPrefix(entry, "SBATCH_WAIT=")
+		hasPrefix := func(prefix string) bool { return strings.HasPrefix(entry, prefix) }
+		return slices.ContainsFunc([]string{"SQUEUE_", "SCANCEL_", "SBATCH_WAIT=", "GONB_"}, hasPrefix)
 	})
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Run(); err != nil {

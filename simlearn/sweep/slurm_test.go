@@ -90,3 +90,9 @@ func TestOptionsReachSlurmAndCancellingWorks(t *testing.T) {
 	Must(Submit(ctx, folder, Slurm{Worker: "/bin/ls"}))
 	WantErrors(t, map[string]error{"A task said: ": ErrorOf(Wait(ctx, folder))})
 }
+
+func TestALearnerOfTheUsersOwnRunsOnTheCluster(t *testing.T) {
+	ctx, folder := t.Context(), t.TempDir()
+	overVotes(OnSlurm(ctx, folder, Slurm{TrialsPerTask: 10}))
+	wantOverVotes(t, Must(Wait(ctx, folder)))
+}

@@ -13,6 +13,7 @@ package sweep
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -53,15 +54,31 @@ func Open(ctx context.Context, folder string) (*eval.Search, error) {
 
 // Run runs a sweep's missing trials on this machine.
 func Run(ctx context.Context, folder string) (*eval.Search, error) {
-	return replay(ctx, folder, runMissing)
+	return replay(ctx, folder, withSameCode(runMissing))
 }
 
 // Submit gives Slurm a sweep's trials that are neither done nor queued.
 func Submit(ctx context.Context, folder string, options Slurm) (Status, error) {
-	if err := withSearch(ctx, folder, options.submit); err != nil {
+	if err := withSearch(ctx, folder, withSameCode(options.submit)); err != nil {
 		return Status{}, err
 	}
 	return StatusOf(ctx, folder)
+}
+
+// withSameCode refuses to add trials to those that a notebook's own learner made before an edit.
+func withSameCode(act action) action {
+	codeOf := func(plan []byte) string {
+		var p struct{ Learner struct{ Code string } }
+		_ = json.Unmarshal(plan, &p) // it has been read before
+		return p.Learner.Code
+	}
+	return func(ctx context.Context, f *folder, search grid.Search) error {
+		then, now := codeOf(f.Plan), codeOf(search.Plan)
+		if then != now && then != "" && now != "" {
+			return fmt.Errorf("the learner's code has changed since %s was planned; plan the search again in another folder", f.path)
+		}
+		return act(ctx, f, search)
+	}
 }
 
 func plan(ctx context.Context, path string, act action) context.Context {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn/internal/grid"
 )
 
@@ -20,15 +21,39 @@ const (
 
 // A sweep's worker is a copy of the program that submitted it, so it needs no Go on the cluster and
 // computes with the very same code. Started as a worker, the program runs its task here and never reaches main.
+// If the learner is the user's own, the program first goes on until it gives that to fit.Register.
 func init() {
-	if len(os.Args) != 5 || os.Args[1] != taskWord {
+	if !isWorker() {
 		return
 	}
-	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	task, err := strconv.Atoi(os.Args[4])
-	if err == nil {
-		err = RunTask(ctx, os.Args[2], os.Args[3], task)
+	err := work()
+	if unknown, isUnknown := errors.AsType[registry.UnknownLearner](err); isUnknown {
+		stranded = unknown
+		registry.Await(unknown.Kind, func() {
+			stranded = nil
+			exit(work())
+		})
+		return
 	}
+	exit(err)
+}
+
+// stranded is set in a worker that still waits for its learner. It must not act as the program that submitted it.
+var stranded error
+
+func isWorker() bool { return len(os.Args) == 5 && os.Args[1] == taskWord }
+
+func work() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	task, err := strconv.Atoi(os.Args[4])
+	if err != nil {
+		return err
+	}
+	return RunTask(ctx, os.Args[2], os.Args[3], task)
+}
+
+func exit(err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "goodsim:", err)
 		os.Exit(1)

@@ -74,6 +74,9 @@ def neighbour_scores(kind: str, meta: Meta, file: Any, x: Matrix) -> Matrix:
     rows = file["rows"]
     if kind == "knn model":
         return measured(meta["settings"]["metric"], x, rows, np.eye(x.shape[1]))
+    if kind == "kit knn model":
+        x = x @ file["l"].T if meta["rank"] else x
+        return measured(meta["metric"], x, rows, file["a"] if meta["has_a"] else np.eye(x.shape[1]))
     if kind == "metric model":
         return -distances(x * file["l"] if meta["diagonal"] else x @ file["l"].T, rows)
     if kind in ("sila model", "oasis model"):
@@ -86,6 +89,27 @@ def neighbour_scores(kind: str, meta: Meta, file: Any, x: Matrix) -> Matrix:
     return measured("cosine", x, rows, square(file["a"]))
 
 
+def kernel(similarity: str, x: Matrix, landmarks: Matrix, a: Matrix, variance: float) -> Matrix:
+    """Return K(x, u) for all pairs."""
+    if similarity == "bilinear":
+        return x @ a @ landmarks.T
+    if similarity == "mahalanobis":
+        return 1 - distances(x, landmarks, a)
+    if similarity == "gaussian":
+        return np.exp(-distances(x, landmarks, a) / (2 * variance))
+    return measured(similarity, x, landmarks, a)
+
+
+def rule_scores(meta: Meta, file: Any, x: Matrix) -> Matrix:
+    """Return the score of each rule of a one-vs-rest model."""
+    columns = []
+    for i, rule in enumerate(meta["rules"]):
+        a = square(file[f"a_{i}"]) if rule["has_a"] else np.eye(x.shape[1])
+        k = kernel(rule["similarity"], x, file[f"landmarks_{i}"], a, rule["variance"])
+        columns.append(k @ file[f"alpha_{i}"] + rule["bias"])
+    return np.column_stack(columns)
+
+
 def member_scores(meta: Meta, file: Any, suffix: str, x: Matrix) -> Matrix:
     """Return Σ α_j K(x, u_j) for each problem of one JSL fit."""
     if (shape := meta["settings"].get("shape", "none")) != "none":
@@ -93,12 +117,7 @@ def member_scores(meta: Meta, file: Any, suffix: str, x: Matrix) -> Matrix:
     landmarks, alphas = file["landmarks" + suffix], file["alpha" + suffix]
     similarity, columns = meta["settings"]["similarity"], []
     for a, alpha in zip(np.split(file["a" + suffix], len(alphas)), alphas, strict=True):
-        if similarity == "bilinear":
-            k = x @ square(a) @ landmarks.T
-        else:
-            gaps = distances(x, landmarks, square(a))
-            k = 1 - gaps if similarity == "mahalanobis" else np.exp(-gaps / (2 * meta["variance"]))
-        columns.append(k @ alpha)
+        columns.append(kernel(similarity, x, landmarks, square(a), meta.get("variance", 0)) @ alpha)
     return np.column_stack(columns)
 
 
@@ -120,13 +139,14 @@ def predict(path: str | io.BytesIO, raw: Matrix) -> list[str]:
             return predict(io.BytesIO(file["inner.model"]), (raw - np.array(meta["center"])) @ file["axes"].T)
         x = scaled(raw, meta["scaler"])
         if "tie_order" in meta:
-            scores = jsl_scores(meta, file, x) if kind == "jsl model" else x @ file["weights"].T + file["biases"].T
+            scorer = {"jsl model": jsl_scores, "kit one-vs-rest model": rule_scores}.get(kind)
+            scores = scorer(meta, file, x) if scorer else x @ file["weights"].T + file["biases"].T
             if scores.shape[1] == 1:
                 scores = np.column_stack([np.zeros(len(x)), scores])
             order = np.array(meta["tie_order"])
             chosen = list(order[scores[:, order].argmax(axis=1)])
         else:
-            rule, classes = meta["settings"] | meta, file["classes"][:, 0]
+            rule, classes = meta.get("settings", {}) | meta, file["classes"][:, 0]
             pairs = neighbour_scores(kind, meta, file, x)
             chosen = [by_neighbours(row, classes, rule["k"], rule.get("rule", "knn")) for row in pairs]
     return [meta["classes"][c] for c in chosen]

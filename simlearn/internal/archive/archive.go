@@ -14,6 +14,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"gonum.org/v1/gonum/mat"
 )
 
 const (
@@ -59,6 +61,11 @@ func (w *Writer) Floats(name string, values []float64, columns int) {
 		content = binary.LittleEndian.AppendUint64(content, math.Float64bits(value))
 	}
 	w.names, w.contents = append(w.names, name+".npy"), append(w.contents, content)
+}
+
+// Matrix adds a gonum matrix that was allocated whole.
+func (w *Writer) Matrix(name string, m *mat.Dense) {
+	w.Floats(name, m.RawMatrix().Data, m.RawMatrix().Cols)
 }
 
 // Ints adds an int64 matrix with the given number of columns.
@@ -220,6 +227,17 @@ func (r *Reader) Floats(name string, rows, columns int) []float64 {
 		}
 	}
 	return values
+}
+
+// Matrix returns a gonum matrix, or nil after a fault.
+func (r *Reader) Matrix(name string, rows, columns int) *mat.Dense {
+	values := r.Floats(name, rows, columns)
+	isHuge := func(value float64) bool { return math.Abs(value) > 1e100 }
+	r.Require(len(values) > 0, name+" is empty")
+	if !r.Require(!slices.ContainsFunc(values, isHuge), name+" holds a number too large to compute with") {
+		return nil
+	}
+	return mat.NewDense(len(values)/columns, columns, values)
 }
 
 // Ints returns a matrix of values from low up to, but not including, high.

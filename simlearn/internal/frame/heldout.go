@@ -42,6 +42,15 @@ func Pause(pause func() error) error {
 	return pause()
 }
 
+// Copy returns a copy of checked data.
+func Copy(data *dataset.Data) (*dataset.Data, error) {
+	rows := make([]int, len(data.Y))
+	for i := range rows {
+		rows[i] = i
+	}
+	return data.Rows(rows)
+}
+
 func copyIfLabeled(part *dataset.Data) (*dataset.Data, error) {
 	if part == nil {
 		return nil, nil

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/goodsim/goodsim/internal/settings"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 )
 
@@ -46,10 +47,10 @@ func sourceOf(split *dataset.Split) Source {
 	return Source{Data: split.Fingerprint(), Outline: &o}
 }
 
-// SameRun names all that differs between a saved run and the one that loads it. The settings are a flat struct.
-func SameRun[S comparable](saved, present S, savedSource, source Source) error {
+// SameRun names all that differs between a saved run and the one that loads it.
+func SameRun(saved, present any, savedSource, source Source) error {
 	var faults []string
-	if saved != present {
+	if !reflect.DeepEqual(saved, present) {
 		faults = append(faults, "has other settings: "+settingChanges(saved, present))
 	}
 	if savedSource.Data != source.Data {
@@ -66,8 +67,8 @@ type changes []string
 
 func (c *changes) note(what string, saved, present any) {
 	switch {
-	case saved == present:
-	case reflect.TypeOf(saved).Kind() == reflect.String:
+	case reflect.DeepEqual(saved, present):
+	case reflect.ValueOf(saved).Kind() == reflect.String:
 		*c = append(*c, fmt.Sprintf("%s was %q and is now %q", what, saved, present))
 	default:
 		*c = append(*c, fmt.Sprintf("%s was %v and is now %v", what, saved, present))
@@ -76,8 +77,8 @@ func (c *changes) note(what string, saved, present any) {
 
 func settingChanges(saved, present any) string {
 	var c changes
-	for field, value := range reflect.ValueOf(saved).Fields() {
-		c.note(field.Name, value.Interface(), reflect.ValueOf(present).FieldByIndex(field.Index).Interface())
+	for _, field := range settings.Fields(saved) {
+		c.note(field.Name, field.Of(saved), field.Of(present))
 	}
 	return strings.Join(c, "; ")
 }

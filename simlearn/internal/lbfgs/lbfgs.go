@@ -33,11 +33,17 @@ type Problem struct {
 	Report func(done int, share float64)
 }
 
-// Result says how a search ended.
-type Result struct {
-	Value      float64
+// State is how far a search has come. Its exported fields are enough to go on from.
+type State struct {
+	Point
 	Iterations int
 	Converged  bool
+	Share      float64 // a guess, from the gains, at how much of the search is done
+	Idle       int     // the steps in a row that gained little
+	Past       []pair
+
+	next      Point
+	direction []float64
 }
 
 // Point is a place with its value and gradient.
@@ -48,54 +54,65 @@ type Point struct {
 
 // pair is a step s, the change y that it made to the gradient, and s·y.
 type pair struct {
-	s, y      []float64
-	curvature float64
+	S, Y      []float64
+	Curvature float64
 }
 
 // Minimize moves x downhill, in place.
-func (p Problem) Minimize(ctx context.Context, x []float64) (result Result, err error) {
-	vector := func() []float64 { return make([]float64, len(x)) }
-	here, next := &Point{X: slices.Clone(x), Gradient: vector()}, &Point{X: vector(), Gradient: vector()}
-	direction := vector()
-	here.Value, err = p.Func(here.X, here.Gradient)
-	if err != nil {
-		return result, err
-	}
-	if !(math.Abs(here.Value) <= math.MaxFloat64) {
-		return result, errors.New("the objective is not finite at the start")
-	}
-	var past []pair
-	var share float64
-	for idle := 0; !result.Converged && result.Iterations < p.Iterations; result.Iterations++ {
+func (p Problem) Minimize(ctx context.Context, x []float64) (State, error) {
+	s, err := p.Begin(x)
+	for err == nil && !s.Converged && s.Iterations < p.Iterations {
 		if p.Report != nil {
-			p.Report(result.Iterations, share)
+			p.Report(s.Iterations, s.Share)
 		}
-		if err := p.aim(ctx, direction, here.Gradient, past); err != nil {
-			return result, err
-		}
-		slope, small := floats.Dot(direction, here.Gradient), p.Tolerance*max(p.Floor, math.Abs(here.Value))
-		moved, err := p.lineSearch(ctx, here, next, direction, slope)
-		if err != nil {
-			return result, err
-		}
-		if !moved {
-			// With no past to blame, not even the gradient leads down: this is as low as float64 can see.
-			result.Converged, past = past == nil || -slope <= small, nil
-			continue
-		}
-		gain := max(here.Value-next.Value, -slope/2)
-		if gain > small {
-			idle = 0
-		} else {
-			idle++
-		}
-		share = max(share, p.shareDone(gain/max(p.Floor, math.Abs(here.Value))))
-		past = remember(past, here, next)
-		here, next, result.Converged = next, here, idle == 3
+		err = p.Step(ctx, &s)
 	}
-	copy(x, here.X)
-	result.Value = here.Value
-	return result, nil
+	copy(x, s.X)
+	return s, err
+}
+
+// Begin returns a search that stands at a copy of x.
+func (p Problem) Begin(x []float64) (s State, err error) {
+	s.X, s.Gradient = slices.Clone(x), make([]float64, len(x))
+	s.Value, err = p.Func(s.X, s.Gradient)
+	if err == nil && !(math.Abs(s.Value) <= math.MaxFloat64) {
+		err = errors.New("the objective is not finite at the start")
+	}
+	return s, err
+}
+
+// Step takes one iteration.
+func (p Problem) Step(ctx context.Context, s *State) error {
+	if s.direction == nil {
+		vector := func() []float64 { return make([]float64, len(s.X)) }
+		s.next, s.direction = Point{X: vector(), Gradient: vector()}, vector()
+	}
+	if err := p.aim(ctx, s.direction, s.Gradient, s.Past); err != nil {
+		return err
+	}
+	slope, size := floats.Dot(s.direction, s.Gradient), max(p.Floor, math.Abs(s.Value))
+	moved, err := p.lineSearch(ctx, &s.Point, &s.next, s.direction, slope)
+	if err != nil {
+		return err
+	}
+	s.Iterations++
+	if !moved {
+		// With no past to blame, not even the gradient leads down: this is as low as float64 can see.
+		s.Converged = len(s.Past) == 0 || -slope <= p.Tolerance*size
+		s.Past = nil
+		return nil
+	}
+	gain := max(s.Value-s.next.Value, -slope/2)
+	if gain > p.Tolerance*size {
+		s.Idle = 0
+	} else {
+		s.Idle++
+	}
+	s.Converged = s.Idle == 3
+	s.Share = max(s.Share, p.shareDone(gain/size))
+	s.Past = remember(s.Past, &s.Point, &s.next)
+	s.Point, s.next = s.next, s.Point
+	return nil
 }
 
 // shareDone judges by the digits of the value that a step left alone. The first few come quickest.
@@ -112,10 +129,10 @@ func remember(past []pair, from, to *Point) []pair {
 	if len(past) == memory {
 		latest, past = past[0], append(past[:0], past[1:]...)
 	} else {
-		latest = pair{s: make([]float64, len(to.X)), y: make([]float64, len(to.X))}
+		latest = pair{S: make([]float64, len(to.X)), Y: make([]float64, len(to.X))}
 	}
-	latest.curvature = floats.Dot(floats.SubTo(latest.s, to.X, from.X), floats.SubTo(latest.y, to.Gradient, from.Gradient))
-	if latest.curvature > 0 {
+	latest.Curvature = floats.Dot(floats.SubTo(latest.S, to.X, from.X), floats.SubTo(latest.Y, to.Gradient, from.Gradient))
+	if latest.Curvature > 0 {
 		return append(past, latest)
 	}
 	return past
@@ -129,8 +146,8 @@ func (p Problem) aim(ctx context.Context, direction, gradient []float64, past []
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		shares[k] = floats.Dot(old.s, direction) / old.curvature
-		floats.AddScaled(direction, -shares[k], old.y)
+		shares[k] = floats.Dot(old.S, direction) / old.Curvature
+		floats.AddScaled(direction, -shares[k], old.Y)
 	}
 	switch {
 	case p.Precondition != nil:
@@ -141,10 +158,10 @@ func (p Problem) aim(ctx context.Context, direction, gradient []float64, past []
 		floats.Scale(1/max(1, floats.Norm(direction, 2)), direction)
 	default:
 		latest := past[len(past)-1]
-		floats.Scale(latest.curvature/floats.Dot(latest.y, latest.y), direction)
+		floats.Scale(latest.Curvature/floats.Dot(latest.Y, latest.Y), direction)
 	}
 	for k, old := range past {
-		floats.AddScaled(direction, shares[k]-floats.Dot(old.y, direction)/old.curvature, old.s)
+		floats.AddScaled(direction, shares[k]-floats.Dot(old.Y, direction)/old.Curvature, old.S)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/search"
 )
 
 // Classifier is labeled rows and a rule.
@@ -147,4 +148,26 @@ func (c *Classifier) ReadMappedRows(r *archive.Reader, measure simlearn.Measure,
 	if r.Require(len(classes) > 0, "it has no rows") {
 		c.Rows = &Resident{Corpus: simlearn.Corpus{Rows: mat.NewDense(len(classes), columns, values), Classes: classes, Measure: measure}}
 	}
+}
+
+// ReadSquare reads a matrix of which only the diagonal may be saved.
+func ReadSquare(r *archive.Reader, name string, size int, diagonal bool) exact.Matrix {
+	rows := size
+	if diagonal {
+		rows = 1
+	}
+	return exact.Matrix{Values: r.Floats(name, rows, size), Size: size, Diagonal: diagonal}
+}
+
+// Between scores each raw row of x against each of y, once place has put them in a model's space.
+func Between(ctx context.Context, kernel search.Kernel, x, y mat.Matrix, place func(mat.Matrix) (*mat.Dense, error)) (*mat.Dense, error) {
+	left, err := place(x)
+	if err != nil {
+		return nil, err
+	}
+	right, err := place(y)
+	if err != nil {
+		return nil, err
+	}
+	return kernel.Similarities(ctx, left, right)
 }

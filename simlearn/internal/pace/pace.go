@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/goodsim/goodsim/internal/settings"
 	"github.com/goodsim/goodsim/simlearn"
 )
 
@@ -19,6 +20,19 @@ const (
 	PCA       Remedy = "put a PCA before it, with eval.PCA(64, learner) or --pca 64"
 	RankOrPCA Remedy = "set rank=64, or " + PCA
 )
+
+// RemedyFor goes by a learner's settings rank and form.
+func RemedyFor(learner any) Remedy {
+	rank, hasRank := settings.Find(learner, "rank")
+	form, hasForm := settings.Find(learner, "form")
+	if !hasRank || rank.Of(learner) != 0 || hasForm && form.Of(learner) == simlearn.Diagonal {
+		return PCA
+	}
+	return RankOrPCA
+}
+
+// WholeFit is the task of a report, from within a step, that guesses how far the whole fit has come.
+const WholeFit = "the whole fit"
 
 const (
 	// narrow is the most features at which fewer would not help much.

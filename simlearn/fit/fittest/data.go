@@ -1,0 +1,44 @@
+package fittest
+
+import (
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn/dataset"
+)
+
+// blobs are two classes that are easy to tell apart by their first two features, by distance or by angle.
+func blobs(rows, features int) *dataset.Data {
+	random, x, labels := rand.New(rand.NewPCG(1, 1)), mat.NewDense(rows, features, nil), make([]string, rows)
+	x.Apply(func(_, _ int, _ float64) float64 { return random.NormFloat64() }, x)
+	for i := range labels {
+		labels[i] = []string{"oak", "pine"}[i%2]
+		x.Set(i, i%2, x.At(i, i%2)+20)
+	}
+	return must(dataset.New(x, labels))
+}
+
+// edited is blobs of 40 rows and 3 features, with other values.
+func edited(edit func(i, j int, value float64) float64) *dataset.Data {
+	d := blobs(40, 3)
+	d.X.Apply(edit, d.X)
+	return d
+}
+
+func withColumn(value float64) *dataset.Data {
+	return edited(func(_, j int, v float64) float64 { return []float64{v, v, value}[j] })
+}
+
+func relabeled(label func(row int) string) *dataset.Data {
+	labels := make([]string, 40)
+	for i := range labels {
+		labels[i] = label(i)
+	}
+	return must(dataset.New(blobs(40, 3).X, labels))
+}
+
+// overlapping has three classes that no method separates at once, and rows with no label.
+func overlapping() *dataset.Split {
+	return must(must(dataset.Waveform(300, 1)).Split(dataset.FewLabels(25)))
+}

@@ -1,0 +1,169 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/frame"
+)
+
+// Snapshot is a copy of a run's state after some number of steps.
+type Snapshot struct {
+	Method string
+	Step   int
+	Unit   string        // what a step is called
+	Stop   simlearn.Stop // why the run ends here, if it does
+
+	// Numbers and Matrices are the algorithm's exported fields of those kinds, under their own names.
+	// After them come the model's objective and updates, if it tells those, and its matrix unless it equals one of them.
+	Numbers  []Number
+	Matrices []simlearn.NamedMatrix
+	Model    simlearn.Model
+
+	held frame.HeldOut
+}
+
+// Number is a value with its name.
+type Number struct {
+	Name  string
+	Value float64
+}
+
+// At returns the state after the given number of steps, advancing if need be. A step beyond the last one gives the last.
+func (r *Run) At(ctx context.Context, step int) (s Snapshot, err error) {
+	err = r.work(ctx, step, func(ctx context.Context) error {
+		s, err = r.snapshot(ctx, step)
+		return err
+	})
+	if err != nil {
+		return Snapshot{}, err
+	}
+	s.addModelMatrix()
+	return s, nil
+}
+
+func (r *Run) snapshot(ctx context.Context, step int) (s Snapshot, err error) {
+	if err := r.moveTo(ctx, step); err != nil {
+		return s, err
+	}
+	s = Snapshot{Method: r.method.Name(), Step: r.at, Unit: r.limit.unit, held: r.held}
+	if s.Step == r.done.Reached {
+		s.Stop = r.done.Stop
+	}
+	s.Stop = r.limit.stopAt(s.Step, s.Stop)
+	for field, value := range stateOf(r.algorithm).Fields() {
+		if field.IsExported() {
+			s.add(field.Name, value.Interface(), r.train.Features)
+		}
+	}
+	s.Model, err = r.algorithm.Model(ctx, s.Stop)
+	if s.Model == nil && err == nil {
+		err = errors.New(s.Method + " returned no model")
+	}
+	if model, tells := s.Model.(simlearn.ObjectiveModel); tells && err == nil {
+		s.add("objective", model.Objective(), nil)
+	}
+	if model, tells := s.Model.(simlearn.OnlineModel); tells && err == nil {
+		s.add("updates", model.Updates(), nil)
+	}
+	return s, err
+}
+
+func (s *Snapshot) add(name string, value any, features []string) {
+	switch v := value.(type) {
+	case int:
+		s.Numbers = append(s.Numbers, Number{name, float64(v)})
+	case float64:
+		s.Numbers = append(s.Numbers, Number{name, v})
+	case *mat.Dense:
+		if v != nil && !v.IsEmpty() {
+			s.Matrices = append(s.Matrices, named(mat.DenseCopyOf(v), name, features))
+		}
+	}
+}
+
+func (s *Snapshot) addModelMatrix() {
+	model, hasMatrix := s.Model.(simlearn.MatrixModel)
+	if !hasMatrix {
+		return
+	}
+	a := model.A()
+	if !slices.ContainsFunc(s.Matrices, func(m simlearn.NamedMatrix) bool { return mat.Equal(m.Matrix, a.Matrix) }) {
+		s.Matrices = append(s.Matrices, a)
+	}
+}
+
+// named takes the columns to be the features if they are as many, and the rows too if the matrix is square.
+func named(m mat.Matrix, title string, features []string) simlearn.NamedMatrix {
+	result := simlearn.NamedMatrix{Matrix: m, Title: title}
+	rows, columns := m.Dims()
+	if columns == len(features) {
+		result.ColumnNames = slices.Clone(features)
+	}
+	if rows == columns {
+		result.RowNames = slices.Clone(result.ColumnNames)
+	}
+	return result
+}
+
+// Accuracy scores the model on the split's held-out parts, and gives NaN for a part that it lacks.
+func (s Snapshot) Accuracy(ctx context.Context) (validation, test float64, err error) {
+	if s.Model == nil {
+		return 0, 0, errors.New("the snapshot is empty; get one from a run")
+	}
+	return s.held.Accuracy(ctx, s.Model)
+}
+
+// History returns the snapshots' numbers and held-out accuracies, at the start and at up to 20 evenly spaced steps.
+func (r *Run) History(ctx context.Context, step int) (h simlearn.History, err error) {
+	if err := r.Advance(ctx, step); err != nil {
+		return h, err
+	}
+	h = simlearn.History{Method: r.method.Name(), Unit: r.limit.unit}
+	step = min(step, r.Steps())
+	points := min(20, step)
+	err = r.work(ctx, step, func(ctx context.Context) error {
+		for done := range points + 1 {
+			if err := r.measure(simlearn.WithProgress(ctx, nil), &h, done*step/max(1, points)); err != nil {
+				return err
+			}
+			simlearn.Report(ctx, simlearn.Progress{Task: "scoring the history", Done: done, Total: points})
+		}
+		return nil
+	})
+	if err != nil {
+		return simlearn.History{}, err
+	}
+	h.Series = slices.DeleteFunc(h.Series, func(s simlearn.Series) bool { return s.Quantity == "accuracy" && math.IsNaN(s.Values[0]) })
+	return h, nil
+}
+
+// measure adds a step to a history.
+func (r *Run) measure(ctx context.Context, h *simlearn.History, step int) error {
+	s, err := r.snapshot(ctx, step)
+	if err != nil {
+		return err
+	}
+	validation, test, err := s.Accuracy(ctx)
+	h.X, h.Backend = append(h.X, float64(step)), r.done.Backend
+	for i, number := range append(s.Numbers, Number{"validation", validation}, Number{"test", test}) {
+		quantity := number.Name
+		if i >= len(s.Numbers) {
+			quantity = "accuracy"
+		}
+		if i == len(h.Series) {
+			h.Series = append(h.Series, simlearn.Series{Quantity: quantity, Name: number.Name})
+		}
+		h.Series[i].Values = append(h.Series[i].Values, number.Value)
+	}
+	if model, isDescribed := s.Model.(simlearn.DescribedModel); isDescribed {
+		h.Backend, h.Warnings = cmp.Or(h.Backend, model.Info().Backend), model.Info().Warnings
+	}
+	return err
+}
