@@ -23,6 +23,7 @@ var gonbAdditions embed.FS
 type gonbEdit struct{ file, old, new string }
 
 const (
+	composerFile   = "internal/goexec/composer.go"
 	dispatcherFile = "internal/dispatcher/dispatcher.go"
 	executeFile    = "internal/goexec/execcode.go"
 	goplsStartFile = "internal/goexec/goplsclient/exec.go"
@@ -32,6 +33,10 @@ var gonbEdits = []gonbEdit{
 	// A global variable that fails does not stop other cells.
 	{executeFile, "err := s.executeCellImpl(", "err := s.runCell("},
 	{executeFile, "err := s.Compile(", "err := s.compileWithMark(updatedDecls, "},
+
+	// Functions come before variables. Go could not otherwise infer, in a variable, the run of a learner from a cell.
+	{composerFile, `decls.RenderFunctions, "functions"`, `decls.RenderVariables, "global variables"`},
+	{composerFile, `decls.RenderVariables, "variables"`, `decls.RenderFunctions, "functions"`},
 
 	// Completion sees every import. It also does not wait 12 s before its first try to reach gopls.
 	{executeFile, "newDecls.MergeFrom(decls)", "lastImports = newDecls.Imports; newDecls.MergeFrom(decls)"},

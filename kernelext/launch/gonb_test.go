@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -110,6 +111,22 @@ for i := range 50 { nb.Show(fmt.Sprint(i, ",")) }`,
 	wantAll(t, texts[2], `Interrupted with "long" at step 5`, "<error>")
 	if strings.TrimSpace(texts[3]) != "1" { // the interrupted cell has put the run back where it found it
 		t.Errorf("after the interrupt, a step gave %q", texts[3])
+	}
+}
+
+func TestAnEditToALearnerMakesANewRun(t *testing.T) {
+	needRealKernel(t)
+	learner, _, _ := strings.Cut(goBlocks("../../docs/learners.md")[0], "%%")
+	readme, _, _ := strings.Cut(goBlocks("../../README.md")[0], "%%")
+	const step = "%%\nnb.Show(fmt.Sprint(\"at \", mine.Step().Step))"
+	path := writeNotebook(filepath.Join(t.TempDir(), "a.ipynb"),
+		readme, learner+`var mine = nb.Keep("mine", Perceptron{Epochs: 10}, split)`+"\n"+step,
+		"func unrelated() {}\n"+step,
+		strings.Replace(learner, "<= 0", "<= 1", 1)+step,
+	)
+	must(0, Render(t.Context(), RenderOptions{Out: filepath.Dir(path), Notebooks: []string{path}}))
+	if got := shown(must(os.ReadFile(path)))[1:]; !slices.Equal(got, []string{"at 1", "at 2", "at 1"}) {
+		t.Errorf("got %q", got)
 	}
 }
 
