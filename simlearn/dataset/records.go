@@ -3,6 +3,7 @@ package dataset
 import (
 	"errors"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -50,7 +51,9 @@ func (r *record) split(text string, separator rune) (after string) {
 	line, after, _ := strings.Cut(text, "\n")
 	r.cells, r.lines, r.err = r.cells[:0], 1, nil
 	switch {
+	case separator != ' ' && r.splitSimple(line, separator):
 	case strings.Contains(line, `"`):
+		r.cells = r.cells[:0]
 		if separator == ' ' {
 			text = line
 		}
@@ -60,19 +63,8 @@ func (r *record) split(text string, separator rune) (after string) {
 		} else if used := len(text) - len(rest); used > len(line) {
 			r.lines, after = 1+strings.Count(text[:used], "\n"), strings.TrimPrefix(rest, "\n")
 		}
-	case separator == ' ':
-		for cell := range strings.FieldsSeq(line) {
-			r.cells = append(r.cells, cell)
-		}
 	default:
-		start := 0
-		for at, c := range line {
-			if c == separator {
-				r.cells = append(r.cells, line[start:at])
-				start = at + utf8.RuneLen(c)
-			}
-		}
-		r.cells = append(r.cells, line[start:])
+		r.cells = slices.AppendSeq(r.cells, strings.FieldsSeq(line))
 	}
 	for j, cell := range r.cells {
 		r.cells[j] = trimCell(cell)
@@ -80,18 +72,33 @@ func (r *record) split(text string, separator rune) (after string) {
 	return after
 }
 
+// splitSimple cuts a line at each separator. It fails if there is a quote anywhere but around a whole cell.
+func (r *record) splitSimple(line string, separator rune) bool {
+	start := 0
+	for at, c := range line {
+		if c == separator {
+			r.cells = append(r.cells, line[start:at])
+			start = at + utf8.RuneLen(c)
+		}
+	}
+	r.cells = append(r.cells, line[start:])
+	quotes := strings.Count(line, `"`)
+	for j := 0; quotes > 0 && j < len(r.cells); j++ {
+		if cell := r.cells[j]; len(cell) >= 2 && cell[0] == '"' && cell[len(cell)-1] == '"' {
+			r.cells[j] = cell[1 : len(cell)-1]
+			quotes -= 2
+		}
+	}
+	return quotes == 0
+}
+
 // splitQuoted reads cells as RFC 4180 has them, but allows spaces around the quotes.
 // A quote inside a plain cell, as in 5" disk, is text. The rest starts at the row's end.
 func (r *record) splitQuoted(text string, separator rune) (rest string, closed bool) {
 	isEnd := func(c rune) bool { return c == '\n' || c == separator || separator == ' ' && unicode.IsSpace(c) }
 	isPadding := func(c rune) bool { return c == '\ufeff' || unicode.IsSpace(c) && !isEnd(c) }
-	skipPadding := func() {
-		if text != "" && !isVisible(text[0]) {
-			text = strings.TrimLeftFunc(text, isPadding)
-		}
-	}
 	for {
-		skipPadding()
+		text = strings.TrimLeftFunc(text, isPadding)
 		if separator == ' ' {
 			if text = strings.TrimLeftFunc(text, unicode.IsSpace); text == "" {
 				return "", true
@@ -102,7 +109,7 @@ func (r *record) splitQuoted(text string, separator rune) (rest string, closed b
 			if cell, text, closed = cutQuoted(text); !closed {
 				return "", false
 			}
-			skipPadding()
+			text = strings.TrimLeftFunc(text, isPadding)
 		} else if end := strings.IndexFunc(text, isEnd); end >= 0 {
 			cell, text = text[:end], text[end:]
 		} else {
@@ -124,13 +131,8 @@ func cutQuoted(text string) (cell, rest string, closed bool) {
 		if next < 0 {
 			return "", "", false
 		}
-		isFirst := end == 1
 		end += next + 1
-		switch {
-		case strings.HasPrefix(text[end:], `"`):
-		case isFirst:
-			return text[1 : end-1], text[end:], true
-		default:
+		if !strings.HasPrefix(text[end:], `"`) {
 			return strings.ReplaceAll(text[1:end-1], `""`, `"`), text[end:], true
 		}
 	}
