@@ -38,7 +38,7 @@ func codeOf(t reflect.Type) string {
 	if code, isKnown := knownCode.Load(t); isKnown {
 		return code.(string)
 	}
-	source, code := "", ""
+	var source, code string
 	if file := fileOf(t); t.PkgPath() == "main" {
 		source = reachedFrom(file, t.Name())
 	} else {

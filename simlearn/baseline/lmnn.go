@@ -177,7 +177,7 @@ func (a *lmnn) Model(ctx context.Context, stop simlearn.Stop) (_ simlearn.Model,
 	loss, values := a.loss, slices.Clone(a.State.Descent.X)
 	loss.impostors, loss.rounding = &a.State.Impostors, 0
 	if a.State.InBurst {
-		loss.impostors = loss.impostors.clone() // to look for more must not change the run
+		loss.impostors = a.State.Impostors.clone() // to look for more must not change the run
 		err = loss.findImpostors(ctx, values)
 	}
 	if err != nil {

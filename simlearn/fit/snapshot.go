@@ -21,7 +21,8 @@ type Snapshot struct {
 	Stop   simlearn.Stop // why the run ends here, if it does
 
 	// Numbers and Matrices are the algorithm's exported fields of those kinds, under their own names.
-	// After them come the model's objective and updates, if it tells those, and its matrix unless it equals one of them.
+	// After them come the model's objective and updates, if it tells those, and on up to 4096 features
+	// its matrix, unless that equals one of them.
 	Numbers  []Number
 	Matrices []simlearn.NamedMatrix
 	Model    simlearn.Model
@@ -44,7 +45,10 @@ func (r *Run) At(ctx context.Context, step int) (s Snapshot, err error) {
 	if err != nil {
 		return Snapshot{}, err
 	}
-	s.addModelMatrix()
+	const widest = 4096 // a model of low rank forms its A anew, which would then take over 100 MB
+	if len(r.train.Features) <= widest {
+		s.addModelMatrix()
+	}
 	return s, nil
 }
 

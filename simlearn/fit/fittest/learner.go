@@ -163,7 +163,7 @@ func (s subject) stopsInMidFit(ctx context.Context) error {
 	whole := looks(s.Learner)
 	for _, last := range []int64{0, whole / 8, whole / 4, whole / 2} {
 		if _, err := s.Fit(&testkit.Countdown{Context: ctx, Last: last}, train); !errors.Is(err, context.Canceled) {
-			return fmt.Errorf("cancelled after %d of its %d calls of ctx.Err, its Fit gives the error %v", last, whole, err)
+			return fmt.Errorf("cancelled after %d of its %d calls of ctx.Err, its Fit gives the error %s", last, whole, fmt.Sprint(err))
 		}
 	}
 	for _, setting := range eval.Settings(s.Learner) {
@@ -196,7 +196,7 @@ func (s subject) isTheSameOnceLoaded(ctx context.Context) error {
 	}
 	must(0, os.WriteFile(path, content[:len(content)-1], 0o644))
 	if _, err := eval.LoadModel(path); !errors.Is(err, simlearn.ErrDamaged) {
-		return fmt.Errorf("a file that is cut short gives the error %v", err)
+		return fmt.Errorf("a file that is cut short gives the error %s", fmt.Sprint(err))
 	}
 	return nil
 }

@@ -79,7 +79,7 @@ func (s stepper[R, S]) isTheSameAfterInterrupts(ctx context.Context) error {
 		}
 	}
 	if interrupts == 0 {
-		return errors.New("Advance does not stop when its context ends")
+		return errors.New("its Advance does not stop when its context ends")
 	}
 	must(0, run.Advance(ctx, whole.Steps()))
 	if !bytes.Equal(saved(run), saved(whole)) {
