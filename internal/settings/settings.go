@@ -53,6 +53,7 @@ func isBehindPointer(t reflect.Type, index []int) bool {
 }
 
 // Find returns the field with that setting's name, or else that Go name, in any letter case.
+// It also finds an embedded struct, which can so be set as a whole.
 func Find(value any, name string) (field Field, found bool) {
 	for _, f := range Fields(value) {
 		if strings.EqualFold(f.Setting, name) {
@@ -62,7 +63,15 @@ func Find(value any, name string) (field Field, found bool) {
 			field, found = f, true
 		}
 	}
-	return field, found
+	if found || Fields(value) == nil {
+		return field, found
+	}
+	for group := range reflect.Indirect(reflect.ValueOf(value)).Type().Fields() {
+		if group.Anonymous && group.IsExported() && strings.EqualFold(group.Name, name) {
+			return Field{strings.ToLower(group.Name), group}, true
+		}
+	}
+	return field, false
 }
 
 // Of returns the field's value.

@@ -13,7 +13,7 @@ type cacheKey struct{}
 // WithCache returns a context in which finished trials are kept in a folder and
 // reused, so that an interrupted comparison continues where it stopped. Trials are
 // known by their settings, data and split: use a new folder for new library code.
-// Those of a user's own learner or similarity are never kept, since its code may have changed.
+// Those of a user's own learner are kept only in a notebook, which sees edits to its code, and once it is given to fit.Register.
 func WithCache(ctx context.Context, folder string) context.Context {
 	return context.WithValue(ctx, cacheKey{}, folder)
 }

@@ -49,6 +49,8 @@ func (c Cell) String() string { return settingsText(c.Settings) }
 // A cell that fails on any split is marked as failed and is never the best. A trial's
 // result does not depend on the others, so under [WithCache] a wider grid runs only its new cells.
 // If ctx ends once a trial is done, its error comes with the search so far, which has Pending trials.
+//
+// Under a context from package sweep, it plans, runs or submits its trials as that context says.
 func GridSearch(ctx context.Context, data *dataset.Data, protocol Protocol, learner simlearn.Learner, axes ...simlearn.Axis) (*Search, error) {
 	learner, axes, err := searchSpace(learner, axes)
 	if err != nil {
@@ -63,6 +65,7 @@ func GridSearch(ctx context.Context, data *dataset.Data, protocol Protocol, lear
 
 // RandomSearch is [GridSearch] on count different combinations, or on all if there are no
 // more. It draws them by the protocol's seed from axes made with [Over], [Uniform] or [LogUniform].
+// It too heeds a context from package sweep.
 func RandomSearch(ctx context.Context, data *dataset.Data, protocol Protocol, learner simlearn.Learner, count int, axes ...simlearn.Axis) (*Search, error) {
 	learner, axes, err := searchSpace(learner, axes)
 	if err = cmp.Or(err, check.Between("the number of draws", count, 1, mostTrials)); err != nil {
