@@ -101,41 +101,38 @@ func Convert(value any, t reflect.Type) (reflect.Value, error) {
 		return reflect.ValueOf(value), nil
 	}
 	v := reflect.New(t).Elem()
-	wanted := parse(strings.TrimSpace(fmt.Sprint(value)), v)
-	if wanted != "" {
+	wanted, fits := parse(strings.TrimSpace(fmt.Sprint(value)), v)
+	if !fits {
 		return v, fmt.Errorf("is %q; it must be %s", fmt.Sprint(value), wanted)
 	}
 	return v, nil
 }
 
-// parse stores text in v. If it does not fit, parse says what would.
-func parse(text string, v reflect.Value) (wanted string) {
-	var err error
+// parse stores text in v, and says what kind of value v takes.
+func parse(text string, v reflect.Value) (wanted string, fits bool) {
 	switch {
 	case v.Kind() == reflect.String && v.Type().PkgPath() != "":
 		v.SetString(strings.ToLower(text)) // a named choice, such as a norm
+		return "text", true
 	case v.Kind() == reflect.String:
 		v.SetString(text)
+		return "text", true
 	case v.Kind() == reflect.Bool:
-		wanted, err = "true or false", store(v.SetBool)(strconv.ParseBool(text))
+		flag, err := strconv.ParseBool(text)
+		v.SetBool(flag)
+		return "true or false", err == nil
 	case v.CanInt():
-		wanted, err = "a whole number", store(v.SetInt)(strconv.ParseInt(text, 10, v.Type().Bits()))
+		number, err := strconv.ParseInt(text, 10, v.Type().Bits())
+		v.SetInt(number)
+		return "a whole number", err == nil
 	case v.CanUint():
-		wanted, err = "a whole number, at least 0", store(v.SetUint)(strconv.ParseUint(text, 10, v.Type().Bits()))
+		number, err := strconv.ParseUint(text, 10, v.Type().Bits())
+		v.SetUint(number)
+		return "a whole number, at least 0", err == nil
 	case v.CanFloat():
-		wanted, err = "a number", store(v.SetFloat)(strconv.ParseFloat(text, 64))
-	default:
-		return "a " + v.Type().String()
+		number, err := strconv.ParseFloat(text, 64)
+		v.SetFloat(number)
+		return "a number", err == nil
 	}
-	if err == nil {
-		return ""
-	}
-	return wanted
-}
-
-func store[T any](set func(T)) func(T, error) error {
-	return func(value T, err error) error {
-		set(value)
-		return err
-	}
+	return "a " + v.Type().String(), false
 }
