@@ -31,6 +31,8 @@ type cell struct {
 	store string
 	// undos run if the cell fails or is interrupted, so that running it again does the same.
 	undos []func()
+	// endFrame is set while a probe draws, and takes the error that ends the drawing.
+	endFrame func(error)
 }
 
 var thisCell = sync.OnceValue(func() *cell {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/goodsim/goodsim/kernelext/internal/source"
 	"github.com/goodsim/goodsim/simlearn/eval"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 )
@@ -140,7 +141,7 @@ func helper() { helper(); use(run) }
 	path := filepath.Join(t.TempDir(), "main.go")
 	for work, want := range map[string]bool{"use(chosen)": false, "helper()": false, "": false, "use(": false, "use(other)": true} {
 		Check(os.WriteFile(path, []byte(globals+"func main() { flag.Parse(); "+work+" }"), 0o644))
-		if got := isUnused(path, 4); got != want {
+		if got := source.IsUnused(path, 4); got != want {
 			t.Errorf("with %q: got %v", work, got)
 		}
 	}

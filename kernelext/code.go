@@ -3,20 +3,17 @@ package kernelext
 import (
 	"crypto/sha256"
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
 	"os"
 	"path/filepath"
 	"reflect"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/janpfeifer/gonb/gonbui"
 
 	"github.com/goodsim/goodsim/internal/registry"
+	"github.com/goodsim/goodsim/kernelext/internal/source"
 )
 
 func init() {
@@ -38,14 +35,14 @@ func codeOf(t reflect.Type) string {
 	if code, isKnown := knownCode.Load(t); isKnown {
 		return code.(string)
 	}
-	var source, code string
+	var text, code string
 	if file := fileOf(t); t.PkgPath() == "main" {
-		source = reachedFrom(file, t.Name())
+		text = source.ReachedFrom(file, t.Name())
 	} else {
-		source = packageAround(file)
+		text = packageAround(file)
 	}
-	if source != "" {
-		code = fmt.Sprintf("%.8x", sha256.Sum256([]byte(source)))
+	if text != "" {
+		code = fmt.Sprintf("%.8x", sha256.Sum256([]byte(text)))
 	}
 	knownCode.Store(t, code)
 	return code
@@ -75,50 +72,4 @@ func packageAround(file string) string {
 		source.Write(content)
 	}
 	return source.String()
-}
-
-// reachedFrom returns the text of a type, of its methods, and of all in the file that those use in turn.
-func reachedFrom(path, typeName string) string {
-	content, _ := os.ReadFile(path)
-	positions := token.NewFileSet()
-	file, err := parser.ParseFile(positions, path, content, 0)
-	if err != nil {
-		return ""
-	}
-	declared := byOwner(file)
-	reached := declared[typeName]
-	delete(declared, typeName)
-	var texts []string
-	for i := 0; i < len(reached); i++ {
-		texts = append(texts, string(content[positions.Position(reached[i].Pos()).Offset:positions.Position(reached[i].End()).Offset]))
-		for node := range ast.Preorder(reached[i]) {
-			// A local variable may have the name of a global one.
-			if name, isName := node.(*ast.Ident); isName && name.Obj != nil && name.Obj == file.Scope.Lookup(name.Name) {
-				reached = append(reached, declared[name.Name]...)
-				delete(declared, name.Name)
-			}
-		}
-	}
-	slices.Sort(texts)
-	return strings.Join(texts, "\n")
-}
-
-// byOwner lists a file's declarations by name, and each method under the name of its type.
-func byOwner(file *ast.File) map[string][]ast.Node {
-	declared := map[string][]ast.Node{}
-	for name, object := range file.Scope.Objects {
-		declared[name] = []ast.Node{object.Decl.(ast.Node)}
-	}
-	for _, d := range file.Decls {
-		method, isFunction := d.(*ast.FuncDecl)
-		if !isFunction || method.Recv == nil {
-			continue
-		}
-		for node := range ast.Preorder(method.Recv.List[0].Type) {
-			if owner, isName := node.(*ast.Ident); isName {
-				declared[owner.Name] = append(declared[owner.Name], method)
-			}
-		}
-	}
-	return declared
 }

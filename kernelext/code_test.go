@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/goodsim/goodsim/kernelext/internal/source"
 )
 
 func TestALearnersCodeIsAllThatItReachesAndNoMore(t *testing.T) {
@@ -23,7 +25,7 @@ func main() { println(Mine{7}, rows) }
 	code := func(text string) string {
 		path := filepath.Join(t.TempDir(), "main.go")
 		Check(os.WriteFile(path, []byte(text), 0o644))
-		return reachedFrom(path, "Mine")
+		return source.ReachedFrom(path, "Mine")
 	}
 	for digit, matters := range map[string]bool{"1": true, "2": false, "3": true, "4": true, "5": false, "6": true, "7": false} {
 		if changed := code(strings.Replace(program, digit, "9", 1)) != code(program); changed != matters {

@@ -30,12 +30,12 @@ func Check(err error) {
 // fail exits with a failing status, so that Jupyter and render know that the cell failed.
 // Inside a probe's drawing it ends only that frame.
 func fail(err error) {
-	if isCalledFrom(recordFunction) {
-		panic(frameFailure{err})
-	}
 	c := thisCell()
+	if c.endFrame != nil {
+		c.endFrame(err)
+		runtime.Goexit()
+	}
 	c.bar.clear()
-	c.out = c.bar.out // a goroutine of a drawing may fail while a frame stands in for the output
 	for _, undo := range c.undos {
 		undo()
 	}
@@ -48,15 +48,6 @@ func fail(err error) {
 		c.out.text(adviseOnVariable(file, line))
 	}
 	os.Exit(1)
-}
-
-func isCalledFrom(function string) bool {
-	for depth := 0; ; depth++ {
-		caller, _, _, ok := runtime.Caller(depth)
-		if !ok || runtime.FuncForPC(caller).Name() == function {
-			return ok
-		}
-	}
 }
 
 func problemHTML(message string) string {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/janpfeifer/gonb/gonbui/protocol"
 
+	"github.com/goodsim/goodsim/kernelext/internal/palette"
 	"github.com/goodsim/goodsim/viz"
 )
 
@@ -28,7 +29,7 @@ func compactPNG(f *viz.Figure, dpi, colors int, level png.CompressionLevel) ([]b
 	}
 	var image bytes.Buffer
 	encoder := png.Encoder{CompressionLevel: level}
-	err = encoder.Encode(&image, paletted(pixels, colors))
+	err = encoder.Encode(&image, palette.Reduce(pixels, colors))
 	return image.Bytes(), err
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html"
 	"strings"
+	"time"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/viz"
@@ -30,28 +31,38 @@ func (f *frame) problem(message string) { f.text(message) }
 
 func (*frame) progress(string, *simlearn.Progress) {}
 
-// frameFailure carries the error of a Must or a Show out of a drawing.
-type frameFailure struct{ err error }
-
-const recordFunction = "github.com/goodsim/goodsim/kernelext.record"
-
 // record calls draw and keeps what it shows and returns, or why it failed.
 // Meanwhile [Context] gives ctx, so only one frame can be recorded at a time.
-func record(ctx context.Context, label string, draw func() any) (f *frame) {
+func record(ctx context.Context, label string, draw func() any) *frame {
 	c, f := thisCell(), &frame{label: label}
-	outerCtx, outerOut := c.ctx, c.out
-	c.ctx, c.out = ctx, f
-	defer func() {
-		c.ctx, c.out = outerCtx, outerOut
-		switch cause := recover().(type) {
-		case nil:
-		case frameFailure:
-			*f = frame{label: label, err: cause.err}
-		default:
-			*f = frame{label: label, err: fmt.Errorf("the drawing panicked: %v", cause)}
-		}
+	failed, endFrame := context.WithCancelCause(context.Background())
+	defer endFrame(nil)
+	outer := *c
+	c.ctx, c.out, c.endFrame = ctx, f, endFrame
+	restore := func() { c.ctx, c.out, c.endFrame = outer.ctx, outer.out, outer.endFrame }
+	defer restore()
+	// A failure ends only its own goroutine. If that is one which the drawing waits for, the cell must end too.
+	stuck := make(chan struct{})
+	context.AfterFunc(failed, func() { time.AfterFunc(timeToSave, func() { close(stuck) }) })
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer func() {
+			if cause := recover(); cause != nil {
+				endFrame(fmt.Errorf("the drawing panicked: %v", cause))
+			}
+		}()
+		Show(draw())
 	}()
-	Show(draw())
+	select {
+	case <-done:
+	case <-stuck:
+		restore()
+		fail(context.Cause(failed))
+	}
+	if failed.Err() != nil {
+		return &frame{label: label, err: context.Cause(failed)}
+	}
 	return f
 }
 

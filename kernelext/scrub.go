@@ -56,11 +56,14 @@ func scrubValues[T any](name string, start int, values []T, draw func(T) any) {
 	scrub(name, labels, start, func(i int) any { return draw(values[i]) })
 }
 
+// named is a learner or a backend.
+type named interface{ Name() string }
+
 func valueText(value any) string {
 	switch v := value.(type) {
 	case float32, float64:
 		return fmt.Sprintf("%.6g", v)
-	case interface{ Name() string }:
+	case named:
 		return v.Name()
 	}
 	const mostLetters = 60

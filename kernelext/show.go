@@ -47,12 +47,15 @@ func Show(values ...any) {
 			Show(several...)
 			continue
 		}
-		if kept, isKept := value.(interface{ current() any }); isKept {
+		if kept, isKept := value.(keptRun); isKept {
 			value = kept.current()
 		}
 		show(Context(), value)
 	}
 }
+
+// keptRun is a [Kept] of any method.
+type keptRun interface{ current() any }
 
 func show(ctx context.Context, value any) {
 	out := thisCell().out
@@ -73,7 +76,7 @@ func show(ctx context.Context, value any) {
 // showPartial shows the results that an interrupted search or comparison returns beside its error.
 // They carry their own warning. A probe's frame is dropped whole, so it gets none.
 func showPartial(err error, values ...any) {
-	if !errors.Is(err, context.Canceled) || isCalledFrom(recordFunction) {
+	if !errors.Is(err, context.Canceled) || thisCell().endFrame != nil {
 		return
 	}
 	for _, value := range values {

@@ -2,14 +2,12 @@ package kernelext
 
 import (
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"maps"
 	"os"
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/goodsim/goodsim/kernelext/internal/source"
 )
 
 // newVariables names the environment variable in which goodsim's own kernel
@@ -26,10 +24,17 @@ func globalBeingSet() (file string, line int, ok bool) {
 	}
 }
 
+// inUnusedGlobal reports whether the caller is setting a global variable that this cell's code does not reach.
+// GoNB sets every global in every cell, and what concerns one of them should not be said under all.
+func inUnusedGlobal() bool {
+	file, line, ok := globalBeingSet()
+	return ok && source.IsUnused(file, line)
+}
+
 // adviseOnVariable says how to free the notebook from the variable on that line, if GoNB will keep it.
 func adviseOnVariable(file string, line int) string {
 	const cause = "This comes from %s, which every cell sets again. Correct its declaration and run that, or "
-	names := variableAndItsUsers(file, line)
+	names := source.VariableAndItsUsers(file, line)
 	switch {
 	case names != nil && slices.Contains(strings.Fields(os.Getenv(newVariables)), names[0]):
 		return "This comes from the global variable " + names[0] + "."
@@ -37,43 +42,4 @@ func adviseOnVariable(file string, line int) string {
 		return fmt.Sprintf(cause, "a global variable") + "find its name with %ls and drop it with %rm."
 	}
 	return fmt.Sprintf(cause, "the global variable "+names[0]) + "free the notebook with this line:\n%rm " + strings.Join(names, " ")
-}
-
-// variableAndItsUsers returns the names declared on a line, and then those that would not compile without them.
-func variableAndItsUsers(path string, line int) (names []string) {
-	positions := token.NewFileSet()
-	file, err := parser.ParseFile(positions, path, nil, 0)
-	if err != nil {
-		return nil
-	}
-	declared := declarations(file)
-	delete(declared, "main")
-	take := func(isDropped func(ast.Node) bool) (taken []string) {
-		for _, name := range slices.Sorted(maps.Keys(declared)) {
-			if slices.ContainsFunc(declared[name], isDropped) {
-				taken = append(taken, name)
-				delete(declared, name)
-			}
-		}
-		return taken
-	}
-	names = take(func(d ast.Node) bool {
-		return positions.Position(d.Pos()).Line <= line && line <= positions.Position(d.End()).Line
-	})
-	for i := 0; i < len(names); i++ {
-		users := take(func(d ast.Node) bool { return usesGlobal(d, file, names[i]) })
-		names = append(names, users...)
-	}
-	return names
-}
-
-// usesGlobal goes by the parser's own scopes, since go/types would slow the linking of every cell.
-func usesGlobal(declaration ast.Node, file *ast.File, global string) bool {
-	object := file.Scope.Lookup(global)
-	for node := range ast.Preorder(declaration) {
-		if name, isName := node.(*ast.Ident); isName && object != nil && name.Obj == object {
-			return true
-		}
-	}
-	return false
 }

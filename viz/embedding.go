@@ -14,6 +14,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/eval"
+	"github.com/goodsim/goodsim/viz/internal/layout"
 )
 
 // mostEmbedded is the most rows in a view: each pair is compared, and the matrix decomposed.
@@ -51,7 +52,7 @@ func BeforeAfter(ctx context.Context, model any, data *dataset.Data) *Figure {
 	if described, ok := model.(simlearn.DescribedModel); ok {
 		name += " " + described.Info().Method
 	}
-	left, axes := embed("before", closeness(scaled), sample, numbers, nil)
+	left, axes := embed("before", layout.Closeness(scaled), sample, numbers, nil)
 	right, _ := embed(name, after, sample, numbers, axes)
 	return Row(left, right).doubting(data.Warnings())
 }
@@ -90,7 +91,7 @@ func learnedView(ctx context.Context, model any, rows *dataset.Data) (alike *mat
 	err = fmt.Errorf("a %T neither transforms rows nor gives their similarities, so there is no view after learning", model)
 	if t, ok := model.(simlearn.Transformer); ok {
 		if alike, err = t.Transform(rows); err == nil && alike != nil && !alike.IsEmpty() {
-			alike = closeness(alike)
+			alike = layout.Closeness(alike)
 		}
 	}
 	// A model may have both methods, and refuse to transform when its matrix is not PSD.
@@ -132,55 +133,9 @@ func meanOverClasses(ctx context.Context, m perClassModel, rows *dataset.Data) (
 	return total, nil
 }
 
-// closeness returns minus the squared distances, up to a factor. Their classical scaling is the principal components.
-func closeness(x *mat.Dense) *mat.Dense {
-	rows, _ := x.Dims()
-	alike := mat.NewDense(rows, rows, nil)
-	for i := range rows {
-		for j := range rows {
-			alike.Set(i, j, floats.Distance(x.RawRowView(i), x.RawRowView(j), 2))
-		}
-	}
-	if largest := mat.Max(alike); largest != 0 {
-		alike.Apply(func(_, _ int, distance float64) float64 { return -(distance / largest) * (distance / largest) }, alike)
-	}
-	return alike
-}
-
-// classicalScaling returns two coordinates for each row, and their shares of the variance: the
-// top eigenvectors of H(K + Kᵀ)H, where H centres. The longer has a mean square of 1.
-func classicalScaling(alike *mat.Dense) (points *mat.Dense, shares [2]float64, err error) {
-	n, _ := alike.Dims()
-	means, centred := make([]float64, n), mat.NewSymDense(n, nil)
-	for i := range n {
-		means[i] = (mat.Sum(alike.RowView(i)) + mat.Sum(alike.ColView(i))) / float64(n)
-	}
-	overall := floats.Sum(means) / float64(n)
-	for i := range n {
-		for j := i; j < n; j++ {
-			centred.SetSym(i, j, alike.At(i, j)+alike.At(j, i)-means[i]-means[j]+overall)
-		}
-	}
-	var eigen mat.EigenSym
-	if !eigen.Factorize(centred, true) {
-		return nil, shares, errors.New("the similarities have no eigendecomposition")
-	}
-	var vectors mat.Dense
-	eigen.VectorsTo(&vectors)
-	values, noise := eigen.Values(nil), 1e-13*float64(n)*max(mat.Max(alike), -mat.Min(alike))
-	points = mat.NewDense(n, 2, nil)
-	for side := range shares {
-		if value := values[n-1-side]; value > noise {
-			shares[side] = value / floats.Norm(values, 1)
-			points.SetCol(side, floats.ScaleTo(make([]float64, n), math.Sqrt(float64(n)*value/values[n-1]), mat.Col(nil, n-1-side, &vectors)))
-		}
-	}
-	return points, shares, nil
-}
-
 // embed draws one view, flipped to lie as much like another as it can, and returns its points.
 func embed(name string, alike *mat.Dense, rows *dataset.Data, numbers []int, like *mat.Dense) (*Figure, *mat.Dense) {
-	points, shares, err := classicalScaling(alike)
+	points, shares, err := layout.ClassicalScaling(alike)
 	if err != nil {
 		return failed("%w", err), nil
 	}
@@ -204,27 +159,8 @@ func embed(name string, alike *mat.Dense, rows *dataset.Data, numbers []int, lik
 	x, y := (p.X.Low+p.X.High)/2, (p.Y.Low+p.Y.High)/2
 	p.X.Cover(x-reach, x+reach)
 	p.Y.Cover(y-reach/aspect, y+reach/aspect)
-	if agreement := neighborAgreement(alike, rows.Y); !math.IsNaN(agreement) {
+	if agreement := layout.NeighborAgreement(alike, rows.Y); !math.IsNaN(agreement) {
 		name = fmt.Sprintf("%s: %.0f%% of neighbours agree", name, 100*agreement)
 	}
 	return p.figure(name), points
-}
-
-// neighborAgreement is the share of labeled rows whose most alike other labeled row is of their class.
-func neighborAgreement(alike *mat.Dense, classes []int) float64 {
-	var agree, labeled float64
-	for i, class := range classes {
-		nearest := -1
-		for j := 0; j < len(classes) && class != dataset.Unlabeled; j++ {
-			if j != i && classes[j] != dataset.Unlabeled && (nearest < 0 || alike.At(i, j) > alike.At(i, nearest)) {
-				nearest = j
-			}
-		}
-		if nearest >= 0 {
-			if labeled++; classes[nearest] == class {
-				agree++
-			}
-		}
-	}
-	return agree / labeled
 }

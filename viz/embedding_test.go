@@ -11,17 +11,18 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/sila"
+	"github.com/goodsim/goodsim/viz/internal/layout"
 )
 
 // The values are from scikit-learn: PCA of z-scored Wine, and leave-one-out 1NN there.
 func TestTheViewBeforeIsScikitLearnsPCA(t *testing.T) {
 	wine := must(dataset.Load("wine"))
-	alike := closeness(must(must(dataset.FitScaler(dataset.ScaleStandard, wine)).Apply(wine)))
-	points, shares, err := classicalScaling(alike)
+	alike := layout.Closeness(must(must(dataset.FitScaler(dataset.ScaleStandard, wine)).Apply(wine)))
+	points, shares, err := layout.ClassicalScaling(alike)
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := []float64{shares[0], shares[1], math.Abs(points.At(0, 0)), math.Abs(points.At(0, 1)), neighborAgreement(alike, wine.Y)}
+	got := []float64{shares[0], shares[1], math.Abs(points.At(0, 0)), math.Abs(points.At(0, 1)), layout.NeighborAgreement(alike, wine.Y)}
 	for i, want := range [5]float64{0.36198848099926334, 0.19207490257008933, 1.5289517930309233, 0.6654056659263864, 0.9550561797752809} {
 		if math.Abs(got[i]-want) > 1e-9 {
 			t.Errorf("value %d is %v, want %v", i, got[i], want)

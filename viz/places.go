@@ -17,9 +17,12 @@ const (
 	logDraws
 )
 
+// drawnRange is the one value of an axis from eval.Uniform or eval.LogUniform.
+type drawnRange interface{ IsLog() bool }
+
 func originOf(of simlearn.Axis) origin {
 	for _, value := range of.Values {
-		if span, isRange := value.(interface{ IsLog() bool }); isRange && span.IsLog() {
+		if span, isRange := value.(drawnRange); isRange && span.IsLog() {
 			return logDraws
 		} else if isRange {
 			return evenDraws

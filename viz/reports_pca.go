@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/table"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/eval"
 )
@@ -26,7 +27,7 @@ func describePCAModel(ctx context.Context, m *eval.PCAModel) (Report, error) {
 	}
 	own := &r.Tables[0]
 	own.Rows = append(own.Rows, tables[0].Rows[len(own.Rows):]...)
-	innerNotes := tables[0].shownNotes() // why it stopped comes first
+	innerNotes := table.Table(tables[0]).ShownNotes() // why it stopped comes first
 	if len(innerNotes) > 0 && !slices.Contains(own.Notes, innerNotes[0]) {
 		own.Notes = slices.Insert(own.Notes, 0, innerNotes[0])
 	}

@@ -1,10 +1,6 @@
 package viz
 
-import (
-	"slices"
-	"strings"
-	"text/tabwriter"
-)
+import "github.com/goodsim/goodsim/internal/table"
 
 // Table is text in rows and columns, with warnings above it and notes under it.
 type Table struct {
@@ -18,43 +14,24 @@ type Table struct {
 	Routine  []string // notes that a notebook folds away, such as how a file was read
 }
 
-const warningLabel = "Warning:"
-
 // String returns the table as aligned plain text.
-func (t Table) String() string {
-	var text strings.Builder
-	for _, warning := range t.Warnings {
-		text.WriteString(warningLabel + " " + warning + "\n")
-	}
-	if t.Title != "" {
-		text.WriteString(t.Title + "\n")
-	}
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range append([][]string{t.Header}, t.Rows...) {
-		cells := make([]string, len(row))
-		for j, cell := range row {
-			cells[j] = oneLine(cell)
-		}
-		if len(cells) > 0 {
-			_, _ = w.Write([]byte("  " + strings.Join(cells, "\t") + "\n")) // a strings.Builder cannot fail
-		}
-	}
-	_ = w.Flush()
-	for _, note := range t.notesBelow() {
-		text.WriteString("  " + note + "\n")
-	}
-	return text.String()
-}
+func (t Table) String() string { return table.Table(t).String() }
 
-// shownNotes returns the notes that are neither warnings nor routine.
-func (t Table) shownNotes() []string {
-	return slices.DeleteFunc(slices.Clone(t.Notes), func(note string) bool {
-		return slices.Contains(t.Warnings, note) || slices.Contains(t.Routine, note)
-	})
-}
+// HTML returns the table with inline styles only, which survive Jupyter's sanitiser, and no text colour
+// of its own, so that it suits light and dark themes. It needs no script.
+func (t Table) HTML() string { return table.Table(t).HTML() }
 
-// notesBelow returns all that goes under the table where nothing folds.
-func (t Table) notesBelow() []string { return slices.Concat(t.shownNotes(), t.Routine) }
+// CSV returns the header and rows, with no title or notes. Text that a spreadsheet would
+// take for a formula, such as =1+1, gets an apostrophe in front. Numbers never do.
+func (t Table) CSV() string { return table.Table(t).CSV() }
+
+// Markdown returns the table in GitHub's dialect, with its warnings and title above and its notes below.
+// All text stays text.
+func (t Table) Markdown() string { return table.Table(t).Markdown() }
+
+// LaTeX returns a tabular that needs no package, to go inside a table environment of
+// your own. The warnings, title and notes come as comments, for its caption. All text stays text.
+func (t Table) LaTeX() string { return table.Table(t).LaTeX() }
 
 // warn adds warnings. Like routine notes they are also in Notes, which programs read for all that a table says.
 func (t *Table) warn(warnings ...string) {

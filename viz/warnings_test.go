@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/goodsim/goodsim/internal/table"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/eval"
@@ -131,7 +132,7 @@ func TestAFitThatLeavesAAsItWasSaysWhatMakesItMove(t *testing.T) {
 		split, s := must(must(dataset.Load(name)).Split(dataset.FewLabels(20))), jsl.Default()
 		ended := must(must(s.Start(split)).At(t.Context(), 4))
 		wantAll(t, strings.Join(firstTable(t, ended).Warnings, "\n"), "A has not moved; a larger γ")
-		wantAll(t, strings.Join(firstTable(t, ended).shownNotes(), "\n"), "The run has ended")
+		wantAll(t, strings.Join(table.Table(firstTable(t, ended)).ShownNotes(), "\n"), "The run has ended")
 		if name == "wine" {
 			wantAll(t, strings.Join(firstTable(t, ended.Model).Warnings, "\n"), "the loss is already zero")
 		}
@@ -186,6 +187,6 @@ func TestListsAndMapsAreTables(t *testing.T) {
 		for _, table := range must(Tables(t.Context(), list)) {
 			text += table.String()
 		}
-		wantAll(t, oneLine(text), want)
+		wantAll(t, table.OneLine(text), want)
 	}
 }

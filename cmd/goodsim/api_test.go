@@ -43,6 +43,10 @@ func TestTheReleasedAPIStillHolds(t *testing.T) {
 	}
 }
 
+// asReleased names a type that has moved by the alias that programs know it by.
+var asReleased = strings.NewReplacer("tableio.", "dataset.", "metric.Model", "baseline.MetricModel",
+	"metric.ITML", "baseline.ITML", "metric.LMNN", "baseline.LMNN", "metric.LRML", "baseline.LRML", "metric.NCA", "baseline.NCA")
+
 func commandAPI() (lines []string) {
 	for _, c := range append(commands(), sweepCommands()...) {
 		if lines = append(lines, "goodsim "+c.name); c.declare != nil {
@@ -80,7 +84,7 @@ func libraryAPI(t *testing.T) (lines []string) {
 		}
 		for _, name := range slices.DeleteFunc(pkg.Scope().Names(), func(name string) bool { return !token.IsExported(name) }) {
 			for _, fact := range factsOf(pkg.Scope().Lookup(name)) {
-				lines = append(lines, folder+"."+name+" "+fact)
+				lines = append(lines, folder+"."+name+" "+asReleased.Replace(fact))
 			}
 		}
 	}

@@ -116,14 +116,8 @@ func checkExports(paths, sources []string) error {
 		if !slices.Contains([]string{".md", ".tex", ".csv", ".png", ".svg", ".pdf"}, strings.ToLower(filepath.Ext(path))) {
 			return usagef("--export %s: the name must end in .md, .tex, .csv, .png, .svg or .pdf", path)
 		}
-		if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
-			return usagef("--export %s: there is no folder %s", path, filepath.Dir(path))
-		}
-		existing, err := os.Stat(path)
-		for i := 0; err == nil && i < len(sources); i++ {
-			if data, err := os.Stat(sources[i]); err == nil && os.SameFile(data, existing) {
-				return usagef("--export %s would overwrite the data; name another file", path)
-			}
+		if err := checkDestination("export", path, sources...); err != nil {
+			return usageError{err}
 		}
 	}
 	return nil

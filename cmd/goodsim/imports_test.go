@@ -32,8 +32,8 @@ func listPackages(t *testing.T, flags ...string) (packages []listedPackage) {
 func mayImport() map[string]string {
 	const core = "internal/doubt internal/registry internal/settings simlearn simlearn/dataset simlearn/internal "
 	const searching = core + "simlearn/search simlearn/internal/nearest "
-	const kit = searching + "simlearn/fit "
-	const learners = kit + "simlearn/jsl simlearn/sila simlearn/baseline "
+	const kit = searching + "simlearn/fit simlearn/internal/solving "
+	const learners = kit + "simlearn/jsl simlearn/sila simlearn/baseline simlearn/metric "
 	const library = learners + "simlearn/eval simlearn/theory simlearn/sweep "
 	return map[string]string{
 		"cmd":                         library + "viz cudaops kernelext kernelext/launch notebooks",
@@ -46,7 +46,7 @@ func mayImport() map[string]string {
 		"internal/property":           "",
 		"notebooks":                   "",
 		"kernelext":                   library + "viz cudaops",
-		"viz":                         library,
+		"viz":                         library + "internal/table",
 		"cudaops":                     "simlearn simlearn/search",
 		"simlearn/benchmarks":         library,
 		"simlearn/sweep":              core + "simlearn/eval",
@@ -55,7 +55,10 @@ func mayImport() map[string]string {
 		"simlearn/search/backendtest": learners,
 		"simlearn/jsl":                kit,
 		"simlearn/sila":               kit,
-		"simlearn/baseline":           kit,
+		"simlearn/baseline":           kit + "simlearn/metric",
+		"simlearn/metric":             kit,
+		"simlearn/internal/solving":   searching,
+		"internal/table":              "",
 		"simlearn/internal/nearest":   searching,
 		"simlearn/search":             core,
 		"simlearn/internal":           core,

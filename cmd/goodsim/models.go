@@ -27,7 +27,7 @@ func infoOf(model simlearn.Model) simlearn.Info {
 }
 
 // checkDestination refuses, before the work starts, a path that cannot be written or that is the input.
-func checkDestination(flag, path, input string) error {
+func checkDestination(flag, path string, inputs ...string) error {
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
 		return fmt.Errorf("--%s: %w", flag, err)
 	}
@@ -35,8 +35,10 @@ func checkDestination(flag, path, input string) error {
 	if err != nil {
 		return nil
 	}
-	if source, err := os.Stat(input); err == nil && os.SameFile(existing, source) {
-		return usagef("--%s %s would overwrite the data; choose another name", flag, path)
+	for _, input := range inputs {
+		if source, err := os.Stat(input); err == nil && os.SameFile(existing, source) {
+			return usagef("--%s %s would overwrite the data; choose another name", flag, path)
+		}
 	}
 	if !existing.Mode().IsRegular() {
 		return usagef("--%s %s is a folder or a device; name a file", flag, path)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
+	"github.com/goodsim/goodsim/simlearn/internal/solving"
 )
 
 const (
@@ -22,33 +23,41 @@ const (
 // A block is full along the main directions, and diagonal across them.
 type curvature struct {
 	*directions
-	loss    *softmaxLoss
-	factors []*mat.Dense // of each block along the directions
-	rests   []float64    // each block's curvature across them, for a variance of 1
-
-	value float64 // of the objective, when the guess was made
-	uses  int     // since then
+	*guess
+	loss *softmaxLoss
 	// patience stretches a guess's life where rows are so few that a new one costs several steps.
 	patience int
 }
 
-func newCurvature(loss *softmaxLoss, m *directions) *curvature {
-	count := loss.scores.RawMatrix().Cols
+// guess is the part of a curvature that steps change.
+type guess struct {
+	Blocks []block
+	Value  float64 // of the objective, when the guess was made
+	Uses   int     // since then
+}
+
+type block struct {
+	Factor *mat.Dense // along the directions
+	Rest   float64    // the curvature across them, for a variance of 1
+}
+
+func newCurvature(loss *softmaxLoss, m *directions, state *guess) *curvature {
+	state.Blocks = make([]block, loss.rates.RawMatrix().Cols)
 	patience := 1
 	if rows, size := m.rows.Dims(); m.axes == nil && rows < 200+2*size {
 		patience = 3
 	}
-	return &curvature{directions: m, loss: loss, patience: patience, factors: make([]*mat.Dense, count), rests: make([]float64, count)}
+	return &curvature{directions: m, guess: state, loss: loss, patience: patience}
 }
 
 // solve multiplies each score's row by the inverse of its block. It first renews a guess that has grown stale.
 func (c *curvature) solve(ctx context.Context, v *mat.Dense) error {
-	if c.uses == 0 || c.uses == mostUses*c.patience || c.loss.value < c.value/float64(2*c.patience*c.patience) {
+	if c.Uses == 0 || c.Uses == mostUses*c.patience || c.loss.Value < c.Value/float64(2*c.patience*c.patience) {
 		if err := c.renew(ctx); err != nil {
 			return err
 		}
 	}
-	c.uses++
+	c.Uses++
 	centreScores(v)
 	defer centreScores(v)
 	if c.axes == nil {
@@ -59,9 +68,9 @@ func (c *curvature) solve(ctx context.Context, v *mat.Dense) error {
 }
 
 func (c *curvature) solveAlong(v *mat.Dense) {
-	for k, factor := range c.factors {
-		if factor != nil {
-			linalg.SolveCholesky(factor, v.RawRowView(k))
+	for k, b := range c.Blocks {
+		if b.Factor != nil {
+			linalg.SolveCholesky(b.Factor, v.RawRowView(k))
 		}
 	}
 }
@@ -77,10 +86,10 @@ func (c *curvature) solveWide(ctx context.Context, v *mat.Dense) error {
 		return err
 	}
 	c.solveAlong(along)
-	for k, rest := range c.rests {
+	for k, b := range c.Blocks {
 		row := v.RawRowView(k)
 		for j, unit := range units {
-			row[j] /= unit*unit + rest*c.variances[j]
+			row[j] /= unit*unit + b.Rest*c.variances[j]
 		}
 	}
 	strayed, err := linalg.Product(ctx, v, c.axes.T())
@@ -122,14 +131,14 @@ func centreScores(v *mat.Dense) {
 }
 
 func (c *curvature) renew(ctx context.Context) error {
-	isFirst := c.uses == 0
-	c.value, c.uses = c.loss.value, 0
+	isFirst := c.Uses == 0
+	c.Value, c.Uses = c.loss.Value, 0
 	if !isFirst {
-		return parallel.For(ctx, len(c.factors), func(k int) error { return c.renewBlock(ctx, k) })
+		return parallel.For(ctx, len(c.Blocks), func(k int) error { return c.renewBlock(ctx, k) })
 	}
 	err := c.renewBlock(ctx, 0)
-	for k := range c.factors { // all classes are as likely at the start
-		c.factors[k], c.rests[k] = c.factors[0], c.rests[0]
+	for k := range c.Blocks { // all classes are as likely at the start
+		c.Blocks[k] = c.Blocks[0]
 	}
 	return err
 }
@@ -137,15 +146,15 @@ func (c *curvature) renew(ctx context.Context) error {
 // renewBlock keeps the old factor if rounding has made the block singular.
 func (c *curvature) renewBlock(ctx context.Context, k int) error {
 	n, size := c.rows.Dims()
-	weights := mat.Col(nil, k, c.loss.residuals)
+	weights := mat.Col(nil, k, c.loss.Residuals)
 	for i, residual := range weights {
 		weights[i] = c.loss.c * math.Abs(residual) * (1 - math.Abs(residual))
 	}
 	if c.axes != nil {
 		// While the objective falls fast, a row that has no curvature now may have some after the step.
-		floats.AddConst(c.loss.gain/float64(10*n*len(c.factors)), weights)
-		variance := sum(c.variances[:len(c.units)-1]) * (1 - float64(size)/float64(len(c.units)))
-		c.rests[k] = max(1e-100, caution*floats.Dot(weights, c.across)/max(1e-100, variance))
+		floats.AddConst(c.loss.Gain/float64(10*n*len(c.Blocks)), weights)
+		variance := solving.Sum(c.variances[:len(c.units)-1]) * (1 - float64(size)/float64(len(c.units)))
+		c.Blocks[k].Rest = max(1e-100, caution*floats.Dot(weights, c.across)/max(1e-100, variance))
 	}
 	block, sample := mat.DenseCopyOf(c.penalty), c.sample(weights, min(n, rowsPerAxis*max(size, 16)))
 	if sample != nil {
@@ -158,7 +167,7 @@ func (c *curvature) renewBlock(ctx context.Context, k int) error {
 	}
 	factor, ok, err := linalg.Cholesky(ctx, block)
 	if ok {
-		c.factors[k] = factor
+		c.Blocks[k].Factor = factor
 	}
 	return err
 }

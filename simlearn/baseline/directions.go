@@ -9,6 +9,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/solving"
 )
 
 // directions are those in which logistic regression takes the Hessian in full: all of them
@@ -27,13 +28,13 @@ type directions struct {
 const mainAxes = 63 // 64 with the bias, which fills the tiles of a product
 
 // mainDirections takes the centred labeled rows, with a last column of ones.
-func (t *training) mainDirections(ctx context.Context, x *mat.Dense) (*directions, error) {
+func mainDirections(ctx context.Context, t *solving.Training, x *mat.Dense) (*directions, error) {
 	n, width := x.Dims()
 	m := &directions{
-		rows: x, units: ones(width), variances: ones(width),
+		rows: x, units: solving.Ones(width), variances: solving.Ones(width),
 		along: make([]float64, n), across: make([]float64, n),
 	}
-	for j, spread := range t.spread {
+	for j, spread := range t.Spread {
 		m.units[j] = 0
 		if spread > 0 {
 			m.units[j], m.variances[j] = 1/max(1, spread), min(1, spread*spread)

@@ -4,8 +4,7 @@
 //   - [KNN] votes among the nearest rows.
 //   - [SVM] and [Logistic] fit a [LinearModel].
 //   - [SLLC] learns a bilinear similarity and a sparse classifier on it, an [SLLCModel].
-//   - [ITML], [LMNN], [LMNNDiagonal], [LRML] and [NCA] learn a Mahalanobis distance for
-//     kNN, a [MetricModel], which also transforms rows. With a Rank, LMNN and NCA map them to fewer dimensions.
 //
+// It also forwards the Mahalanobis methods of package metric.
 // No method holds a matrix of rows × rows, and no result depends on the number of threads.
 package baseline

@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
@@ -16,6 +15,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
 	"github.com/goodsim/goodsim/simlearn/internal/pace"
+	"github.com/goodsim/goodsim/simlearn/internal/solving"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
@@ -40,7 +40,7 @@ func (s KNNSettings) Name() string { return cmp.Or(s.Label, fmt.Sprintf("%dNN", 
 // Check reports the first invalid setting.
 func (s KNNSettings) Check() error {
 	return cmp.Or(
-		checkK(s.K),
+		solving.CheckK(s.K),
 		check.OneOf("metric", s.Metric, simlearn.Euclidean, simlearn.Cosine),
 		frame.CheckScale(s.Scale),
 	)
@@ -63,15 +63,9 @@ func (s KNNSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mod
 	}
 	_, used := usage.Track(ctx, search.BackendOf(ctx))
 	t.Backend = used()
-	noteFewVoters(t, s.K)
+	t.NoteFewVoters(s.K)
 	rows := &nearest.Resident{Corpus: simlearn.Corpus{Rows: t.Labeled, Classes: t.Y, Measure: s.Metric}}
 	return &KNNModel{settings: s, classifier: nearest.Classifier{Frame: t.Frame, Rows: rows, K: s.K}}, nil
-}
-
-func noteFewVoters(t *frame.Training, k int) {
-	if k > len(t.Y) {
-		t.Notes = append(t.Notes, doubt.AllVote.Note(k, len(t.Y)))
-	}
 }
 
 // KNNModel is a fitted kNN classifier.
@@ -85,13 +79,13 @@ func (m *KNNModel) Info() simlearn.Info { return m.classifier.Describe() }
 
 // Predict returns a class name for each raw row.
 func (m *KNNModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, error) {
-	return m.classifier.Predict(ctx, search.BackendOf(ctx), rows)
+	return m.classifier.Predict(ctx, rows)
 }
 
 // Similarities returns the score that the model ranks by, on scaled rows: the
 // cosine, or minus the squared distance.
 func (m *KNNModel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
-	return nearest.Between(ctx, search.Kernel{Measure: m.settings.Metric}, x, y, m.classifier.Input)
+	return m.classifier.Similarities(ctx, x, y)
 }
 
 const knnKind = "knn model"

@@ -12,6 +12,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/solving"
 )
 
 // LinearModel is a fitted SVM or logistic regression. It scores a scaled row x by
@@ -24,28 +25,28 @@ type LinearModel struct {
 }
 
 type linearMeta struct {
-	modelMeta
+	solving.Meta
 	TieOrder []int `json:"tie_order"`
 }
 
 // linearModel makes a model of rows (w, b) that score centred rows.
-func (t *training) linearModel(s settings, objective float64, solution *mat.Dense) (*LinearModel, error) {
+func linearModel(t *solving.Training, s solving.Settings, objective float64, solution *mat.Dense) (*LinearModel, error) {
 	count, d := solution.RawMatrix().Rows, len(t.Features)
 	weights, biases := mat.DenseCopyOf(solution.Slice(0, count, 0, d)), make([]float64, count)
 	for p := range biases {
-		biases[p] = solution.At(p, d) - floats.Dot(weights.RawRowView(p), t.mean)
+		biases[p] = solution.At(p, d) - floats.Dot(weights.RawRowView(p), t.Mean)
 	}
-	if err := t.checkFinite(objective, weights.RawMatrix().Data); err != nil {
+	if err := t.CheckFinite(objective, weights.RawMatrix().Data); err != nil {
 		return nil, err
 	}
-	return &LinearModel{meta: linearMeta{t.meta(s, objective), t.TieOrder()}, weights: weights, biases: biases}, nil
+	return &LinearModel{meta: linearMeta{t.MetaOf(s, objective), t.TieOrder()}, weights: weights, biases: biases}, nil
 }
 
 // withOnes returns the centred labeled rows, and a last column of ones for the bias.
-func (t *training) withOnes() *mat.Dense {
-	n, d := t.centred.Dims()
+func withOnes(t *solving.Training) *mat.Dense {
+	n, d := t.Centred.Dims()
 	x := mat.NewDense(n, d+1, nil)
-	x.Copy(t.centred)
+	x.Copy(t.Centred)
 	for i := range n {
 		x.Set(i, d, 1)
 	}
@@ -66,19 +67,11 @@ func (m *LinearModel) A() simlearn.NamedMatrix {
 	if m.weights == nil {
 		return simlearn.NamedMatrix{Matrix: &mat.Dense{}}
 	}
-	return simlearn.NamedMatrix{Matrix: mat.DenseCopyOf(m.weights), Title: "weights", RowNames: m.problemNames(), ColumnNames: slices.Clone(m.meta.Features)}
+	return simlearn.NamedMatrix{Matrix: mat.DenseCopyOf(m.weights), Title: "weights", RowNames: m.meta.ProblemNames(), ColumnNames: slices.Clone(m.meta.Features)}
 }
 
 // Biases returns b for each row of [LinearModel.A].
 func (m *LinearModel) Biases() []float64 { return slices.Clone(m.biases) }
-
-func (m *LinearModel) problemNames() []string {
-	names := slices.Clone(m.meta.Classes)
-	if len(names) == 2 {
-		return []string{names[1] + " vs " + names[0]}
-	}
-	return names
-}
 
 // Scores returns w·x + b for each raw row, with a column for each row of [LinearModel.A].
 // With two classes, a positive score means the second.
@@ -87,7 +80,7 @@ func (m *LinearModel) Scores(rows mat.Matrix) (simlearn.NamedMatrix, error) {
 	if err != nil {
 		return simlearn.NamedMatrix{}, err
 	}
-	return simlearn.NamedMatrix{Matrix: scores, Title: "scores", ColumnNames: m.problemNames()}, nil
+	return simlearn.NamedMatrix{Matrix: scores, Title: "scores", ColumnNames: m.meta.ProblemNames()}, nil
 }
 
 func (m *LinearModel) scores(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
@@ -95,7 +88,7 @@ func (m *LinearModel) scores(ctx context.Context, rows mat.Matrix) (*mat.Dense, 
 	if err != nil {
 		return nil, err
 	}
-	scores, err := linalg.Mapped(ctx, m.meta.multiplier(m.weights), x)
+	scores, err := linalg.Mapped(ctx, m.meta.Multiplier(m.weights), x)
 	for i := range scores.RawMatrix().Rows {
 		floats.Add(scores.RawRowView(i), m.biases)
 	}

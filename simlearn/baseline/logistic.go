@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/fit"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/lbfgs"
+	"github.com/goodsim/goodsim/simlearn/internal/solving"
 )
 
 // LogisticSettings is multinomial logistic regression. It minimises
@@ -21,7 +21,7 @@ type LogisticSettings struct {
 	Label     string        `json:"label"` // for tables and legends; "logistic" if empty
 	C         float64       `json:"c"`     // the price of the loss; smaller is more regularised
 	Scale     dataset.Scale `json:"scale"`
-	MaxRounds int           `json:"max_rounds"`
+	MaxRounds int           `json:"max_rounds" limit:"round"`
 	// Tolerance ends a fit once its steps gain no more than this share of the objective.
 	Tolerance float64 `json:"tolerance"`
 }
@@ -39,35 +39,60 @@ func (s LogisticSettings) Grid() []simlearn.Axis { return gridOfC() }
 
 // Check reports the first invalid setting.
 func (s LogisticSettings) Check() error {
-	return cmp.Or(check.Positive("c", s.C), checkIterative(s.Scale, s.MaxRounds, s.Tolerance))
+	return cmp.Or(check.Positive("c", s.C), solving.CheckIterative(s.Scale, s.MaxRounds, s.Tolerance))
 }
 
 // Fit returns a [*LinearModel].
 func (s LogisticSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	return fitWith(ctx, s, train, s.Scale, s.fit)
+	return fit.Model(ctx, s, train)
 }
 
-func (s LogisticSettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {
-	report := t.reporter(ctx, thousandths)
-	loss := newSoftmaxLoss(t, s.C)
-	directions, err := shared(t, "logistic directions", func() (*directions, error) { return t.mainDirections(ctx, loss.x) })
+// Start returns a run at step 0. A step is an iteration of L-BFGS.
+func (s LogisticSettings) Start(split *dataset.Split) (*fit.Run, error) { return fit.Start(s, split) }
+
+type logistic struct {
+	Descent lbfgs.State
+	Latest  latest
+	Guess   guess
+
+	settings  LogisticSettings
+	train     *solving.Training
+	loss      *softmaxLoss
+	curvature *curvature
+}
+
+// Begin makes the settings a [fit.Method].
+func (s LogisticSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm, error) {
+	_, t, err := solving.Prepare(ctx, s, train, s.Scale)
 	if err != nil {
 		return nil, err
 	}
-	guess := newCurvature(loss, directions)
-	solution := mat.NewDense(t.Problems(), len(t.Features)+1, nil)
-	result, err := lbfgs.Problem{
-		Func: func(x, gradient []float64) (float64, error) { return loss.at(ctx, x, gradient) },
+	a := &logistic{settings: s, train: t}
+	a.loss = newSoftmaxLoss(t, s.C, &a.Latest)
+	directions, err := solving.Shared(t, "logistic directions", func() (*directions, error) { return mainDirections(ctx, t, a.loss.x) })
+	if err != nil {
+		return nil, err
+	}
+	a.curvature = newCurvature(a.loss, directions, &a.Guess)
+	a.Descent, err = a.problem(ctx).Begin(make([]float64, t.Problems()*(len(t.Features)+1)))
+	return a, err
+}
+
+func (a *logistic) problem(ctx context.Context) lbfgs.Problem {
+	return lbfgs.Problem{
+		Func: func(x, gradient []float64) (float64, error) { return a.loss.at(ctx, x, gradient) },
 		Search: func(here, next *lbfgs.Point, direction []float64, slope float64) (bool, error) {
-			return loss.search(ctx, here, next, direction, slope)
+			return a.loss.search(ctx, here, next, direction, slope)
 		},
-		Precondition: func(v []float64) error { return guess.solve(ctx, loss.shaped(v)) },
-		Tolerance:    s.Tolerance, Iterations: s.MaxRounds,
-		Report: func(done int, share float64) { report(shareDone(done, s.MaxRounds, share)) },
-	}.Minimize(ctx, solution.RawMatrix().Data)
-	if err != nil {
-		return nil, err
+		Precondition: func(v []float64) error { return a.curvature.solve(ctx, a.loss.shaped(v)) },
+		Tolerance:    a.settings.Tolerance,
 	}
-	t.finish(result.Converged)
-	return t.linearModel(s, result.Value, solution)
+}
+
+func (a *logistic) Step(ctx context.Context, _ int) (simlearn.Stop, error) {
+	return solving.Descend(ctx, a.problem(ctx), &a.Descent)
+}
+
+func (a *logistic) Model(ctx context.Context, stop simlearn.Stop) (simlearn.Model, error) {
+	return linearModel(a.train.StoppedAt(ctx, stop), a.settings, a.Descent.Value, a.loss.shaped(a.Descent.X))
 }

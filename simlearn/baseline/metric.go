@@ -1,137 +1,27 @@
 package baseline
 
-import (
-	"cmp"
-	"context"
-	"slices"
+import "github.com/goodsim/goodsim/simlearn/metric"
 
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/goodsim/goodsim/internal/registry"
-	"github.com/goodsim/goodsim/simlearn"
-	"github.com/goodsim/goodsim/simlearn/internal/archive"
-	"github.com/goodsim/goodsim/simlearn/internal/frame"
-	"github.com/goodsim/goodsim/simlearn/internal/linalg"
-	"github.com/goodsim/goodsim/simlearn/internal/nearest"
-	"github.com/goodsim/goodsim/simlearn/search"
+// These are the types of package metric, where they are described.
+type (
+	ITMLSettings = metric.ITMLSettings
+	LMNNSettings = metric.LMNNSettings
+	LRMLSettings = metric.LRMLSettings
+	NCASettings  = metric.NCASettings
+	MetricModel  = metric.Model
 )
 
-// MetricModel is kNN under a learned distance, (x − y)ᵀA(x − y) = |Lx − Ly|² on
-// scaled rows. Ties fall as under [KNNSettings].
-type MetricModel struct {
-	meta       metricMeta
-	l          linalg.Map
-	classifier nearest.Classifier // its rows are transformed
-}
+// ITML is [metric.ITML].
+func ITML() ITMLSettings { return metric.ITML() }
 
-type metricMeta struct {
-	modelMeta
-	K        int  `json:"k"`
-	Diagonal bool `json:"diagonal"`
-	Rank     int  `json:"rank,omitempty"` // the rows of L, if it has fewer than the features
-}
+// LMNN is [metric.LMNN].
+func LMNN() LMNNSettings { return metric.LMNN() }
 
-func (t *training) metricModel(ctx context.Context, s settings, k int, objective float64, l linalg.Map) (*MetricModel, error) {
-	if err := t.checkFinite(objective, entries(l)); err != nil {
-		return nil, err
-	}
-	noteFewVoters(&t.Training, k)
-	m := &MetricModel{meta: metricMeta{modelMeta: t.meta(s, objective), K: k}, l: l}
-	_, m.meta.Diagonal = l.(linalg.Diagonal)
-	if outputs, inputs := l.Dims(); outputs < inputs {
-		m.meta.Rank = outputs
-	}
-	rows, err := mapped(ctx, t.Labeled, l)
-	m.classifier = nearest.Classifier{Frame: t.Frame, Rows: euclidean(rows, t.Y), K: k}
-	return m, err
-}
+// LMNNDiagonal is [metric.LMNNDiagonal].
+func LMNNDiagonal() LMNNSettings { return metric.LMNNDiagonal() }
 
-// Info describes the model.
-func (m *MetricModel) Info() simlearn.Info { return m.meta.Describe() }
+// LRML is [metric.LRML].
+func LRML() LRMLSettings { return metric.LRML() }
 
-// Objective returns the method's objective on the training rows. Lower is better.
-func (m *MetricModel) Objective() float64 { return m.meta.Objective }
-
-// Stop says why the fit ended.
-func (m *MetricModel) Stop() simlearn.Stop { return m.meta.Stop }
-
-// A returns the learned matrix LᵀL, for scaled rows. That of [LMNNDiagonal] is a [mat.Diagonal].
-func (m *MetricModel) A() simlearn.NamedMatrix {
-	if m.l == nil {
-		return simlearn.NamedMatrix{Matrix: &mat.Dense{}}
-	}
-	a, _ := m.l.Square(context.Background()) // fails only when its context ends
-	names := m.meta.Features
-	return simlearn.NamedMatrix{Matrix: a, Title: "A", RowNames: slices.Clone(names), ColumnNames: slices.Clone(names)}
-}
-
-// Transform returns raw rows in the space where the learned distance is the Euclidean one.
-// A model with a rank gives that many columns, the one with the largest variance first.
-func (m *MetricModel) Transform(rows mat.Matrix) (*mat.Dense, error) {
-	return m.transform(context.Background(), rows)
-}
-
-func (m *MetricModel) transform(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
-	scaled, err := m.meta.Input(rows)
-	if err != nil {
-		return nil, err
-	}
-	return mapped(ctx, scaled, m.l)
-}
-
-// Similarities returns minus the learned squared distance, from each raw row of x to each of y.
-func (m *MetricModel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
-	return nearest.Between(ctx, search.Kernel{Measure: simlearn.Euclidean}, x, y, func(rows mat.Matrix) (*mat.Dense, error) { return m.transform(ctx, rows) })
-}
-
-// Predict returns a class name for each raw row.
-func (m *MetricModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, error) {
-	queries, err := m.transform(ctx, rows)
-	if err != nil {
-		return nil, err
-	}
-	return m.classifier.Classify(ctx, search.BackendOf(ctx), queries)
-}
-
-const metricKind = "metric model"
-
-func init() { registry.AddModel[MetricModel](metricKind) }
-
-// MarshalBinary returns the saved form.
-func (m *MetricModel) MarshalBinary() ([]byte, error) {
-	if m.l == nil {
-		return nil, frame.ErrNotFitted
-	}
-	var w archive.Writer
-	m.classifier.WriteRows(&w)
-	w.Floats("l", entries(m.l), len(m.meta.Features))
-	return w.Finish(metricKind, m.meta)
-}
-
-// UnmarshalBinary reads the saved form.
-func (m *MetricModel) UnmarshalBinary(content []byte) error {
-	var read MetricModel
-	r := archive.Open(content)
-	r.Meta(metricKind, &read.meta)
-	r.Fail(checkK(read.meta.K))
-	d := len(read.meta.Features)
-	outputs := cmp.Or(read.meta.Rank, d)
-	r.Require(0 <= read.meta.Rank && read.meta.Rank <= d, "its rank does not fit its features")
-	r.Require(read.meta.Rank == 0 || !read.meta.Diagonal, "it has a rank, but is diagonal")
-	read.classifier = nearest.Classifier{Frame: read.meta.Frame, K: read.meta.K}
-	read.classifier.ReadMappedRows(r, simlearn.Euclidean, outputs)
-	height := outputs
-	if read.meta.Diagonal {
-		height = 1
-	}
-	l := r.Matrix("l", height, d)
-	if r.Err() != nil {
-		return r.Err()
-	}
-	read.l = read.meta.multiplier(l)
-	if read.meta.Diagonal {
-		read.l = linalg.Diagonal(l.RawRowView(0))
-	}
-	*m = read
-	return nil
-}
+// NCA is [metric.NCA].
+func NCA() NCASettings { return metric.NCA() }

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
+	"github.com/goodsim/goodsim/simlearn/internal/solving"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
@@ -52,7 +52,7 @@ func TestSLLCsSimilaritiesAreThoseOfItsMatrices(t *testing.T) {
 		problem int
 	}{"two": {"0", 0}, "three": {"2", 2}} {
 		data := sets[name]
-		model, x, d := fitOn(t, with(SLLC(), `{"scale": "none"}`), data).(*SLLCModel), subtract(data.X, data.Means()), len(data.Features)
+		model, x, d := fitOn(t, with(SLLC(), `{"scale": "none"}`), data).(*SLLCModel), solving.Subtract(data.X, data.Means()), len(data.Features)
 		var want mat.Dense
 		want.Product(x, mat.DenseCopyOf(model.A()).Slice(c.problem*d, (c.problem+1)*d, 0, d), x.T())
 		if off := gap(Must(Must(model.ForClass(c.class)).Similarities(t.Context(), data, data)), &want); off > 1e-10 {
@@ -89,23 +89,12 @@ func TestALoadedModelIsTheSavedOne(t *testing.T) {
 
 func TestAFileThatDisagreesWithItselfIsRefused(t *testing.T) {
 	data := oracleData()["three"]
-	metric := func(spoil func(*MetricModel)) error {
-		m := fitOn(t, LRML(), data).(*MetricModel)
-		spoil(m)
-		return new(MetricModel).UnmarshalBinary(Must(m.MarshalBinary()))
-	}
 	sllc := func(spoil func(*SLLCModel)) error {
 		m := fitOn(t, SLLC(), data).(*SLLCModel)
 		spoil(m)
 		return new(SLLCModel).UnmarshalBinary(Must(m.MarshalBinary()))
 	}
 	WantErrors(t, map[string]error{
-		"k is 0":                     metric(func(m *MetricModel) { m.meta.K = 0 }),
-		"l has the wrong shape":      metric(func(m *MetricModel) { m.meta.Diagonal = true }),
-		"rows has the wrong shape":   metric(func(m *MetricModel) { m.meta.Rank = 2 }),
-		"rank does not fit":          metric(func(m *MetricModel) { m.meta.Rank = -1 }),
-		"too large":                  metric(func(m *MetricModel) { entries(m.l)[0] = 1e200 }),
-		"classes holds a number":     metric(func(m *MetricModel) { m.meta.Classes = m.meta.Classes[:2] }),
 		"scaling disagree":           sllc(func(m *SLLCModel) { m.linear.meta.Features = nil }),
 		"tie_order":                  sllc(func(m *SLLCModel) { m.linear.meta.TieOrder[0] = 7 }),
 		"center has the wrong shape": sllc(func(m *SLLCModel) { m.center = m.center[1:] }),
@@ -132,22 +121,5 @@ func TestVersion1ModelsOpen(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%s gives %q, want %q", name, got, c.want)
 		}
-	}
-}
-
-// On a grid such as Balance's, rounding decides between neighbours that are equally near.
-func TestAModelRoundsAsItDidWhenItWasSaved(t *testing.T) {
-	iris := Must(dataset.Load("iris"))
-	var old, loaded MetricModel
-	Must(0, simlearn.Load("testdata/v1/itml.model", &old))
-	Must(0, old.UnmarshalBinary(Must(old.MarshalBinary())))
-	Must(0, loaded.UnmarshalBinary(Must(fitOn(t, ITML(), iris).MarshalBinary())))
-	x, l, want := Must(old.meta.Input(iris)), mat.NewDense(4, 4, entries(old.l)), mat.NewDense(150, 4, nil)
-	want.Apply(func(i, k int, _ float64) float64 { return floats.Dot(l.RawRowView(k), x.RawRowView(i)) }, want)
-	if !mat.Equal(Must(old.Transform(iris)), want) {
-		t.Error("a model of version 1 does not round as gonum's dot product does")
-	}
-	if !mat.Equal(Must(loaded.Transform(iris)), loaded.classifier.Rows.Rows) {
-		t.Error("a new model does not map its training rows to those that it saved")
 	}
 }

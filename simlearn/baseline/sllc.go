@@ -15,6 +15,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/hinge"
+	"github.com/goodsim/goodsim/simlearn/internal/solving"
 	"github.com/goodsim/goodsim/simlearn/internal/svm"
 )
 
@@ -45,41 +46,41 @@ func (s SLLCSettings) Name() string { return cmp.Or(s.Label, "sllc") }
 // Grid returns the JSL paper's tuning grid.
 func (s SLLCSettings) Grid() []simlearn.Axis {
 	small := []float64{1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7}
-	return []simlearn.Axis{axis("gamma", small...), axis("beta", small...), axis("lambda", 1e-3, 1e-2, 0.1, 1, 10, 100)}
+	return []simlearn.Axis{solving.Axis("gamma", small...), solving.Axis("beta", small...), solving.Axis("lambda", 1e-3, 1e-2, 0.1, 1, 10, 100)}
 }
 
 // Check reports the first invalid setting.
 func (s SLLCSettings) Check() error {
-	return cmp.Or(check.Positive("gamma", s.Gamma), check.Positive("beta", s.Beta), checkWeight("lambda", s.Lambda), frame.CheckScale(s.Scale))
+	return cmp.Or(check.Positive("gamma", s.Gamma), check.Positive("beta", s.Beta), solving.CheckWeight("lambda", s.Lambda), frame.CheckScale(s.Scale))
 }
 
 // Fit returns an [*SLLCModel].
 func (s SLLCSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	return fitWith(ctx, s, train, s.Scale, s.fit)
+	return solving.Fit(ctx, s, train, s.Scale, s.fit)
 }
 
-func (s SLLCSettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {
+func (s SLLCSettings) fit(ctx context.Context, t *solving.Training) (simlearn.Model, error) {
 	if err := t.CheckSquare(""); err != nil {
 		return nil, err
 	}
 	count, d := t.Problems(), len(t.Features)
-	m := &SLLCModel{left: mat.NewDense(count, d, nil), right: mat.NewDense(count, d, nil), center: t.mean}
+	m := &SLLCModel{left: mat.NewDense(count, d, nil), right: mat.NewDense(count, d, nil), center: t.Mean}
 	solution, objectives, alphas := mat.NewDense(count, d+1, nil), make([]float64, count), make([]float64, count)
-	rows, _ := shared(t, "sllc rows", func() (*svm.Rows, error) { return svm.New(t.centred), nil })
-	err := t.eachProblem(ctx, func(p int, y []float64, report func(float64)) (bool, error) {
-		vote, _ := shared(t, [2]any{"sllc vote", p}, func() (signedMean, error) { return t.signedMean(y), nil })
+	rows, _ := solving.Shared(t, "sllc rows", func() (*svm.Rows, error) { return svm.New(t.Centred), nil })
+	err := eachProblem(ctx, t, func(p int, y []float64, report func(float64)) (bool, error) {
+		vote, _ := solving.Shared(t, [2]any{"sllc vote", p}, func() (signedMean, error) { return signedMeanOf(t, y), nil })
 		if vote.square == 0 {
 			objectives[p] = 1
 			return true, nil
 		}
 		// The loss sees A only through Am, so the smallest A is (γ/|m|²)·w·mᵀ, and w solves an SVM.
 		// Beyond hardest, a larger C no longer moves w, and would only cost precision.
-		hardest := 1e8 / floats.Dot(t.spread, t.spread)
+		hardest := 1e8 / floats.Dot(t.Spread, t.Spread)
 		c := min(hardest, vote.square/(2*float64(len(y))*s.Beta*s.Gamma*s.Gamma))
-		fit, err := shared(t, [3]any{"sllc direction", p, c}, func() (fit direction, err error) {
+		fit, err := solving.Shared(t, [3]any{"sllc direction", p, c}, func() (fit direction, err error) {
 			fit.w, fit.converged, err = rows.Solve(ctx, y, c, report)
 			if err == nil {
-				fit.margins = margins(t.centred, y, fit.w)
+				fit.margins = margins(t.Centred, y, fit.w)
 				slices.Sort(fit.margins)
 			}
 			return fit, err
@@ -103,12 +104,12 @@ func (s SLLCSettings) fit(ctx context.Context, t *training) (simlearn.Model, err
 	if idle := len(slices.DeleteFunc(alphas, func(alpha float64) bool { return alpha != 0 })); idle > 0 {
 		t.Notes = append(t.Notes, doubt.ZeroAlpha.Note(idle, count))
 	}
-	linear, err := t.linearModel(s, sum(objectives), solution)
+	linear, err := linearModel(t, s, solving.Sum(objectives), solution)
 	if err != nil {
 		return nil, err
 	}
 	m.linear = *linear
-	return m, t.checkFinite(0, m.left.RawMatrix().Data)
+	return m, t.CheckFinite(0, m.left.RawMatrix().Data)
 }
 
 // direction is the solution of one SVM, with its margins in rising order.
@@ -123,17 +124,17 @@ type signedMean struct {
 	square, reach float64
 }
 
-func (t *training) signedMean(y []float64) signedMean {
+func signedMeanOf(t *solving.Training, y []float64) signedMean {
 	m := signedMean{mean: make([]float64, len(t.Features))}
 	for i, sign := range y {
-		floats.AddScaled(m.mean, sign/float64(len(y)), t.centred.RawRowView(i))
+		floats.AddScaled(m.mean, sign/float64(len(y)), t.Centred.RawRowView(i))
 	}
-	if m.square = floats.Dot(m.mean, m.mean); m.square <= 1e-26*floats.Dot(t.spread, t.spread) {
+	if m.square = floats.Dot(m.mean, m.mean); m.square <= 1e-26*floats.Dot(t.Spread, t.Spread) {
 		return signedMean{}
 	}
 	landmark := make([]float64, len(t.Features))
 	for j := range t.All.RawMatrix().Rows {
-		m.reach = max(m.reach, math.Abs(floats.Dot(m.mean, floats.SubTo(landmark, t.All.RawRowView(j), t.mean))))
+		m.reach = max(m.reach, math.Abs(floats.Dot(m.mean, floats.SubTo(landmark, t.All.RawRowView(j), t.Mean))))
 	}
 	return m
 }
@@ -141,7 +142,7 @@ func (t *training) signedMean(y []float64) signedMean {
 // bestGain returns the smallest g ≥ 0 that minimises Σ max(0, 1 − g·margin) + price·g, for margins in rising order.
 // As g grows, the rows stop losing from the largest margin down.
 func bestGain(margins []float64, price float64) (gain float64) {
-	slope := price - sum(margins)
+	slope := price - solving.Sum(margins)
 	for _, margin := range slices.Backward(margins) {
 		if slope >= -1e-12*margin || margin <= 0 {
 			break

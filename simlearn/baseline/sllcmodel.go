@@ -15,6 +15,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/solving"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
@@ -109,8 +110,8 @@ func (r rankOne) along(ctx context.Context, rows mat.Matrix, factors *mat.Dense)
 	if err != nil {
 		return nil, err
 	}
-	factor := r.linear.meta.multiplier(frame.Select(factors, []int{r.problem}))
-	return linalg.Mapped(ctx, factor, subtract(scaled, r.center))
+	factor := r.linear.meta.Multiplier(frame.Select(factors, []int{r.problem}))
+	return linalg.Mapped(ctx, factor, solving.Subtract(scaled, r.center))
 }
 
 const sllcKind = "sllc model"

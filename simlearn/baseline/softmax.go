@@ -9,6 +9,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn/internal/lbfgs"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/solving"
 )
 
 // softmaxLoss is the logistic objective as a function of the rows (w, b), one for each score.
@@ -20,26 +21,32 @@ type softmaxLoss struct {
 	c       float64
 	classes int
 
-	value      float64 // at the latest point
-	step, gain float64 // that led there
-	scores     *mat.Dense
-	rates      *mat.Dense // how fast the scores change along the line
-	residuals  *mat.Dense // the slope of each row's loss in its scores
-	parts      []part
+	*latest
+	rates *mat.Dense // how fast the scores change along the line
+	parts []solving.Part
 }
 
-func newSoftmaxLoss(t *training, c float64) *softmaxLoss {
+// latest is what the loss keeps of the latest point.
+type latest struct {
+	Value      float64
+	Step, Gain float64 // that led there
+	Scores     *mat.Dense
+	Residuals  *mat.Dense // the slope of each row's loss in its scores
+}
+
+func newSoftmaxLoss(t *solving.Training, c float64, state *latest) *softmaxLoss {
 	n, count := len(t.Y), t.Problems()
-	l := &softmaxLoss{y: t.Y, c: c, step: 1, classes: len(t.Classes), parts: newParts(n, 960, 2)}
-	l.x, _ = shared(t, "with ones", func() (*mat.Dense, error) { return t.withOnes(), nil })
-	l.columns, _ = shared(t, "columns", func() (*mat.Dense, error) { return mat.DenseCopyOf(l.x.T()), nil })
-	l.scores, l.rates, l.residuals = mat.NewDense(n, count, nil), mat.NewDense(n, count, nil), mat.NewDense(n, count, nil)
+	l := &softmaxLoss{y: t.Y, c: c, latest: state, classes: len(t.Classes), parts: solving.NewParts(n, 960, 2)}
+	l.x, _ = solving.Shared(t, "with ones", func() (*mat.Dense, error) { return withOnes(t), nil })
+	l.columns, _ = solving.Shared(t, "columns", func() (*mat.Dense, error) { return mat.DenseCopyOf(l.x.T()), nil })
+	l.rates = mat.NewDense(n, count, nil)
+	*state = latest{Step: 1, Scores: mat.NewDense(n, count, nil), Residuals: mat.NewDense(n, count, nil)}
 	return l
 }
 
 // shaped views a solver's variables as rows (w, b).
 func (l *softmaxLoss) shaped(values []float64) *mat.Dense {
-	return mat.NewDense(l.scores.RawMatrix().Cols, l.x.RawMatrix().Cols, values)
+	return mat.NewDense(l.Scores.RawMatrix().Cols, l.x.RawMatrix().Cols, values)
 }
 
 // dotOfWeights leaves out the biases, which have no penalty.
@@ -52,15 +59,15 @@ func (l *softmaxLoss) dotOfWeights(u, v []float64) (total float64) {
 }
 
 func (l *softmaxLoss) at(ctx context.Context, w, gradient []float64) (float64, error) {
-	if err := linalg.Mul(ctx, l.scores, l.x, l.shaped(w).T()); err != nil {
+	if err := linalg.Mul(ctx, l.Scores, l.x, l.shaped(w).T()); err != nil {
 		return 0, err
 	}
 	loss, _, _, err := l.along(ctx, 0)
 	if err != nil {
 		return 0, err
 	}
-	l.value = loss + l.dotOfWeights(w, w)/2
-	return l.value, l.gradient(ctx, gradient, w)
+	l.Value = loss + l.dotOfWeights(w, w)/2
+	return l.Value, l.gradient(ctx, gradient, w)
 }
 
 // search is Newton's method along a line from the latest point, kept within a bracket.
@@ -70,7 +77,7 @@ func (l *softmaxLoss) search(ctx context.Context, here, next *lbfgs.Point, direc
 		return false, err
 	}
 	ww, wd, dd := l.dotOfWeights(here.X, here.X), l.dotOfWeights(here.X, direction), l.dotOfWeights(direction, direction)
-	short, long, step := 0.0, math.Inf(1), l.step
+	short, long, step := 0.0, math.Inf(1), l.Step
 	for trial := 0; trial < trials && -start*step > 0x1p-52*here.Value; trial++ {
 		loss, slope, curvature, err := l.along(ctx, step)
 		if err != nil {
@@ -80,9 +87,9 @@ func (l *softmaxLoss) search(ctx context.Context, here, next *lbfgs.Point, direc
 		slope, curvature = slope+wd+step*dd, curvature+dd
 		if next.Value < here.Value && (math.Abs(slope) <= -flatEnough*start || trial >= trials/2) {
 			floats.AddScaledTo(next.X, here.X, step, direction)
-			floats.AddScaled(l.scores.RawMatrix().Data, step, l.rates.RawMatrix().Data)
-			l.gain = here.Value - next.Value
-			l.value, l.step = next.Value, max(0.1, min(10, step))
+			floats.AddScaled(l.Scores.RawMatrix().Data, step, l.rates.RawMatrix().Data)
+			l.Gain = here.Value - next.Value
+			l.Value, l.Step = next.Value, max(0.1, min(10, step))
 			return true, l.gradient(ctx, next.Gradient, next.X)
 		}
 		if slope < 0 && next.Value < here.Value {
@@ -92,7 +99,7 @@ func (l *softmaxLoss) search(ctx context.Context, here, next *lbfgs.Point, direc
 		}
 		step = min(4*step, step-slope/curvature)
 		if !(short < step && step < long) {
-			step = min(short+(long-short)/4, 4*short+l.step)
+			step = min(short+(long-short)/4, 4*short+l.Step)
 		}
 	}
 	_, _, _, err = l.along(ctx, 0)
@@ -102,16 +109,16 @@ func (l *softmaxLoss) search(ctx context.Context, here, next *lbfgs.Point, direc
 // along sets the residuals for a step along the line. It returns the loss there, and its derivatives in the step.
 func (l *softmaxLoss) along(ctx context.Context, step float64) (loss, slope, curvature float64, err error) {
 	var derivatives [2]float64
-	loss, err = addParts(ctx, l.parts, derivatives[:], func(p *part) error {
-		p.value, p.sums[0], p.sums[1] = l.alongRows(p.from, p.to, step)
+	loss, err = solving.AddParts(ctx, l.parts, derivatives[:], func(p *solving.Part) error {
+		p.Value, p.Sums[0], p.Sums[1] = l.alongRows(p.From, p.To, step)
 		return nil
 	})
 	return l.c * loss, l.c * derivatives[0], l.c * derivatives[1], err
 }
 
 func (l *softmaxLoss) alongRows(from, to int, step float64) (loss, slope, curvature float64) {
-	count := l.scores.RawMatrix().Cols
-	starts, allRates, allResiduals := l.scores.RawMatrix().Data, l.rates.RawMatrix().Data, l.residuals.RawMatrix().Data
+	count := l.Scores.RawMatrix().Cols
+	starts, allRates, allResiduals := l.Scores.RawMatrix().Data, l.rates.RawMatrix().Data, l.Residuals.RawMatrix().Data
 	held := l.classes - count // of two classes, the first has the score 0
 	chances := make([]float64, l.classes)
 	learned := chances[held:]
@@ -150,7 +157,7 @@ func (l *softmaxLoss) alongRows(from, to int, step float64) (loss, slope, curvat
 
 // gradient is that at w, whose residuals are set.
 func (l *softmaxLoss) gradient(ctx context.Context, dst, w []float64) error {
-	transposed, err := linalg.Product(ctx, l.columns, l.residuals)
+	transposed, err := linalg.Product(ctx, l.columns, l.Residuals)
 	l.shaped(dst).Copy(transposed.T())
 	floats.Scale(l.c, dst)
 	width := l.x.RawMatrix().Cols
@@ -170,9 +177,9 @@ func relativeChances(scores []float64, class int) (behind, rest float64) {
 		}
 	}
 	behind = peak - scores[class]
-	exponentiate(scores, peak)
+	solving.Exponentiate(scores, peak)
 	scores[top] = 0
-	rest = sum(scores)
+	rest = solving.Sum(scores)
 	scores[top] = 1
 	return behind, rest
 }

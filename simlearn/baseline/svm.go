@@ -15,6 +15,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/hinge"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
+	"github.com/goodsim/goodsim/simlearn/internal/solving"
 	"github.com/goodsim/goodsim/simlearn/internal/svm"
 )
 
@@ -38,7 +39,9 @@ func (s SVMSettings) Name() string { return cmp.Or(s.Label, "svm") }
 // Grid returns the default tuning grid, most regularised first.
 func (s SVMSettings) Grid() []simlearn.Axis { return gridOfC() }
 
-func gridOfC() []simlearn.Axis { return []simlearn.Axis{axis("c", 1e-3, 1e-2, 1e-1, 1.0, 1e1, 1e2)} }
+func gridOfC() []simlearn.Axis {
+	return []simlearn.Axis{solving.Axis("c", 1e-3, 1e-2, 1e-1, 1.0, 1e1, 1e2)}
+}
 
 // Check reports the first invalid setting.
 func (s SVMSettings) Check() error {
@@ -47,14 +50,14 @@ func (s SVMSettings) Check() error {
 
 // Fit returns a [*LinearModel].
 func (s SVMSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	return fitWith(ctx, s, train, s.Scale, s.fit)
+	return solving.Fit(ctx, s, train, s.Scale, s.fit)
 }
 
-func (s SVMSettings) fit(ctx context.Context, t *training) (simlearn.Model, error) {
-	x := t.withOnes()
-	rows, _ := shared(t, "svm rows", func() (*svm.Rows, error) { return svm.New(x), nil })
+func (s SVMSettings) fit(ctx context.Context, t *solving.Training) (simlearn.Model, error) {
+	x := withOnes(t)
+	rows, _ := solving.Shared(t, "svm rows", func() (*svm.Rows, error) { return svm.New(x), nil })
 	solution, objectives := mat.NewDense(t.Problems(), len(t.Features)+1, nil), make([]float64, t.Problems())
-	err := t.eachProblem(ctx, func(p int, y []float64, report func(float64)) (bool, error) {
+	err := eachProblem(ctx, t, func(p int, y []float64, report func(float64)) (bool, error) {
 		w, converged, err := rows.Solve(ctx, y, s.C, report)
 		if err == nil {
 			solution.SetRow(p, w)
@@ -65,18 +68,18 @@ func (s SVMSettings) fit(ctx context.Context, t *training) (simlearn.Model, erro
 	if err != nil {
 		return nil, err
 	}
-	return t.linearModel(s, sum(objectives), solution)
+	return linearModel(t, s, solving.Sum(objectives), solution)
 }
 
 // problemSolver solves for the labels y = ±1, and reports what share of that it has done.
 type problemSolver func(problem int, y []float64, report func(share float64)) (converged bool, err error)
 
 // eachProblem solves for every class against the rest, and notes how many did not converge.
-func (t *training) eachProblem(ctx context.Context, solve problemSolver) error {
+func eachProblem(ctx context.Context, t *solving.Training, solve problemSolver) error {
 	const stepsEach = 10
 	var mu sync.Mutex
 	count, done, unfinished := t.Problems(), 0, 0
-	report := t.reporter(ctx, count*stepsEach+1)
+	report := t.Reporter(ctx, count*stepsEach+1)
 	report(0)
 	err := parallel.For(ctx, count, func(p int) error {
 		reached := 0
@@ -101,7 +104,7 @@ func (t *training) eachProblem(ctx context.Context, solve problemSolver) error {
 		return nil
 	})
 	if unfinished > 0 {
-		t.stop = simlearn.Stalled
+		t.Stop = simlearn.Stalled
 		t.Notes = append(t.Notes, doubt.ProblemsUnfinished.Note(unfinished, count))
 	}
 	return err

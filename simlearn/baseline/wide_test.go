@@ -11,12 +11,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"pgregory.net/rapid"
 
-	"github.com/goodsim/goodsim/internal/property"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/solving"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
@@ -84,29 +83,11 @@ func TestLogisticRegressionOnWideRowsDoesNotMindTheirUnits(t *testing.T) {
 		row[class]--
 	}
 	var gradient mat.Dense
-	gradient.Mul(residuals.T(), subtract(data.X, data.Means()))
+	gradient.Mul(residuals.T(), solving.Subtract(data.X, data.Means()))
 	gradient.Add(&gradient, model.A())
 	gradient.Apply(func(_, j int, slope float64) float64 { return slope / max(1, unit(j)) }, &gradient)
 	if size := mat.Norm(&gradient, 2); !(size < 1e-3) || model.Stop() != simlearn.Converged || model.A().At(0, 0) != 0 {
 		t.Errorf("the gradient is %v long, the constant has the weight %v, and %v", size, model.A().At(0, 0), model.Stop())
-	}
-}
-
-func TestNCAWithARankHasScikitLearnsLossGradientAndStart(t *testing.T) {
-	for _, c := range wideCases(t, "nca", 2) {
-		data, l := prepared(t, c.data()), linalg.Dense{Dense: table(c.Rank, c.Shape[1])}
-		floats.Scale(0.5, entries(l))
-		gradient := make([]float64, len(c.Gradient))
-		got := Must(newSoftErrors(data.centred, l, data.Y, 0).at(t.Context(), entries(l), gradient))
-		if math.Abs(got-c.Objective) > 1e-7*c.Objective || floats.Distance(gradient, c.Gradient, 2) > 1e-5*floats.Norm(c.Gradient, 2) {
-			t.Errorf("%v: the loss is %v, want %v, or the gradient differs", c.Shape, got, c.Objective)
-		}
-		// Under a huge λ the map stays at its start.
-		a := mat.DenseCopyOf(fitOn(t, lowRank(with(NCA(), `{"lambda": 1e12}`), c.Rank), c.data()).A())
-		a.Scale(float64(c.Rank)/a.Trace(), a)
-		if off := gap(a, Must(linalg.Gram(t.Context(), Dense(c.Axes)))); !(off < 1e-6) {
-			t.Errorf("%v: the start is off the principal axes by %v", c.Shape, off)
-		}
 	}
 }
 
@@ -156,31 +137,4 @@ func TestARankIsCutToWhatTheDataHas(t *testing.T) {
 		}
 	}
 	WantErrors(t, map[string]error{"set form=full, or rank=0": ErrorOf(lowRank(LMNNDiagonal(), 2).Fit(t.Context(), clouds(1, 9, 3, 2, 1)))})
-}
-
-func TestBatchesOfProjectionsEqualOneAfterAnother(t *testing.T) {
-	const d, count = 5, 12
-	data := prepared(t, clouds(1, 40, d, 2, 1))
-	constraints, order := Must(data.constraints(t.Context(), count/2, 1)), rand.New(rand.NewPCG(1, 1)).Perm(count)
-	projected := func(batch int) *mat.Dense {
-		b := newBregman(data.centred, constraints, 2, batch)
-		for some := range slices.Chunk(slices.Repeat(order, 2), batch) {
-			Must(0, b.project(t.Context(), some))
-		}
-		return b.a
-	}
-	if off := gap(projected(count), projected(1)); off > 1e-12 || gap(projected(1), linalg.Identity(d)) < 0.1 {
-		t.Errorf("A is off by %v, or has not moved", off)
-	}
-}
-
-func TestExponentiateAgreesWithTheStandardLibrary(t *testing.T) {
-	property.Check(t, func(r *rapid.T) {
-		x := rapid.Float64Range(-800, 690).Draw(r, "x")
-		got := []float64{x, math.Inf(-1)}
-		exponentiate(got, 0)
-		if want := math.Exp(x); !(math.Abs(got[0]-want) <= 1e-15*want+3e-300) || got[1] != 0 {
-			r.Fatalf("got %v, want %v and 0", got, want)
-		}
-	})
 }

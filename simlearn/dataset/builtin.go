@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"embed"
 	"errors"
 	"fmt"
@@ -85,7 +86,7 @@ func embedded(file string) func() (*Data, error) {
 		if err != nil {
 			return nil, err
 		}
-		d, err := Read(inPlace{contentOf(content)}, file, Options{Separator: ',', Header: HeaderPresent})
+		d, err := Read(bytes.NewReader(content), file, Options{Separator: ',', Header: HeaderPresent})
 		if err != nil {
 			return nil, err
 		}

@@ -20,8 +20,12 @@ import (
 	"strconv"
 	"unsafe"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn/internal/check"
+	"github.com/goodsim/goodsim/simlearn/internal/column"
+	"github.com/goodsim/goodsim/simlearn/internal/naming"
+	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
 
 // Unlabeled is the value of [Data.Y] for a row with no label.
@@ -44,7 +48,7 @@ type Data struct {
 // New copies x and its labels into a data set with features named x1, x2, ….
 // An empty string or a NaN marks an unlabeled row; nil labels mark them all.
 func New[L string | int | float64](x mat.Matrix, labels []L) (*Data, error) {
-	if isEmpty(x) {
+	if check.IsEmpty(x) {
 		return nil, errors.New("the data has no rows")
 	}
 	rows, columns := x.Dims()
@@ -55,8 +59,8 @@ func New[L string | int | float64](x mat.Matrix, labels []L) (*Data, error) {
 	for i, label := range labels {
 		names[i] = labelText(label)
 	}
-	d := &Data{Name: "data", X: mat.DenseCopyOf(x), Features: numberedFeatures(columns)}
-	d.Y, d.Classes = encodeLabels(names)
+	d := &Data{Name: "data", X: mat.DenseCopyOf(x), Features: naming.NumberedFeatures(columns)}
+	d.Y, d.Classes = naming.EncodeLabels(names)
 	if err := d.Check(); err != nil {
 		return nil, err
 	}
@@ -72,27 +76,6 @@ func labelText(label any) string {
 		return ""
 	}
 	return strconv.FormatFloat(value+0, 'f', -1, 64) // −0 is class 0
-}
-
-func isEmpty(x mat.Matrix) bool {
-	switch x := x.(type) {
-	case nil:
-		return true
-	case *mat.Dense:
-		if x == nil {
-			return true
-		}
-	}
-	rows, columns := x.Dims()
-	return rows == 0 || columns == 0
-}
-
-func numberedFeatures(count int) []string {
-	names := make([]string, count)
-	for j := range names {
-		names[j] = "x" + strconv.Itoa(j+1)
-	}
-	return names
 }
 
 // Dims returns the numbers of rows and features. Nil data has none.
@@ -123,43 +106,21 @@ func (d *Data) Check() error {
 	if err := d.Limits.Check(); err != nil {
 		return err
 	}
-	if name, found := firstRepeat(d.Features); found {
+	if name, found := naming.FirstRepeat(d.Features); found {
 		return fmt.Errorf("%s has two features called %q; rename one", d.Name, name)
 	}
-	if name, found := firstRepeat(d.Classes); found {
+	if name, found := naming.FirstRepeat(d.Classes); found {
 		return fmt.Errorf("%s has two classes called %q; rename one", d.Name, name)
 	}
 	for i, class := range d.Y {
 		if class < Unlabeled || class >= len(d.Classes) {
 			return fmt.Errorf("%s row %d has class number %d, but there are %d classes", d.Name, i, class, len(d.Classes))
 		}
-		if j := firstNotFinite(d.X.RawRowView(i)); j >= 0 {
+		if j := column.FirstNotFinite(d.X.RawRowView(i)); j >= 0 {
 			return fmt.Errorf("%s row %d, column %q: %v is not a finite number; fix or remove the row", d.Name, i, d.Features[j], d.At(i, j))
 		}
 	}
 	return nil
-}
-
-func isFinite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }
-
-// firstNotFinite returns the place of the first NaN or infinity, or −1. A finite sum, which is
-// vectorised, shows that there is none.
-func firstNotFinite(values []float64) int {
-	if isFinite(floats.Sum(values)) {
-		return -1
-	}
-	return slices.IndexFunc(values, func(value float64) bool { return !isFinite(value) })
-}
-
-func firstRepeat(names []string) (string, bool) {
-	seen := make(map[string]bool, len(names))
-	for _, name := range names {
-		if seen[name] {
-			return name, true
-		}
-		seen[name] = true
-	}
-	return "", false
 }
 
 // Counts returns the number of rows in each class, and of unlabeled rows.
@@ -175,11 +136,21 @@ func (d *Data) Counts() (perClass []int, unlabeled int) {
 	return perClass, unlabeled
 }
 
+// ClassIndex returns the position of a class in d.Classes, or [Unlabeled] if
+// there is no such class. As in a file, "1" and "1.0" name the same class.
+func (d *Data) ClassIndex(name string) int {
+	if class := slices.Index(d.Classes, name); class >= 0 {
+		return class
+	}
+	key := naming.ClassKey(name)
+	return slices.IndexFunc(d.Classes, func(class string) bool { return naming.ClassKey(class) == key })
+}
+
 // Means returns the mean of each feature over all rows.
 func (d *Data) Means() []float64 {
 	var means []float64
-	for _, column := range columnMoments(d.X) {
-		means = append(means, column.mean)
+	for _, column := range column.Moments(d.X) {
+		means = append(means, column.Mean)
 	}
 	return means
 }
@@ -203,7 +174,7 @@ func (d *Data) subset(rows []int) *Data {
 		return nil
 	}
 	part := d.withRows(mat.NewDense(len(rows), len(d.Features), nil), make([]int, len(rows)))
-	inRanges(len(rows), len(d.Features), func(from, to int) {
+	parallel.Lines(len(rows), len(d.Features), func(from, to int) {
 		for i := from; i < to; i++ {
 			part.X.SetRow(i, d.X.RawRowView(rows[i]))
 			part.Y[i] = d.Y[rows[i]]
@@ -262,20 +233,4 @@ func appendBits(buffer []byte, values []float64) []byte {
 	}
 	buffer, _ = binary.Append(buffer, binary.LittleEndian, values) // it fails only on other types
 	return buffer
-}
-
-// quoteList quotes names for a message, and cuts a long list short.
-func quoteList(names []string) string {
-	const most = 12
-	var text []byte
-	for i, name := range names[:min(most, len(names))] {
-		if i > 0 {
-			text = append(text, ", "...)
-		}
-		text = append(text, quoted(name)...)
-	}
-	if len(names) > most {
-		text = fmt.Appendf(text, " and %d more", len(names)-most)
-	}
-	return string(text)
 }

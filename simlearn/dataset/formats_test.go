@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/goodsim/goodsim/simlearn/internal/npy"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
@@ -73,7 +74,7 @@ func wantNotes(t *testing.T, d *Data, wanted ...string) {
 
 func npyOf(dtype, order, shape string, values ...float64) string {
 	text := fmt.Sprintf("{'descr': %s, 'fortran_order': %s, 'shape': (%s), }\n", dtype, order, shape)
-	content := append(binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(text))), text...)
+	content := append(binary.LittleEndian.AppendUint16([]byte(npy.Magic+"\x01\x00"), uint16(len(text))), text...)
 	return string(Must(binary.Append(content, binary.LittleEndian, values)))
 }
 
@@ -222,7 +223,7 @@ func TestHugeClaimsAreRefusedBeforeAllocating(t *testing.T) {
 		"8e+03 GB, which is over the limit bytes=":        npyOf("'<f8'", "False", "1000000, 1000000"),
 		"[2 4294967296 4294967296]":                       npyOf("'<f8'", "False", "2, 4294967296, 4294967296"),
 		"but 0 follow the header":                         npyOf("'<f8'", "False", "10000000, 10"),
-		"header claims 4294967295 bytes":                  npyMagic + "\x02\x00\xff\xff\xff\xff",
+		"header claims 4294967295 bytes":                  npy.Magic + "\x02\x00\xff\xff\xff\xff",
 	} {
 		if size := allocated(func() { WantErrors(t, map[string]error{want: ErrorOf(parse(content, Options{}))}) }); size > 8<<20 {
 			t.Errorf("%s: allocated %d bytes", want, size)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/goodsim/goodsim/simlearn/internal/naming"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
@@ -67,7 +68,7 @@ func FuzzNumber(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		want, err := strconv.ParseFloat(text, 64)
 		isDecimal := err == nil && strings.Trim(text, "0123456789+-.eE") == ""
-		if got, ok := parsePlain(text); ok != isDecimal || ok && math.Float64bits(got) != math.Float64bits(want) {
+		if got, ok := naming.ParsePlain(text); ok != isDecimal || ok && math.Float64bits(got) != math.Float64bits(want) {
 			t.Errorf("%q gives %v, %v; want %v, %v", text, got, ok, want, isDecimal)
 		}
 	})
@@ -77,7 +78,7 @@ func TestNumbersBetweenTwoFloatsAreRoundedAsStrconvDoes(t *testing.T) {
 	for i := range Cases(50_000) {
 		whole := 1<<53 + i*0x9e3779b97f4a7c15>>(1+i%12)
 		text := strconv.FormatUint(whole, 10) + "e-" + strconv.Itoa(int(i%31))
-		if got, _ := parsePlain(text); got != Must(strconv.ParseFloat(text, 64)) {
+		if got, _ := naming.ParsePlain(text); got != Must(strconv.ParseFloat(text, 64)) {
 			t.Fatalf("%s gives %v", text, got)
 		}
 	}

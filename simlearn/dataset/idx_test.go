@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/simlearn/internal/naming"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
@@ -85,7 +86,7 @@ func TestIDXTakesTheOptions(t *testing.T) {
 		twoRead + "[boot] [0 -1]":                               {Unlabeled: "3", Relabel: map[string]string{"9": "boot"}},
 		"[px_r1c2 px_r2c1 px_r2c2] [1 2 255 5 6 7] [3 9] [1 0]": {Drop: []string{"1"}},
 		"[x1 x2 x3 x4] [4 5 6 7] [3] [0]": {
-			Features: numberedFeatures(4), MissingMarks: []string{"255"}, Missing: MissingDrop,
+			Features: naming.NumberedFeatures(4), MissingMarks: []string{"255"}, Missing: MissingDrop,
 		},
 	} {
 		if got := summary(ReadFile(path, options)); got != want {
@@ -181,7 +182,7 @@ func TestImagesAlignWithOtherSpellingsButNotOtherSizes(t *testing.T) {
 			t.Errorf("%s were not matched by position", names)
 		}
 	}
-	_, err := Align(images, Image{1, 2, 1}.names())
+	_, err := Align(images, []string{"px_r1c1", "px_r1c2"})
 	_, other := Align(Must(parse(idxOf(0x08, []uint32{1, 3, 3}, make([]uint8, 9)), Options{})), images.Features)
 	if err == nil || other == nil || other.Error() != "the rows are 3 × 3 images, but 2 × 2 images are needed" {
 		t.Errorf("images of another size gave %v and %v", err, other)

@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/simlearn/internal/naming"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
@@ -54,7 +55,7 @@ func typeTable(random *rand.Rand) typedTable {
 		lines = append(lines, OneOf(random, "# measured in 2020, twice", "# v 2"))
 	}
 	if hasHeader {
-		write("", "class", numberedFeatures(features))
+		write("", "class", naming.NumberedFeatures(features))
 	}
 	digits := make([]int, features)
 	for j := range digits {

@@ -8,11 +8,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/simlearn/internal/column"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
 // storedMoments is the order of operations that stored runs were scaled by. It overwrites column.
-func storedMoments(column []float64) (m moments) {
+func storedMoments(column []float64) (m column.Moment) {
 	_, exponent := math.Frexp(floats.Norm(column, math.Inf(1)))
 	unit, rows := math.Ldexp(1, exponent-1), float64(len(column))
 	origin := column[0] / unit
@@ -25,9 +26,9 @@ func storedMoments(column []float64) (m moments) {
 	for _, offset := range column {
 		squares += (offset - mean) * (offset - mean)
 	}
-	m.mean = (origin + mean) * unit
+	m.Mean = (origin + mean) * unit
 	if floats.Norm(column, math.Inf(1)) > 0x1p-50 {
-		m.deviation = math.Sqrt(squares/rows) * unit
+		m.Deviation = math.Sqrt(squares/rows) * unit
 	}
 	return m
 }
@@ -40,7 +41,7 @@ func TestScalingKeepsItsBitsOnWideRows(t *testing.T) {
 		offset, spread := []float64{0, 1e9, -0.3}[j%3], []float64{1, 0, 1e-17, 1e300, 1e-320}[j%5]
 		return offset + spread*random.NormFloat64()
 	}, x)
-	for j, got := range columnMoments(x) {
+	for j, got := range column.Moments(x) {
 		if want := storedMoments(mat.Col(nil, j, x)); got != want {
 			t.Fatalf("column %d has %v, want %v", j, got, want)
 		}

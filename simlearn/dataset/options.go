@@ -1,42 +1,35 @@
 package dataset
 
-import (
-	"cmp"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
-	"unicode/utf8"
-)
+import "github.com/goodsim/goodsim/simlearn/internal/tableio"
 
 // Header says whether a file's first row names the columns.
-type Header string
+type Header = tableio.Header
 
 // The header choices.
 const (
-	HeaderDetect  Header = ""
-	HeaderPresent Header = "yes"
-	HeaderAbsent  Header = "no"
+	HeaderDetect  = tableio.HeaderDetect
+	HeaderPresent = tableio.HeaderPresent
+	HeaderAbsent  = tableio.HeaderAbsent
 )
 
 // Missing says what becomes of a feature that is empty, ?, NA, NaN, Inf or the like.
-type Missing string
+type Missing = tableio.Missing
 
 // The policies for missing values. [Data.Notes] says what they did.
 const (
-	MissingRefuse Missing = ""     // an error with the line and column
-	MissingDrop   Missing = "drop" // the row is left out
-	MissingMean   Missing = "mean" // it takes the mean of the column's other values
+	MissingRefuse = tableio.MissingRefuse // an error with the line and column
+	MissingDrop   = tableio.MissingDrop   // the row is left out
+	MissingMean   = tableio.MissingMean   // it takes the mean of the column's other values
 )
 
 // Text says what becomes of feature columns that hold text.
-type Text string
+type Text = tableio.Text
 
 // The policies for text columns.
 const (
-	TextRefuse Text = ""        // an error that names the column
-	TextDrop   Text = "drop"    // they are left out
-	TextOneHot Text = "one-hot" // as if named in [Options.OneHot]
+	TextRefuse = tableio.TextRefuse // an error that names the column
+	TextDrop   = tableio.TextDrop   // they are left out
+	TextOneHot = tableio.TextOneHot // as if named in [Options.OneHot]
 )
 
 // Options settles what a file leaves open. The zero value works everything out
@@ -83,36 +76,12 @@ type Options struct {
 	Limits Limits // they pass on to [Data.Limits]
 }
 
-func (o Options) check() error {
-	switch {
-	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
-		return fmt.Errorf("the decimal mark is %q; it must be '.' or ','", o.Decimal)
-	case strings.ContainsRune("\"\r\n", o.Separator) || !utf8.ValidRune(o.Separator):
-		return fmt.Errorf("%q cannot be a separator", o.Separator)
-	case o.NoLabel && o.Label != "":
-		return errors.New("a label column was named, but also said to be absent")
-	case o.LabelFile != "" && (o.NoLabel || o.Label != ""):
-		return errors.New("the label-file option gives the labels, so the label and no-label options do not apply")
-	case o.Means != nil && (len(o.Means) != len(o.Features) || slices.ContainsFunc(o.Means, func(mean float64) bool { return !isFinite(mean) })):
-		return fmt.Errorf("the means option must have a finite number for each of the %d names in the features option", len(o.Features))
-	}
-	return cmp.Or(
-		checkChoice("header", o.Header, HeaderPresent, HeaderAbsent),
-		checkChoice("missing", o.Missing, MissingDrop, MissingMean),
-		checkChoice("text", o.Text, TextDrop, TextOneHot),
-		checkChoice("format", o.Format, "delimited", "arff", "libsvm", "libsvm0"),
-		o.Limits.Check(),
-	)
-}
-
-// checkChoice reports an option that is neither empty nor valid.
-func checkChoice[T ~string](option string, value T, valid ...T) error {
-	if value == "" || slices.Contains(valid, value) {
-		return nil
-	}
-	list := string(valid[0])
-	for _, name := range valid[1:] {
-		list += " or " + string(name)
-	}
-	return fmt.Errorf("%s is %q; it must be %s", option, value, list)
-}
+// Limits bounds what is read and allocated, so that a mistake or a damaged file gets an error in place of all the memory.
+// A field left at zero has its default, which WithDefaults fills in.
+//
+//	Bytes        of a file, also after decompression
+//	LineBytes    of a line of text
+//	Rows, Features, Classes
+//	Cells        rows × features
+//	MatrixCells  of a matrix that a learner makes, such as a full A of features × features
+type Limits = tableio.Limits

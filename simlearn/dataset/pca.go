@@ -11,6 +11,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/internal/doubt"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
+	"github.com/goodsim/goodsim/simlearn/internal/column"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 )
 
@@ -35,8 +37,8 @@ func FitPCA(ctx context.Context, train *Data, count int) (*PCA, error) {
 	rows, features := train.Dims()
 	p := &PCA{Features: slices.Clone(train.Features)}
 	var deviations []float64
-	for _, column := range columnMoments(train.X) {
-		p.Center, deviations = append(p.Center, column.mean), append(deviations, column.deviation)
+	for _, column := range column.Moments(train.X) {
+		p.Center, deviations = append(p.Center, column.Mean), append(deviations, column.Deviation)
 	}
 	var err error
 	p.Axes, err = linalg.Components(ctx, train.X, p.Center, min(count, rows, features))
@@ -66,8 +68,8 @@ func (p *PCA) measure(ctx context.Context, train *Data, totalDeviation float64) 
 	if err != nil {
 		return fmt.Errorf("%s %w", train.Name, err)
 	}
-	for _, column := range columnMoments(projected) {
-		share := square(column.deviation / totalDeviation)
+	for _, column := range column.Moments(projected) {
+		share := square(column.Deviation / totalDeviation)
 		if !(1e-15 < share && share < 2) {
 			break
 		}
@@ -96,7 +98,7 @@ func (p *PCA) project(ctx context.Context, x *mat.Dense) (*mat.Dense, error) {
 			return nil, err
 		}
 	}
-	if at := slices.IndexFunc(projected.RawMatrix().Data, func(value float64) bool { return !isFinite(value) }); at >= 0 {
+	if at := slices.IndexFunc(projected.RawMatrix().Data, func(value float64) bool { return !column.IsFinite(value) }); at >= 0 {
 		return nil, fmt.Errorf("row %d is too large to project; divide the features by a constant", at/count)
 	}
 	return projected, nil
@@ -105,7 +107,7 @@ func (p *PCA) project(ctx context.Context, x *mat.Dense) (*mat.Dense, error) {
 // Apply returns rows on the components, as the features pc1, pc2, …. Their columns are matched as in
 // [Align]. A [Data] keeps its name and labels, and any other matrix becomes unlabeled rows.
 func (p *PCA) Apply(ctx context.Context, rows mat.Matrix) (*Data, error) {
-	if p == nil || isEmpty(p.Axes) || p.Axes.RawMatrix().Cols != len(p.Features) || len(p.Center) != len(p.Features) {
+	if p == nil || check.IsEmpty(p.Axes) || p.Axes.RawMatrix().Cols != len(p.Features) || len(p.Center) != len(p.Features) {
 		return nil, errors.New("the PCA is empty, or its parts disagree; get one from FitPCA")
 	}
 	x, err := p.aligned(rows)

@@ -1,36 +1,14 @@
 package dataset
 
 import (
-	"archive/zip"
-	"cmp"
-	"errors"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
-	"github.com/goodsim/goodsim/simlearn/dataset/internal/workbook"
+	"github.com/goodsim/goodsim/simlearn/internal/tableio"
 )
 
 // ReadFile reads a file of any format, as [Read] does. It also finds the labels beside an IDX file of images.
 func ReadFile(path string, options Options) (*Data, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
-	switch {
-	case err != nil:
-		return nil, err
-	case info.IsDir():
-		return nil, fmt.Errorf("%s is a folder; name a file", path)
-	case info.Mode().IsRegular() && info.Size() > 0:
-		return readNamed(inPlace{io.NewSectionReader(file, 0, info.Size())}, filepath.Base(path), path, options)
-	}
-	return readNamed(file, filepath.Base(path), path, options)
+	return options.dataOf(tableio.ReadFile(path, tableio.Options(options)))
 }
 
 // Read reads delimited text, ARFF, LIBSVM, IDX, or NumPy's .npy or .npz into a data set called
@@ -40,108 +18,15 @@ func ReadFile(path string, options Options) (*Data, error) {
 //
 // Package xlsx has the same two calls, and also reads Excel workbooks.
 func Read(r io.Reader, name string, options Options) (*Data, error) {
-	return readNamed(r, name, "", options)
+	return options.dataOf(tableio.Read(r, name, "", tableio.Options(options)))
 }
 
-// readNamed takes the path of r's file, if it has one.
-func readNamed(r io.Reader, name, path string, options Options) (*Data, error) {
-	d, err := read(r, path, options)
-	if found, ok := errors.AsType[*diagnosis](err); ok {
-		err = fmt.Errorf("%w%s", err, found.advice(path, options))
-	}
-	if err != nil {
-		if strings.HasPrefix(err.Error(), "line ") || strings.HasPrefix(err.Error(), "row ") {
-			return nil, fmt.Errorf("%s %w", name, err)
-		}
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	d.Name, d.Limits = name, options.Limits
-	return d, nil
-}
-
-func read(r io.Reader, path string, options Options) (*Data, error) {
-	if err := options.check(); err != nil {
-		return nil, err
-	}
-	options.Limits = options.Limits.WithDefaults()
-	content, notes, err := unpack(r, options.Limits)
+func (o Options) dataOf(r *tableio.Rows, err error) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	var t *table
-	if sheet, ok := r.(workbook.Sheet); ok {
-		notes = sheet.Notes
-		t, err = openSheet(content, options)
-	} else {
-		t, err = openTable(content, path, &options)
-	}
-	if err != nil {
-		return nil, err
-	}
-	t.notes = slices.Concat(notes, t.notes)
-	d, err := t.read(options)
-	if err != nil {
-		return nil, t.diagnose(options, err)
-	}
-	return d, nil
-}
-
-// openTable tells the format from the content.
-func openTable(content *io.SectionReader, path string, options *Options) (*table, error) {
-	var files []*zip.File
-	first := opening(content)
-	if strings.HasPrefix(first, zipMagic) {
-		files, _ = zipEntries(content) // unpack has refused all but workbooks and .npz files
-	}
-	switch {
-	case options.Array != "" && !isNPZ(files):
-		return nil, errors.New("it is no .npz file, so the array option does not apply")
-	case options.LabelFile != "" && !isIDX(first) && !strings.HasPrefix(first, npyMagic):
-		return nil, errors.New("it is no IDX or .npy file, so the label-file option does not apply")
-	case isWorkbook(files):
-		whole, err := io.ReadAll(fromStart(content))
-		return nil, cmp.Or[error](err, &workbook.Found{Content: whole})
-	case options.Sheet != "":
-		return nil, errors.New("it is no .xlsx file, so the sheet option does not apply")
-	case isNPZ(files):
-		return openNPZ(files, options)
-	case strings.HasPrefix(first, npyMagic):
-		return openNPY(content, *options)
-	case isIDX(first):
-		return openIDX(content, path, *options)
-	}
-	for magic, advice := range map[string]string{
-		"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password; save it as .xlsx with no password, or as CSV",
-		"PAR1\x15":         "a Parquet file; save the table as CSV or .npz",
-		"\x89HDF":          "an HDF5 file; save the table as CSV or .npz",
-		"MATLAB 5.0 MAT":   "a MATLAB file; save the table as CSV or .npz",
-		"\x80\x04\x95":     "a Python pickle; save the table as CSV or .npz",
-		"\x80\x05\x95":     "a Python pickle; save the table as CSV or .npz",
-	} {
-		if strings.HasPrefix(first, magic) {
-			return nil, errors.New("not a text file, but " + advice)
-		}
-	}
-	return openText(content, *options)
-}
-
-func openText(content *io.SectionReader, options Options) (*table, error) {
-	text, err := surveyText(content, options.Limits)
-	switch isOpen := options.Format == ""; {
-	case err != nil:
-		return nil, err
-	case options.Format == "arff", isOpen && looksLikeARFF(text.head):
-		return openARFF(text, options.Limits)
-	case strings.HasPrefix(options.Format, "libsvm"), isOpen && options.Separator == 0 && looksLikeLIBSVM(text.head):
-		return openLIBSVM(text, options)
-	}
-	return openDelimited(text, options, false)
-}
-
-func openSheet(content *io.SectionReader, options Options) (*table, error) {
-	text, err := surveyText(content, options.Limits)
-	if err != nil {
-		return nil, err
-	}
-	return openDelimited(text, options, true)
+	return &Data{
+		Name: r.Name, X: r.X, Y: r.Y, Features: r.Features, Classes: r.Classes,
+		Notes: r.Notes, Limits: o.Limits, DroppedRows: r.DroppedRows,
+	}, nil
 }

@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/goodsim/goodsim/internal/property"
+	"github.com/goodsim/goodsim/simlearn/internal/naming"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
@@ -189,7 +190,7 @@ func TestWhatEncodingCSVWritesIsReadBack(t *testing.T) {
 		var text strings.Builder
 		w := csv.NewWriter(&text)
 		w.Comma, w.UseCRLF = rapid.SampledFrom([]rune(",;\t|")).Draw(t, "separator"), rapid.Bool().Draw(t, "crlf")
-		table := [][]string{append(numberedFeatures(features), "class")}
+		table := [][]string{append(naming.NumberedFeatures(features), "class")}
 		for i, label := range labels {
 			var row []string
 			for _, value := range values[i*features:][:features] {

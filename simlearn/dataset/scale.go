@@ -1,13 +1,14 @@
 package dataset
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/simlearn/internal/check"
+	"github.com/goodsim/goodsim/simlearn/internal/column"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
 
@@ -45,9 +46,9 @@ func FitScaler(scale Scale, train *Data) (*Scaler, error) {
 	default:
 		return nil, fmt.Errorf("scale is %q; it must be one of none, standard, ball, row", scale)
 	}
-	for j, column := range columnMoments(train.X) {
-		s.Center[j], s.Spread[j] = column.mean, column.deviation
-		if scale == ScaleRow && column.deviation > 0 {
+	for j, column := range column.Moments(train.X) {
+		s.Center[j], s.Spread[j] = column.Mean, column.Deviation
+		if scale == ScaleRow && column.Deviation > 0 {
 			s.Spread[j] = 1
 		}
 	}
@@ -55,7 +56,7 @@ func FitScaler(scale Scale, train *Data) (*Scaler, error) {
 		floats.Scale(s.largestNorm(train.X), s.Spread)
 	}
 	for j, spread := range s.Spread {
-		if !isFinite(spread) {
+		if !column.IsFinite(spread) {
 			return nil, fmt.Errorf("%s column %q is too large to scale; divide it by a constant", train.Name, train.Features[j])
 		}
 	}
@@ -78,7 +79,7 @@ func (s *Scaler) largestNorm(x *mat.Dense) (largest float64) {
 
 // Apply returns a scaled copy of rows.
 func (s *Scaler) Apply(rows mat.Matrix) (*mat.Dense, error) {
-	if isEmpty(rows) {
+	if check.IsEmpty(rows) {
 		return nil, errors.New("the data has no rows")
 	}
 	count, columns := rows.Dims()
@@ -89,7 +90,7 @@ func (s *Scaler) Apply(rows mat.Matrix) (*mat.Dense, error) {
 		return mat.DenseCopyOf(rows), nil
 	}
 	raw, scaled := denseOf(rows), mat.NewDense(count, columns, nil)
-	inRanges(count, columns, func(from, to int) {
+	parallel.Lines(count, columns, func(from, to int) {
 		for i := from; i < to; i++ {
 			s.scaleRow(scaled.RawRowView(i), raw.RawRowView(i))
 		}
@@ -106,15 +107,6 @@ func denseOf(rows mat.Matrix) *mat.Dense {
 		return rows.X
 	}
 	return mat.DenseCopyOf(rows)
-}
-
-// inRanges shares count lines of a length among the cores, in ranges that are large enough to be worth it.
-func inRanges(count, length int, work func(from, to int)) {
-	size := max(64, 1<<19/max(1, length), count/parallel.Workers()/2)
-	_ = parallel.Ranges(context.Background(), count, size, func(from, to int) error { // nothing here fails
-		work(from, to)
-		return nil
-	})
 }
 
 func (s *Scaler) scaleRow(dst, row []float64) {

@@ -41,16 +41,3 @@ func (d *Data) classesInUse() (classes []string) {
 	}
 	return classes
 }
-
-// doubtsOfMinusOne knows scikit-learn's mark for no label: −1 on most rows, beside two or more classes from 0 or 1 up.
-// Only the reader can tell, since a split may hide those labels.
-func (d *Data) doubtsOfMinusOne() []string {
-	if len(d.Classes) < 3 || classKey(d.Classes[0]) != "-1" || !isDigits(classKey(d.Classes[1])) {
-		return nil
-	}
-	counts, _ := d.Counts()
-	if 2*counts[0] <= len(d.Y) {
-		return nil
-	}
-	return []string{doubt.MarkerClass.Note(d.Classes[0])}
-}

@@ -10,6 +10,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/baseline"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/jsl"
+	"github.com/goodsim/goodsim/simlearn/metric"
 	"github.com/goodsim/goodsim/simlearn/sila"
 )
 
@@ -30,10 +31,10 @@ func kinds() []kind {
 		of("svm", baseline.SVM()),
 		of("logistic", baseline.Logistic()),
 		of("knn", knn),
-		of("itml", baseline.ITML()),
-		of("lmnn", baseline.LMNN(), baseline.LMNNDiagonal()),
-		of("lrml", baseline.LRML()),
-		of("nca", baseline.NCA()),
+		of("itml", metric.ITML()),
+		of("lmnn", metric.LMNN(), metric.LMNNDiagonal()),
+		of("lrml", metric.LRML()),
+		of("nca", metric.NCA()),
 		of("sila", sila.Default(), sila.Paper()),
 		of("sila-adaptive", sila.Adaptive()),
 		of("esila", sila.ESiLA()),

@@ -27,9 +27,9 @@ type cluster struct {
 
 // submit notes the plan, and answers with whatever has been kept.
 func (c *cluster) submit(ctx context.Context) context.Context {
-	return grid.WithRunner(ctx, func(_ context.Context, s grid.Search) (outcomes [][]byte, err error) {
-		c.plan, c.data, c.ids = s.Plan, s.Data, s.IDs
-		for _, id := range s.IDs {
+	return grid.WithRunner(ctx, func(_ context.Context, s grid.Search, data *dataset.Data) (outcomes [][]byte, err error) {
+		c.plan, c.data, c.ids = s.Text(), data, s.IDs()
+		for _, id := range s.IDs() {
 			outcomes = append(outcomes, c.kept[id])
 		}
 		return outcomes, nil
@@ -38,12 +38,11 @@ func (c *cluster) submit(ctx context.Context) context.Context {
 
 // work runs one trial from the plan alone.
 func (c *cluster) work(ctx context.Context, trial int) {
-	Must(Replay(grid.WithRunner(ctx, func(ctx context.Context, s grid.Search) ([][]byte, error) {
-		return make([][]byte, len(s.IDs)), s.Run(ctx, []int{trial}, func(trial int, outcome []byte) error {
-			c.kept[s.IDs[trial]] = outcome
-			return nil
-		})
-	}), c.data, c.plan))
+	p := Must(ReadPlan(ctx, c.data, c.plan))
+	Must(0, p.Run(ctx, []int{trial}, func(trial int, outcome []byte) error {
+		c.kept[p.IDs()[trial]] = outcome
+		return nil
+	}))
 }
 
 // JSL's solver has tied optima, so a start from a neighbouring cell's answer would show here.
@@ -101,7 +100,7 @@ func TestWhatASweepRefuses(t *testing.T) {
 	Must(GridSearch(ctx, data, p, baseline.KNN(1), Over("k", 1)))
 	c.kept[c.ids[2]] = []byte("{}")
 	answering := func(outcomes [][]byte, err error) error {
-		return ErrorOf(Replay(grid.WithRunner(ctx, func(context.Context, grid.Search) ([][]byte, error) { return outcomes, err }), data, c.plan))
+		return ErrorOf(Replay(grid.WithRunner(ctx, func(context.Context, grid.Search, *dataset.Data) ([][]byte, error) { return outcomes, err }), data, c.plan))
 	}
 	WantErrors(t, map[string]error{
 		"split 3: its stored result is damaged": ErrorOf(Replay(ctx, data, c.plan)),

@@ -12,7 +12,6 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
-	"github.com/goodsim/goodsim/simlearn/internal/grid"
 )
 
 // Search is how one method did at each of many settings.
@@ -52,6 +51,11 @@ func (c Cell) String() string { return settingsText(c.Settings) }
 //
 // Under a context from package sweep, it plans, runs or submits its trials as that context says.
 func GridSearch(ctx context.Context, data *dataset.Data, protocol Protocol, learner simlearn.Learner, axes ...simlearn.Axis) (*Search, error) {
+	p, err := planGrid(ctx, data, protocol, learner, axes)
+	return p.search(ctx, err)
+}
+
+func planGrid(ctx context.Context, data *dataset.Data, protocol Protocol, learner simlearn.Learner, axes []simlearn.Axis) (*Plan, error) {
 	learner, axes, err := searchSpace(learner, axes)
 	if err != nil {
 		return nil, err
@@ -60,13 +64,18 @@ func GridSearch(ctx context.Context, data *dataset.Data, protocol Protocol, lear
 	if err != nil {
 		return nil, err
 	}
-	return runSearch(ctx, data, protocol, learner, axes, 0, candidates)
+	return newPlan(ctx, data, protocol, learner, axes, 0, candidates)
 }
 
 // RandomSearch is [GridSearch] on count different combinations, or on all if there are no
 // more. It draws them by the protocol's seed from axes made with [Over], [Uniform] or [LogUniform].
 // It too heeds a context from package sweep.
 func RandomSearch(ctx context.Context, data *dataset.Data, protocol Protocol, learner simlearn.Learner, count int, axes ...simlearn.Axis) (*Search, error) {
+	p, err := planDraws(ctx, data, protocol, learner, count, axes)
+	return p.search(ctx, err)
+}
+
+func planDraws(ctx context.Context, data *dataset.Data, protocol Protocol, learner simlearn.Learner, count int, axes []simlearn.Axis) (*Plan, error) {
 	learner, axes, err := searchSpace(learner, axes)
 	if err = cmp.Or(err, check.Between("the number of draws", count, 1, mostTrials)); err != nil {
 		return nil, err
@@ -89,7 +98,7 @@ func RandomSearch(ctx context.Context, data *dataset.Data, protocol Protocol, le
 			seen[c.String()], candidates, repeats = true, append(candidates, c), 0
 		}
 	}
-	return runSearch(ctx, data, protocol, learner, axes, count, candidates)
+	return newPlan(ctx, data, protocol, learner, axes, count, candidates)
 }
 
 // searchSpace settles what to search over. Given no axes, a tuned learner stands for its grid.
@@ -111,8 +120,8 @@ func searchSpace(learner simlearn.Learner, axes []simlearn.Axis) (simlearn.Learn
 	return tunedOver(base, typedAxes(base, tune)), typedAxes(base, axes), checkAxes(axes)
 }
 
-// runSearch tries the candidates, which are a grid if draws is 0.
-func runSearch(ctx context.Context, data *dataset.Data, protocol Protocol, learner simlearn.Learner, axes []simlearn.Axis, draws int, candidates []candidate) (*Search, error) {
+// newPlan lays out the candidates, which are a grid if draws is 0.
+func newPlan(ctx context.Context, data *dataset.Data, protocol Protocol, learner simlearn.Learner, axes []simlearn.Axis, draws int, candidates []candidate) (*Plan, error) {
 	results, blanks, err := newResults(ctx, data, protocol, len(candidates))
 	if err != nil {
 		return nil, err
@@ -124,28 +133,15 @@ func runSearch(ctx context.Context, data *dataset.Data, protocol Protocol, learn
 	if base, _ := untuned(learner); isOurs(base) && slices.ContainsFunc(candidates, func(c candidate) bool { return c.learner.Name() != name }) {
 		name = kindOf(base) // a search over k is not one of 3NN
 	}
-	s := &Search{Axes: axes, Random: draws > 0, Cells: make([]Cell, len(candidates))}
+	s := &Search{Results: *results, Axes: axes, Random: draws > 0, Cells: make([]Cell, len(candidates))}
 	entries := make([]*entry, len(candidates))
 	for i, c := range candidates {
 		s.Cells[i] = Cell{Settings: c.settings, Learner: c.learner, Test: protocol.newScore(name+" with "+c.String(), blanks[0])}
 		entries[i] = newEntry(c.learner, &s.Cells[i].Test)
 	}
-	var b batch
-	b.add(data, results, true, entries)
-	if runner := grid.RunnerOf(ctx); runner != nil {
-		err = b.runBy(ctx, runner, learner, axes, draws)
-	} else {
-		err = b.run(ctx)
-	}
-	s.Results = *results
-	s.Results.Scores = []Score{protocol.newScore(name, blanks[0])}
-	if err != nil {
-		return s.soFar(b.partial), err
-	}
-	if err := s.summarise(); err != nil {
-		return nil, err
-	}
-	return s, nil
+	p := &Plan{learner: learner, draws: draws, results: s, chosen: protocol.newScore(name, blanks[0])}
+	p.batch.add(data, &s.Results, true, entries)
+	return p, nil
 }
 
 func (s *Search) summarise() error {

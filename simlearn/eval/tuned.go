@@ -23,7 +23,8 @@ var errNoLearner = errors.New("a learner is nil")
 // Fit, it tunes by five-fold cross-validation inside the labeled rows.
 //
 // A [simlearn.Combiner] makes more of the grid than its best model. The fits of a grid on the same rows
-// share, through their context, the work that they have in common.
+// share, through their context, the work that they have in common. JSL also starts from a neighbouring setting's α,
+// so among tied optima it may end at another than when it is fitted alone.
 func Tuned(learner simlearn.Learner, axes ...simlearn.Axis) simlearn.Learner {
 	if len(axes) == 0 {
 		axes = ownGrid(learner)

@@ -104,7 +104,11 @@ func (t *Training) neighborModel(ctx context.Context, by Neighbors) (m *neighbor
 	if err := m.meta.check(); err != nil {
 		return nil, err
 	}
-	rows, err := m.mapped(ctx, t.inner.Labeled)
+	rows := t.inner.Labeled
+	if m.l != nil {
+		m.classifier.Map = nearest.Linear{Map: linalg.Dense{Dense: m.l}}
+		rows, err = m.classifier.Map.Place(ctx, rows)
+	}
 	m.classifier.Rows = &nearest.Resident{Corpus: simlearn.Corpus{Rows: rows, Classes: t.inner.Y, Measure: m.meta.Measure}}
 	return m, err
 }
@@ -117,21 +121,6 @@ func checkMatrix(name string, m mat.Matrix, rows, columns int) error {
 		return fmt.Errorf("%s has an entry that is NaN or too large to compute with; take smaller steps, or scale the rows", name)
 	}
 	return nil
-}
-
-func (m *neighborModel) mapped(ctx context.Context, scaled *mat.Dense) (*mat.Dense, error) {
-	if m.l == nil {
-		return scaled, nil
-	}
-	return linalg.Mapped(ctx, linalg.Dense{Dense: m.l}, scaled)
-}
-
-func (m *neighborModel) input(ctx context.Context, raw mat.Matrix) (*mat.Dense, error) {
-	scaled, err := m.meta.Input(raw)
-	if err != nil {
-		return nil, err
-	}
-	return m.mapped(ctx, scaled)
 }
 
 func (m *neighborModel) Info() simlearn.Info { return m.meta.Describe() }
@@ -147,16 +136,11 @@ func (m *neighborModel) A() simlearn.NamedMatrix {
 }
 
 func (m *neighborModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, error) {
-	queries, err := m.input(ctx, rows)
-	if err != nil {
-		return nil, err
-	}
-	return m.classifier.Classify(ctx, search.BackendOf(ctx), queries)
+	return m.classifier.Predict(ctx, rows)
 }
 
 func (m *neighborModel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
-	kernel := search.Kernel{Measure: m.meta.Measure, A: m.classifier.A.Gonum()}
-	return nearest.Between(ctx, kernel, x, y, func(raw mat.Matrix) (*mat.Dense, error) { return m.input(ctx, raw) })
+	return m.classifier.Similarities(ctx, x, y)
 }
 
 const neighborKind = "kit knn model"
@@ -188,6 +172,7 @@ func (m *neighborModel) UnmarshalBinary(content []byte) error {
 	}
 	if m.meta.Rank > 0 {
 		m.l = file.Matrix("l", m.meta.Rank, features)
+		m.classifier.Map = nearest.Linear{Map: linalg.Dense{Dense: m.l}}
 	}
 	return file.Err()
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
@@ -24,10 +25,8 @@ type Run struct {
 	method Method
 	limit  limit
 	train  *dataset.Data
-	held   frame.HeldOut
-	source frame.Source
+	base   frame.Base
 	code   string // a hash of the method's source, in a notebook
-	pause  func() error
 
 	algorithm Algorithm // nil until a step is asked for
 	at        int       // the step that algorithm is at, or lost
@@ -61,25 +60,20 @@ var (
 
 // Start returns a run of a method at step 0. It does none of the method's work yet.
 func Start(method Method, split *dataset.Split) (*Run, error) {
-	held, err := frame.CopyHeldOut(split)
+	train, base, err := frame.Start(split, frame.Copy) // so that no later change to the split reaches the run
 	if err != nil {
 		return nil, err
 	}
-	limit, err := check(method, split.Train)
+	limit, err := check(method, train)
 	if err != nil {
 		return nil, err
 	}
 	if _, err := json.Marshal(method); err != nil {
 		return nil, fmt.Errorf("the settings of %s cannot be saved with its run: %w", method.Name(), err)
 	}
-	// Copies, so that no later change to the settings or the split reaches the run.
-	own, _ := limit.field.With(method, limit.steps)
-	train, source, err := frame.WhileHashing(split, func() (*dataset.Data, error) { return frame.Copy(split.Train) })
-	if err != nil {
-		return nil, err
-	}
+	own, _ := limit.field.With(method, limit.steps) // a copy too
 	code := registry.CodeOf(reflect.TypeOf(method))
-	return &Run{method: own.(Method), limit: limit, train: train, held: held, source: source, code: code}, nil
+	return &Run{method: own.(Method), limit: limit, train: train, base: base, code: code}, nil
 }
 
 // Steps is the number of steps computed so far.
@@ -97,16 +91,20 @@ func (r *Run) Fingerprint() string { return r.fingerprint(r.limit.steps) }
 // Lineage is the same for runs that differ only in their limit.
 func (r *Run) Lineage() string { return r.fingerprint(0) }
 
+// releasedNames keeps the fingerprints of the methods that package baseline forwards.
+var releasedNames = strings.NewReplacer("metric.ITML", "baseline.ITML", "metric.LMNN", "baseline.LMNN", "metric.NCA", "baseline.NCA")
+
 func (r *Run) fingerprint(steps int) string {
 	if r.method == nil {
 		return ""
 	}
 	method, _ := r.limit.field.With(r.method, steps)
-	return archive.Fingerprint(fmt.Sprintf("%s %T %s", runKind, method, r.code), method, r.source.Data)
+	typeName := releasedNames.Replace(fmt.Sprintf("%T", method))
+	return archive.Fingerprint(runKind+" "+typeName+" "+r.code, method, r.base.Source.Data)
 }
 
 // OnPause has the run call pause after each new step.
-func (r *Run) OnPause(pause func() error) { r.pause = pause }
+func (r *Run) OnPause(pause func() error) { r.base.OnPause = pause }
 
 // Advance takes steps up to the given one, or until the run stops.
 func (r *Run) Advance(ctx context.Context, step int) error {
@@ -214,7 +212,7 @@ func (r *Run) keep(ctx context.Context, stop simlearn.Stop) error {
 	if r.at >= r.done.Reached || stop != "" {
 		r.done.Reached, r.done.Stop, r.done.Backend = r.at, stop, usage.Name(ctx, search.BackendOf(ctx))
 	}
-	return frame.Pause(r.pause)
+	return r.base.Pause()
 }
 
 // thinned keeps the latest checkpoint, and those at multiples of the least power of 2 that leaves them few and small.

@@ -32,7 +32,7 @@ func (r *Run) MarshalBinary() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	meta := runMeta{Method: r.method.Name(), Settings: settings, Code: r.code, Source: r.source, record: r.done}
+	meta := runMeta{Method: r.method.Name(), Settings: settings, Code: r.code, Source: r.base.Source, record: r.done}
 	var w archive.Writer
 	for _, c := range r.checkpoints {
 		meta.Checkpoints = append(meta.Checkpoints, c.step)
@@ -78,7 +78,7 @@ func (r *Run) checkSame(meta runMeta) error {
 	if err := errors.Join(thenErr, nowErr); err != nil {
 		return fmt.Errorf("the saved run has other settings: %w", err)
 	}
-	return frame.SameRun(then, now, meta.Source, r.source)
+	return frame.SameRun(then, now, meta.Source, r.base.Source)
 }
 
 // settingsFrom reads saved settings, but gives them this run's limit.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -56,7 +55,7 @@ func (r *Run) snapshot(ctx context.Context, step int) (s Snapshot, err error) {
 	if err := r.moveTo(ctx, step); err != nil {
 		return s, err
 	}
-	s = Snapshot{Method: r.method.Name(), Step: r.at, Unit: r.limit.unit, held: r.held}
+	s = Snapshot{Method: r.method.Name(), Step: r.at, Unit: r.limit.unit, held: r.base.Held}
 	if s.Step == r.done.Reached {
 		s.Stop = r.done.Stop
 	}
@@ -129,45 +128,36 @@ func (r *Run) History(ctx context.Context, step int) (h simlearn.History, err er
 	if err := r.Advance(ctx, step); err != nil {
 		return h, err
 	}
-	h = simlearn.History{Method: r.method.Name(), Unit: r.limit.unit}
-	step = min(step, r.Steps())
-	points := min(20, step)
 	err = r.work(ctx, step, func(ctx context.Context) error {
-		for done := range points + 1 {
-			if err := r.measure(simlearn.WithProgress(ctx, nil), &h, done*step/max(1, points)); err != nil {
-				return err
-			}
-			simlearn.Report(ctx, simlearn.Progress{Task: "scoring the history", Done: done, Total: points})
+		first, err := r.snapshot(simlearn.WithProgress(ctx, nil), 0)
+		if err != nil {
+			return err
 		}
-		return nil
+		h, err = frame.Trace(ctx, first.emptyHistory(r.done.Backend), frame.Evenly(min(step, r.Steps())), r.measure)
+		return err
 	})
-	if err != nil {
-		return simlearn.History{}, err
-	}
-	h.Series = slices.DeleteFunc(h.Series, func(s simlearn.Series) bool { return s.Quantity == "accuracy" && math.IsNaN(s.Values[0]) })
-	return h, nil
+	return h, err
 }
 
-// measure adds a step to a history.
-func (r *Run) measure(ctx context.Context, h *simlearn.History, step int) error {
+func (s Snapshot) emptyHistory(backend string) simlearn.History {
+	h := simlearn.History{Method: s.Method, Unit: s.Unit, Backend: backend}
+	if model, isDescribed := s.Model.(simlearn.DescribedModel); isDescribed {
+		h.Backend, h.Warnings = cmp.Or(backend, model.Info().Backend), model.Info().Warnings
+	}
+	for _, number := range s.Numbers {
+		h.Series = append(h.Series, simlearn.Series{Quantity: number.Name, Name: number.Name})
+	}
+	return h
+}
+
+func (r *Run) measure(ctx context.Context, step int) (x float64, values []float64, err error) {
 	s, err := r.snapshot(ctx, step)
 	if err != nil {
-		return err
+		return 0, nil, err
+	}
+	for _, number := range s.Numbers {
+		values = append(values, number.Value)
 	}
 	validation, test, err := s.Accuracy(ctx)
-	h.X, h.Backend = append(h.X, float64(step)), r.done.Backend
-	for i, number := range append(s.Numbers, Number{"validation", validation}, Number{"test", test}) {
-		quantity := number.Name
-		if i >= len(s.Numbers) {
-			quantity = "accuracy"
-		}
-		if i == len(h.Series) {
-			h.Series = append(h.Series, simlearn.Series{Quantity: quantity, Name: number.Name})
-		}
-		h.Series[i].Values = append(h.Series[i].Values, number.Value)
-	}
-	if model, isDescribed := s.Model.(simlearn.DescribedModel); isDescribed {
-		h.Backend, h.Warnings = cmp.Or(h.Backend, model.Info().Backend), model.Info().Warnings
-	}
-	return err
+	return float64(step), append(values, validation, test), err
 }

@@ -90,7 +90,7 @@ func (c CustomBBS) Start(split *dataset.Split) (*Run, error) {
 	if _, err := answers.MarshalBinaryTo(hash); err != nil {
 		return nil, err
 	}
-	r.source.Data += fmt.Sprintf(" %x", hash.Sum(nil))
+	r.base.Source.Data += fmt.Sprintf(" %x", hash.Sum(nil))
 	return r, nil
 }
 

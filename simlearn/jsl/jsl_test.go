@@ -212,3 +212,13 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"no step -1":                     kit.ErrorOf(kit.Must(Default().Start(&dataset.Split{Train: wine})).At(t.Context(), -1)),
 	})
 }
+
+// positiveClasses returns the class that is +1 in each problem.
+func positiveClasses(classes int) (positives []int) {
+	for class := range classes {
+		if classes > 2 || class == 1 {
+			positives = append(positives, class)
+		}
+	}
+	return positives
+}

@@ -124,14 +124,7 @@ func (m *Model) perProblem(title string, columns []string, row func(problem int)
 	for c := range m.a {
 		values.SetRow(c, row(c))
 	}
-	return simlearn.NamedMatrix{Matrix: values, Title: title, RowNames: m.problemNames(), ColumnNames: columns}
-}
-
-func (m *Model) problemNames() []string {
-	if classes := m.meta.Classes; len(classes) == 2 {
-		return []string{classes[1] + " vs " + classes[0]}
-	}
-	return slices.Clone(m.meta.Classes)
+	return simlearn.NamedMatrix{Matrix: values, Title: title, RowNames: m.meta.ProblemNames(), ColumnNames: columns}
 }
 
 // Scores returns f(x) for each raw row, with a column for each problem.
@@ -141,7 +134,7 @@ func (m *Model) Scores(rows mat.Matrix) (simlearn.NamedMatrix, error) {
 	if err != nil {
 		return simlearn.NamedMatrix{}, err
 	}
-	return simlearn.NamedMatrix{Matrix: scores, Title: "scores", ColumnNames: m.problemNames()}, nil
+	return simlearn.NamedMatrix{Matrix: scores, Title: "scores", ColumnNames: m.meta.ProblemNames()}, nil
 }
 
 func (m *Model) scores(ctx context.Context, rows mat.Matrix) (scores *mat.Dense, err error) {

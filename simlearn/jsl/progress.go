@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"sync"
-	"time"
 
 	"github.com/goodsim/goodsim/simlearn"
 )
@@ -100,28 +99,3 @@ func (m *meter) repeat() {
 }
 
 func (m *meter) finish() { simlearn.Report(m.ctx, m.progress) }
-
-// reporting calls report at intervals while it does some work. One piece of work can take
-// seconds, and whoever watches can then tell that the run goes on, and how slowly.
-func reporting(report func(), work func() error) error {
-	const interval = 400 * time.Millisecond
-	var mu sync.Mutex
-	var timer *time.Timer
-	mu.Lock()
-	timer = time.AfterFunc(interval, func() {
-		mu.Lock()
-		defer mu.Unlock()
-		if timer != nil {
-			report()
-			timer.Reset(interval)
-		}
-	})
-	mu.Unlock()
-	defer func() {
-		mu.Lock()
-		defer mu.Unlock()
-		timer.Stop()
-		timer = nil
-	}()
-	return work()
-}

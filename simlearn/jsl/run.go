@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
@@ -22,9 +25,8 @@ import (
 type Run struct {
 	settings Settings
 	started  Settings // the same, unless the run was loaded from a file with earlier defaults
-	source   frame.Source
+	base     frame.Base
 	train    *training
-	held     frame.HeldOut
 	problems []problem
 	shared   sharing
 
@@ -32,8 +34,6 @@ type Run struct {
 	kernel       *kernel
 	states       [][]state // by step, then problem; empty until the landmarks are chosen
 	longer       []byte    // the file that was loaded, if it goes beyond MaxRounds
-
-	pause func() error
 }
 
 var (
@@ -50,16 +50,13 @@ func (s Settings) Start(split *dataset.Split) (*Run, error) {
 }
 
 func (s Settings) start(split *dataset.Split, own simlearn.Similarity) (*Run, error) {
-	held, err := frame.CopyHeldOut(split)
-	if err != nil {
-		return nil, err
+	r, base, err := frame.Start(split, func(train *dataset.Data) (*Run, error) {
+		return s.newRun(context.Background(), train, sharing{}, own)
+	})
+	if err == nil {
+		r.base = base
 	}
-	r, source, err := frame.WhileHashing(split, func() (*Run, error) { return s.newRun(context.Background(), split.Train, sharing{}, own) })
-	if err != nil {
-		return nil, err
-	}
-	r.held, r.source = held, source
-	return r, nil
+	return r, err
 }
 
 func (s Settings) newRun(ctx context.Context, train *dataset.Data, shared sharing, own simlearn.Similarity) (*Run, error) {
@@ -96,17 +93,17 @@ func (r *Run) pose(ctx context.Context, s Settings, own simlearn.Similarity) (er
 		}
 	}
 	pooled := momentsOf(t.Labeled)
-	for _, positive := range positiveClasses(len(t.Classes)) {
+	for c := range t.Problems() {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		p := problem{settings: &s, kernel: r.kernel, shared: r.shared, positive: positive}
-		p.x, p.y = t.Labeled, signs(t.Y, positive)
-		first := positive
-		if len(t.Classes) == 2 {
-			first = t.Y[0]
+		p := problem{settings: &s, kernel: r.kernel, shared: r.shared, positive: c + len(t.Classes) - t.Problems()}
+		p.x, p.y = t.Labeled, t.Signs(c)
+		sides := slices.Clone(p.y)
+		if len(t.Classes) == 2 { // the first row's class is +1, so that the classes' names play no part
+			floats.Scale(sides[0], sides)
 		}
-		if p.prior, err = s.Prior.diagonal(p.x, signs(t.Y, first), pooled, len(t.Features)); err != nil {
+		if p.prior, err = s.Prior.diagonal(p.x, sides, pooled, len(t.Features)); err != nil {
 			return err
 		}
 		r.problems = append(r.problems, p)
@@ -122,40 +119,15 @@ func (s Settings) finish(ctx context.Context, train *dataset.Data, shared sharin
 		ctx, stop = pace.Watch(ctx, s.Name(), len(train.Features), pace.PCA)
 		defer stop()
 	}
-	var r *Run
-	preparing := func() { simlearn.Report(ctx, simlearn.Progress{Task: "preparing rows", Total: 1}) }
-	err := reporting(preparing, func() (err error) {
-		r, err = s.newRun(ctx, train, shared, own)
-		return err
-	})
+	stopReporting := pace.Every(func() { simlearn.Report(ctx, simlearn.Progress{Task: "preparing rows", Total: 1}) })
+	r, err := s.newRun(ctx, train, shared, own)
+	stopReporting()
 	if err != nil {
 		return nil, err
 	}
 	err = r.advance(ctx, simlearn.End)
 	r.train.Backend = used()
 	return r, err
-}
-
-func signs(classes []int, positive int) []float64 {
-	y := make([]float64, len(classes))
-	for i, class := range classes {
-		if y[i] = -1; class == positive {
-			y[i] = 1
-		}
-	}
-	return y
-}
-
-// positiveClasses returns the class that is +1 in each problem.
-func positiveClasses(classes int) []int {
-	if classes == 2 {
-		return []int{1}
-	}
-	positives := make([]int, classes)
-	for class := range positives {
-		positives[class] = class
-	}
-	return positives
 }
 
 // Steps is the number of half-steps computed so far.
@@ -165,16 +137,18 @@ func (r *Run) Steps() int { return max(0, len(r.states)-1) }
 func (r *Run) StepsPerEpoch() int { return 2 }
 
 // Fingerprint differs between runs whose settings or data differ.
-func (r *Run) Fingerprint() string { return archive.Fingerprint(runKind, r.settings, r.source.Data) }
+func (r *Run) Fingerprint() string {
+	return archive.Fingerprint(runKind, r.settings, r.base.Source.Data)
+}
 
 // OnPause has the run call pause after each new half-step.
-func (r *Run) OnPause(pause func() error) { r.pause = pause }
+func (r *Run) OnPause(pause func() error) { r.base.OnPause = pause }
 
 // Lineage is the same for runs that differ only in MaxRounds.
 func (r *Run) Lineage() string {
 	s := r.settings
 	s.MaxRounds = 0
-	return archive.Fingerprint(runKind, s, r.source.Data)
+	return archive.Fingerprint(runKind, s, r.base.Source.Data)
 }
 
 // Advance computes up to the given half-step, or until the run stops.
@@ -207,7 +181,7 @@ func (r *Run) advance(ctx context.Context, step int) error {
 			return err
 		}
 		record()
-		if err := frame.Pause(r.pause); err != nil {
+		if err := r.base.Pause(); err != nil {
 			return err
 		}
 	}
@@ -246,8 +220,8 @@ func (r *Run) halfStep(ctx context.Context, progress *meter) error {
 		}
 		return err
 	}
-	err := reporting(progress.repeat, func() error { return parallel.For(ctx, len(next), solve) })
-	if err != nil {
+	defer pace.Every(progress.repeat)()
+	if err := parallel.For(ctx, len(next), solve); err != nil {
 		return err
 	}
 	for c := range next {

@@ -29,7 +29,7 @@ func (r *Run) MarshalBinary() ([]byte, error) {
 	if r.longer != nil {
 		return slices.Clone(r.longer), nil
 	}
-	meta := runMeta{Settings: r.settings, Source: r.source, Backend: r.train.Backend}
+	meta := runMeta{Settings: r.settings, Source: r.base.Source, Backend: r.train.Backend}
 	if r.settings == r.started {
 		meta.Defaults = 1
 	}
@@ -82,7 +82,7 @@ func (r *Run) UnmarshalBinary(content []byte) error {
 		settings = settings.asFirstReleased(meta.Settings)
 	}
 	meta.Settings.MaxRounds = settings.MaxRounds
-	file.Fail(frame.SameRun(meta.Settings, settings, meta.Source, r.source))
+	file.Fail(frame.SameRun(meta.Settings, settings, meta.Source, r.base.Source))
 	loaded := *r
 	if settings != r.settings {
 		loaded.problems = nil

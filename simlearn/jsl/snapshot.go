@@ -2,7 +2,6 @@ package jsl
 
 import (
 	"context"
-	"math"
 	"slices"
 	"strconv"
 
@@ -10,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/frame"
 )
 
 // Snapshot is a copy of a run's state after a half-step.
@@ -92,7 +92,7 @@ func (r *Run) measure(ctx context.Context, step int) (s Snapshot, scores *mat.De
 		}
 	}
 	s.TrainAccuracy /= float64(len(r.train.Y))
-	s.ValidationAccuracy, s.TestAccuracy, err = r.held.Accuracy(ctx, s.Model)
+	s.ValidationAccuracy, s.TestAccuracy, err = r.base.Held.Accuracy(ctx, s.Model)
 	return s, scores, err
 }
 
@@ -103,22 +103,17 @@ func (r *Run) History(ctx context.Context, step int) (simlearn.History, error) {
 	if err := r.Advance(ctx, step); err != nil {
 		return simlearn.History{}, err
 	}
-	h := simlearn.History{Method: r.train.Method, Backend: r.train.Backend, Unit: "half-step", Series: []simlearn.Series{
-		{Quantity: "objective", Name: "objective"}, {Quantity: "objective", Name: "hinge loss"},
-		{Quantity: "accuracy", Name: "labeled rows"}, {Quantity: "accuracy", Name: "validation"}, {Quantity: "accuracy", Name: "test"},
-	}}
-	h.Warnings = r.train.Describe().Warnings
-	last := min(step, r.Steps())
-	for at := min(1, last); at <= last; at++ {
-		s, _, err := r.measure(ctx, at)
-		if err != nil {
-			return simlearn.History{}, err
-		}
-		h.X = append(h.X, float64(at))
-		for i, value := range []float64{s.Objective, s.Loss, s.TrainAccuracy, s.ValidationAccuracy, s.TestAccuracy} {
-			h.Series[i].Values = append(h.Series[i].Values, value)
-		}
+	h := r.train.History("half-step",
+		simlearn.Series{Quantity: "objective", Name: "objective"},
+		simlearn.Series{Quantity: "objective", Name: "hinge loss"},
+		simlearn.Series{Quantity: "accuracy", Name: "labeled rows"},
+	)
+	steps := []int{min(1, step, r.Steps())}
+	for at := 2; at <= min(step, r.Steps()); at++ {
+		steps = append(steps, at)
 	}
-	h.Series = slices.DeleteFunc(h.Series, func(s simlearn.Series) bool { return math.IsNaN(s.Values[0]) })
-	return h, nil
+	return frame.Trace(ctx, h, steps, func(quiet context.Context, at int) (float64, []float64, error) {
+		s, _, err := r.measure(quiet, at)
+		return float64(at), []float64{s.Objective, s.Loss, s.TrainAccuracy, s.ValidationAccuracy, s.TestAccuracy}, err
+	})
 }

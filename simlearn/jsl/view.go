@@ -25,7 +25,7 @@ func (m *Model) Landmarks() (rows, alpha simlearn.NamedMatrix) {
 		weights.SetRow(c, w.dense(count))
 	}
 	return simlearn.NamedMatrix{Matrix: points, Title: "landmarks", ColumnNames: m.columns()},
-		simlearn.NamedMatrix{Matrix: weights, Title: "α", RowNames: m.problemNames()}
+		simlearn.NamedMatrix{Matrix: weights, Title: "α", RowNames: m.meta.ProblemNames()}
 }
 
 // SinceStart returns A less the A of step 0, in the shape of [Snapshot.A].

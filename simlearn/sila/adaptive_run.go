@@ -22,9 +22,8 @@ import (
 // rebuilds any other step by taking the batches since the last of them again.
 type AdaptiveRun struct {
 	settings AdaptiveSettings
-	source   frame.Source
+	base     frame.Base
 	train    *frame.Training
-	held     frame.HeldOut
 	constant float64 // the appended feature
 	form     adaptiveForm
 	outputs  int // of its factor
@@ -39,8 +38,6 @@ type AdaptiveRun struct {
 	shrinks    []float64  // 1/|Lx|, or 0 where Lx is
 	orderEpoch int
 	order      []int
-
-	pause func() error
 }
 
 var (
@@ -50,16 +47,11 @@ var (
 
 // Start returns a run at step 0.
 func (s AdaptiveSettings) Start(split *dataset.Split) (*AdaptiveRun, error) {
-	held, err := frame.CopyHeldOut(split)
-	if err != nil {
-		return nil, err
+	r, base, err := frame.Start(split, s.newRun)
+	if err == nil {
+		r.base = base
 	}
-	r, source, err := frame.WhileHashing(split, func() (*AdaptiveRun, error) { return s.newRun(split.Train) })
-	if err != nil {
-		return nil, err
-	}
-	r.held, r.source = held, source
-	return r, nil
+	return r, err
 }
 
 func (s AdaptiveSettings) newRun(train *dataset.Data) (*AdaptiveRun, error) {
@@ -107,17 +99,17 @@ func (r *AdaptiveRun) StepsPerEpoch() int { return (len(r.train.Y)-1)/r.settings
 
 // Fingerprint differs between runs whose settings or data differ.
 func (r *AdaptiveRun) Fingerprint() string {
-	return archive.Fingerprint(adaptiveRunKind, r.settings, r.source.Data)
+	return archive.Fingerprint(adaptiveRunKind, r.settings, r.base.Source.Data)
 }
 
 // OnPause has the run call pause after each new batch.
-func (r *AdaptiveRun) OnPause(pause func() error) { r.pause = pause }
+func (r *AdaptiveRun) OnPause(pause func() error) { r.base.OnPause = pause }
 
 // Lineage is the same for runs that differ only in Batches.
 func (r *AdaptiveRun) Lineage() string {
 	s := r.settings
 	s.Batches = 0
-	return archive.Fingerprint(adaptiveRunKind, s, r.source.Data)
+	return archive.Fingerprint(adaptiveRunKind, s, r.base.Source.Data)
 }
 
 // Advance takes batches up to the given step, or to the last.
@@ -157,7 +149,7 @@ func (r *AdaptiveRun) take(ctx context.Context, before adaptiveState) (adaptiveS
 		if after.step%r.spacing == 0 {
 			r.checkpoints = append(r.checkpoints, after)
 		}
-		err = frame.Pause(r.pause)
+		err = r.base.Pause()
 	}
 	return after, trials, err
 }

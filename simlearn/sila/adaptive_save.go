@@ -37,7 +37,7 @@ func (r *AdaptiveRun) MarshalBinary() ([]byte, error) {
 	}
 	settings := r.settings
 	settings.Batches = max(settings.Batches, r.head.step)
-	return w.Finish(adaptiveRunKind, adaptiveRunMeta{settings, r.source, r.train.Backend, r.spacing})
+	return w.Finish(adaptiveRunKind, adaptiveRunMeta{settings, r.base.Source, r.train.Backend, r.spacing})
 }
 
 // UnmarshalBinary replaces the run's progress with that of a run with the same settings and data.
@@ -51,7 +51,7 @@ func (r *AdaptiveRun) UnmarshalBinary(content []byte) error {
 	file.Meta(adaptiveRunKind, &meta)
 	savedLast := meta.Settings.Batches
 	meta.Settings.Batches = r.settings.Batches
-	file.Fail(frame.SameRun(meta.Settings, r.settings, meta.Source, r.source))
+	file.Fail(frame.SameRun(meta.Settings, r.settings, meta.Source, r.base.Source))
 	violators := file.Ints("violators", archive.Any, 1, 0, len(r.train.Y)+1)
 	if !file.Require(len(violators) <= savedLast && meta.Spacing > 0, "its steps and lists disagree") {
 		return file.Err()

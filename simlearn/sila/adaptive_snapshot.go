@@ -3,7 +3,6 @@ package sila
 import (
 	"context"
 	"fmt"
-	"math"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -51,7 +50,7 @@ func (r *AdaptiveRun) At(ctx context.Context, step int) (s AdaptiveSnapshot, err
 	if err != nil {
 		return AdaptiveSnapshot{}, err
 	}
-	s.Step, s.Epochs, s.Mean, s.held = step, float64(step)/float64(r.StepsPerEpoch()), s.Model.A(), r.held
+	s.Step, s.Epochs, s.Mean, s.held = step, float64(step)/float64(r.StepsPerEpoch()), s.Model.A(), r.base.Held
 	s.form, s.first, s.current = r.form, r.origin.current, after.current
 	s.A = named(exact.Matrix{}, fmt.Sprintf("A after batch %d", step), r.features())
 	s.Change = named(exact.Matrix{}, fmt.Sprintf("change at batch %d", step), r.features())
@@ -89,25 +88,24 @@ func (r *AdaptiveRun) History(ctx context.Context, step int) (simlearn.History, 
 	if err := r.Advance(ctx, step); err != nil {
 		return simlearn.History{}, err
 	}
-	state := r.origin
-	h := simlearn.History{Method: r.train.Method, Backend: r.train.Backend, Unit: "batch"}
-	h.Warnings = r.train.Describe().Warnings
-	return trace(ctx, h, "share of violators", "rows that violate the margin", min(step, r.Steps()), func(quiet context.Context, previous, at int) (p point, err error) {
+	state, previous := r.origin, 0
+	h := r.train.History("batch", simlearn.Series{Quantity: "share of violators", Name: "rows that violate the margin"})
+	return frame.Trace(ctx, h, frame.Evenly(min(step, r.Steps())), func(quiet context.Context, at int) (_ float64, _ []float64, err error) {
 		var violators, rows int
-		for step := previous; step < at; step++ {
-			violators, rows = violators+r.violators[step], rows+len(r.batch(step))
+		for ; previous < at; previous++ {
+			violators, rows = violators+r.violators[previous], rows+len(r.batch(previous))
 		}
-		p = point{x: float64(at), share: float64(violators) / float64(rows), validation: math.NaN(), test: math.NaN()}
-		if r.held == (frame.HeldOut{}) {
-			return p, nil
+		var model simlearn.Model
+		if r.base.Held != (frame.HeldOut{}) {
+			state, err = r.stateAt(quiet, at, state)
+			if err == nil {
+				model, err = r.model(quiet, state)
+			}
 		}
-		if state, err = r.stateAt(quiet, at, state); err != nil {
-			return p, err
+		if err != nil {
+			return 0, nil, err
 		}
-		model, err := r.model(quiet, state)
-		if err == nil {
-			p.validation, p.test, err = r.held.Accuracy(quiet, model)
-		}
-		return p, err
+		validation, test, err := r.base.Held.Accuracy(quiet, model)
+		return float64(at), []float64{float64(violators) / float64(rows), validation, test}, err
 	})
 }

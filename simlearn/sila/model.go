@@ -7,9 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
-	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
-	"github.com/goodsim/goodsim/simlearn/search"
 )
 
 // Model is the labeled training rows and the matrix to compare them by. SiLA and OASIS fit one.
@@ -68,14 +66,10 @@ func (m *Model) A() simlearn.NamedMatrix {
 
 // Predict returns a class name for each raw row.
 func (m *Model) Predict(ctx context.Context, rows mat.Matrix) ([]string, error) {
-	return m.classifier.Predict(ctx, search.BackendOf(ctx), rows)
+	return m.classifier.Predict(ctx, rows)
 }
 
 // Similarities returns xᵀAy / N(x, y) for each raw row x and y, with the A that [Model.A] returns.
 func (m *Model) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
-	if m.classifier.Rows == nil {
-		return nil, frame.ErrNotFitted
-	}
-	kernel := search.Kernel{Measure: m.classifier.Rows.Measure, A: m.classifier.A.Gonum()}
-	return nearest.Between(ctx, kernel, x, y, m.classifier.Input)
+	return m.classifier.Similarities(ctx, x, y)
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
-	"github.com/goodsim/goodsim/simlearn/search"
 )
 
 // PSDModel is a [Model] whose matrix is positive semidefinite, A = LᵀL, so that it also
@@ -72,19 +71,20 @@ func (m *PSDModel) index(ctx context.Context, classes []int) (err error) {
 	m.classifier = nearest.Classifier{Frame: m.meta.Frame, K: m.meta.K, BySum: m.meta.Rule == SkNN}
 	if !m.meta.UnderA {
 		m.classifier.A = m.a
-	} else if m.meta.Rank == 0 { // no backend divides by norms under A, but those are the plain norms of the transformed rows
+	} else {
+		m.classifier.Map = (*unitMap)(m)
+	}
+	if m.meta.UnderA && m.meta.Rank == 0 { // no backend divides by norms under A, but those are the plain norms of the transformed rows
 		corpus.Rows, err = m.transform(ctx, m.rows)
 	}
 	m.classifier.Rows = &nearest.Resident{Corpus: corpus}
 	return err
 }
 
-func (m *PSDModel) input(ctx context.Context, raw mat.Matrix) (*mat.Dense, error) {
-	scaled, err := m.classifier.Input(raw)
-	if err != nil || !m.meta.UnderA {
-		return scaled, err
-	}
-	return m.transform(ctx, scaled)
+type unitMap PSDModel
+
+func (m *unitMap) Place(ctx context.Context, scaled *mat.Dense) (*mat.Dense, error) {
+	return (*PSDModel)(m).transform(ctx, scaled)
 }
 
 func (m *PSDModel) transform(ctx context.Context, scaled *mat.Dense) (_ *mat.Dense, err error) {
@@ -126,17 +126,12 @@ func (m *PSDModel) A() simlearn.NamedMatrix {
 
 // Predict returns a class name for each raw row.
 func (m *PSDModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, error) {
-	queries, err := m.input(ctx, rows)
-	if err != nil {
-		return nil, err
-	}
-	return m.classifier.Classify(ctx, search.BackendOf(ctx), queries)
+	return m.classifier.Predict(ctx, rows)
 }
 
 // Similarities returns the learned similarity of each raw row of x to each of y.
 func (m *PSDModel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
-	kernel := search.Kernel{Measure: simlearn.Cosine, A: m.classifier.A.Gonum()}
-	return nearest.Between(ctx, kernel, x, y, func(raw mat.Matrix) (*mat.Dense, error) { return m.input(ctx, raw) })
+	return m.classifier.Similarities(ctx, x, y)
 }
 
 // Transform returns raw rows in the space where the model's similarity is the dot product: Lx/|Lx|, or

@@ -19,9 +19,8 @@ import (
 // of the updates and a few checkpoints, and rebuilds any A_t from them.
 type Run struct {
 	settings Settings
-	source   frame.Source
+	base     frame.Base
 	train    *frame.Training
-	held     frame.HeldOut
 	resident *nearest.Resident
 
 	// Both fill up, a chunk of rows at a time, before the first step.
@@ -32,8 +31,6 @@ type Run struct {
 
 	orderEpoch int
 	order      []int
-
-	pause func() error
 }
 
 var (
@@ -43,16 +40,11 @@ var (
 
 // Start returns a run at step 0.
 func (s Settings) Start(split *dataset.Split) (*Run, error) {
-	held, err := frame.CopyHeldOut(split)
-	if err != nil {
-		return nil, err
+	r, base, err := frame.Start(split, s.newRun)
+	if err == nil {
+		r.base = base
 	}
-	r, source, err := frame.WhileHashing(split, func() (*Run, error) { return s.newRun(split.Train) })
-	if err != nil {
-		return nil, err
-	}
-	r.held, r.source = held, source
-	return r, nil
+	return r, err
 }
 
 func (s Settings) newRun(train *dataset.Data) (*Run, error) {
@@ -79,16 +71,18 @@ func (r *Run) Steps() int { return min(r.steps, r.lastStep()) }
 func (r *Run) StepsPerEpoch() int { return len(r.train.Y) }
 
 // Fingerprint differs between runs whose settings or data differ.
-func (r *Run) Fingerprint() string { return archive.Fingerprint(runKind, r.settings, r.source.Data) }
+func (r *Run) Fingerprint() string {
+	return archive.Fingerprint(runKind, r.settings, r.base.Source.Data)
+}
 
 // OnPause has the run call pause after each stretch of new rows, and while it finds their targets.
-func (r *Run) OnPause(pause func() error) { r.pause = pause }
+func (r *Run) OnPause(pause func() error) { r.base.OnPause = pause }
 
 // Lineage is the same for runs that differ only in Epochs.
 func (r *Run) Lineage() string {
 	s := r.settings
 	s.Epochs = 0
-	return archive.Fingerprint(runKind, s, r.source.Data)
+	return archive.Fingerprint(runKind, s, r.base.Source.Data)
 }
 
 func (r *Run) lastStep() int { return r.settings.Epochs * r.StepsPerEpoch() }
@@ -121,7 +115,7 @@ func (r *Run) Advance(ctx context.Context, step int) error {
 	}
 	pause := func() error {
 		record()
-		return frame.Pause(r.pause)
+		return r.base.Pause()
 	}
 	ctx, stop := pace.Watch(ctx, r.train.Method, len(r.train.Features), pace.PCA)
 	defer stop()

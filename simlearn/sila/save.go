@@ -125,7 +125,7 @@ func (r *Run) MarshalBinary() ([]byte, error) {
 	settings := r.settings
 	epochsBegun := (r.steps + r.StepsPerEpoch() - 1) / r.StepsPerEpoch()
 	settings.Epochs = max(settings.Epochs, epochsBegun)
-	return w.Finish(runKind, runMeta{settings, r.source, r.train.Backend, r.steps, j.spacing})
+	return w.Finish(runKind, runMeta{settings, r.base.Source, r.train.Backend, r.steps, j.spacing})
 }
 
 // UnmarshalBinary replaces the run's progress with that of a run with the same settings and data.
@@ -139,7 +139,7 @@ func (r *Run) UnmarshalBinary(content []byte) error {
 	file.Meta(runKind, &meta)
 	savedLast := meta.Settings.Epochs * r.StepsPerEpoch()
 	meta.Settings.Epochs = r.settings.Epochs
-	file.Fail(frame.SameRun(meta.Settings, r.settings, meta.Source, r.source))
+	file.Fail(frame.SameRun(meta.Settings, r.settings, meta.Source, r.base.Source))
 	k, cached := r.listWidths()
 	targets, candidates := r.readLists(file, "targets", archive.Any, k), r.readLists(file, "candidates", archive.Any, cached)
 	steps := file.Ints("update_steps", archive.Any, 1, 0, meta.Steps)

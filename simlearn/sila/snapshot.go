@@ -85,7 +85,7 @@ func (r *Run) At(ctx context.Context, step int) (Snapshot, error) {
 	}
 	s := Snapshot{
 		Step: step, Epochs: float64(step) / float64(r.StepsPerEpoch()), Updates: t, Weight: r.journal.weight(t, step),
-		A: named(after.a, matrixTitle(t), r.train.Features), train: r.train, held: r.held, journal: r.journal,
+		A: named(after.a, matrixTitle(t), r.train.Features), train: r.train, held: r.base.Held, journal: r.journal,
 	}
 	s.Model, err = r.model(ctx, step, after)
 	if err != nil {
@@ -219,22 +219,25 @@ func (r *Run) History(ctx context.Context, step int) (simlearn.History, error) {
 		return simlearn.History{}, err
 	}
 	step = min(step, r.Steps())
-	h := simlearn.History{Method: r.train.Method, Backend: r.train.Backend, Unit: "epoch"}
-	h.Warnings = r.train.Describe().Warnings
+	steps := frame.Evenly(step)
+	if step > 0 && r.settings.Initial == Zero {
+		steps = steps[1:] // A = 0 classifies nothing
+	}
 	var known position
-	return trace(ctx, h, "share of rows that update A", "updates", step, func(quiet context.Context, previous, at int) (p point, err error) {
-		if at == 0 && step > 0 && r.settings.Initial == Zero {
-			return point{skipped: true}, nil // A = 0 classifies nothing
-		}
-		p.x, p.share = float64(at)/float64(r.StepsPerEpoch()), float64(r.journal.updatesBy(at)-r.journal.updatesBy(previous))/float64(at-previous)
+	previous := 0
+	h := r.train.History("epoch", simlearn.Series{Quantity: "share of rows that update A", Name: "updates"})
+	return frame.Trace(ctx, h, steps, func(quiet context.Context, at int) (_ float64, _ []float64, err error) {
+		share := float64(r.journal.updatesBy(at)-r.journal.updatesBy(previous)) / float64(at-previous)
+		previous = at
 		known, err = r.journal.at(quiet, r.journal.updatesBy(at), known)
 		if err != nil {
-			return p, err
+			return 0, nil, err
 		}
 		model, err := r.model(quiet, at, known)
-		if err == nil {
-			p.validation, p.test, err = r.held.Accuracy(quiet, model)
+		if err != nil {
+			return 0, nil, err
 		}
-		return p, err
+		validation, test, err := r.base.Held.Accuracy(quiet, model)
+		return float64(at) / float64(r.StepsPerEpoch()), []float64{share, validation, test}, err
 	})
 }

@@ -104,7 +104,7 @@ func openFolder(path string) (f *folder, err error) {
 }
 
 // prepare makes the folder hold the search. It replaces a plan only by one that has all its trials.
-func prepare(ctx context.Context, path string, search grid.Search) (*folder, error) {
+func prepare(ctx context.Context, path string, search grid.Search, rows *dataset.Data) (*folder, error) {
 	f, err := openFolder(path)
 	if errors.Is(err, errNoSweep) {
 		if names, _ := f.list(); len(names) > 0 {
@@ -113,17 +113,17 @@ func prepare(ctx context.Context, path string, search grid.Search) (*folder, err
 	} else if err != nil {
 		return nil, err
 	}
-	isSame := sameJSON(f.Plan, search.Plan)
+	isSame := sameJSON(f.Plan, search.Text())
 	if _, err := f.readData(); isSame && err == nil {
 		return f, nil
 	}
 	if !isSame {
-		if err := f.checkWidening(ctx, path, search.IDs); err != nil {
+		if err := f.checkWidening(ctx, path, search.IDs()); err != nil {
 			return nil, err
 		}
-		f.Format, f.Version, f.Plan, f.Trials = format, version, search.Plan, search.IDs
+		f.Format, f.Version, f.Plan, f.Trials = format, version, search.Text(), search.IDs()
 	}
-	data, err := encodeData(search.Data)
+	data, err := encodeData(rows)
 	if err != nil {
 		return nil, err
 	}

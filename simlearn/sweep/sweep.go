@@ -14,9 +14,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 
+	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/eval"
 	"github.com/goodsim/goodsim/simlearn/internal/grid"
 )
@@ -49,17 +49,17 @@ func Later(ctx context.Context, folder string) context.Context { return plan(ctx
 
 // Open returns a sweep's results so far, and starts nothing.
 func Open(ctx context.Context, folder string) (*eval.Search, error) {
-	return replay(ctx, folder, nothing)
+	return resultsAfter(ctx, folder, nothing)
 }
 
 // Run runs a sweep's missing trials on this machine.
 func Run(ctx context.Context, folder string) (*eval.Search, error) {
-	return replay(ctx, folder, withSameCode(runMissing))
+	return resultsAfter(ctx, folder, withSameCode(runMissing))
 }
 
 // Submit gives Slurm a sweep's trials that are neither done nor queued.
 func Submit(ctx context.Context, folder string, options Slurm) (Status, error) {
-	if err := withSearch(ctx, folder, withSameCode(options.submit)); err != nil {
+	if _, _, err := actOn(ctx, folder, withSameCode(options.submit)); err != nil {
 		return Status{}, err
 	}
 	return StatusOf(ctx, folder)
@@ -73,7 +73,7 @@ func withSameCode(act action) action {
 		return p.Learner.Code
 	}
 	return func(ctx context.Context, f *folder, search grid.Search) error {
-		then, now := codeOf(f.Plan), codeOf(search.Plan)
+		then, now := codeOf(f.Plan), codeOf(search.Text())
 		if then != now && then != "" && now != "" {
 			return fmt.Errorf("the learner's code has changed since %s was planned; plan the search again in another folder", f.path)
 		}
@@ -82,57 +82,55 @@ func withSameCode(act action) action {
 }
 
 func plan(ctx context.Context, path string, act action) context.Context {
-	return grid.WithRunner(ctx, func(ctx context.Context, search grid.Search) ([][]byte, error) {
-		f, err := prepare(ctx, path, search)
+	return grid.WithRunner(ctx, func(ctx context.Context, search grid.Search, data *dataset.Data) ([][]byte, error) {
+		f, err := prepare(ctx, path, search, data)
 		if err != nil {
 			return nil, err
 		}
-		outcomes, err := f.after(ctx, search, act)
-		if err != nil && ctx.Err() != nil {
-			outcomes, _ = f.readOutcomes() // they are only for show, and the interrupt is the error
+		actErr := f.act(ctx, search, act)
+		if actErr != nil && ctx.Err() == nil {
+			return nil, actErr
 		}
-		return outcomes, err
+		outcomes, err := f.readOutcomes() // after an interrupt they are for show
+		return outcomes, cmp.Or(actErr, err)
 	})
 }
 
-func replay(ctx context.Context, path string, act action) (*eval.Search, error) {
+// actOn reads a folder's plan, and does something about its trials.
+func actOn(ctx context.Context, path string, act action) (*folder, *eval.Plan, error) {
 	f, err := openFolder(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	data, err := f.readData()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return eval.Replay(grid.WithRunner(ctx, func(ctx context.Context, search grid.Search) ([][]byte, error) {
-		return f.after(ctx, search, act)
-	}), data, f.Plan)
+	p, err := eval.ReadPlan(ctx, data, f.Plan)
+	if err != nil {
+		return nil, nil, err
+	}
+	return f, p, f.act(ctx, p, act)
 }
 
-// withSearch is replay for an action whose caller needs no results, and so should not read them all.
-func withSearch(ctx context.Context, path string, act action) error {
-	finished := errors.New("finished")
-	_, err := replay(ctx, path, func(ctx context.Context, f *folder, search grid.Search) error {
-		if err := act(ctx, f, search); err != nil {
-			return err
-		}
-		return finished
-	})
-	if errors.Is(err, finished) {
-		return nil
-	}
-	return err
-}
-
-// after returns each trial's outcome once the action is done.
-func (f *folder) after(ctx context.Context, search grid.Search, act action) ([][]byte, error) {
-	if len(search.IDs) != len(f.Trials) {
-		return nil, fmt.Errorf("%s is damaged: it lists %d trials, but its plan has %d", f.file(manifestName), len(f.Trials), len(search.IDs))
-	}
-	if err := act(ctx, f, search); err != nil {
+// resultsAfter is actOn, and then merges the outcomes.
+func resultsAfter(ctx context.Context, path string, act action) (*eval.Search, error) {
+	f, p, err := actOn(ctx, path, act)
+	if err != nil {
 		return nil, err
 	}
-	return f.readOutcomes()
+	outcomes, err := f.readOutcomes()
+	if err != nil {
+		return nil, err
+	}
+	return p.Merge(outcomes)
+}
+
+func (f *folder) act(ctx context.Context, search grid.Search, act action) error {
+	if count := len(search.IDs()); count != len(f.Trials) {
+		return fmt.Errorf("%s is damaged: it lists %d trials, but its plan has %d", f.file(manifestName), len(f.Trials), count)
+	}
+	return act(ctx, f, search)
 }
 
 // run keeps the trials that it finishes, even if it is interrupted.

@@ -63,7 +63,7 @@ func exit(err error) {
 
 // RunTask runs one task of a submitted array. It is what a worker does, and a notebook has no need of it.
 func RunTask(ctx context.Context, path, array string, task int) error {
-	return withSearch(ctx, path, func(ctx context.Context, f *folder, search grid.Search) error {
+	_, _, err := actOn(ctx, path, func(ctx context.Context, f *folder, search grid.Search) error {
 		tasks, err := f.readTasks(array)
 		if err != nil {
 			return err
@@ -73,6 +73,7 @@ func RunTask(ctx context.Context, path, array string, task int) error {
 		}
 		return f.run(ctx, search, tasks[task])
 	})
+	return err
 }
 
 // placeWorker copies a goodsim command, or else this program, into the folder, and returns the words that start it on a task.

@@ -124,7 +124,7 @@ func heldOut(split *dataset.Split) (*dataset.Data, error) {
 	if split == nil {
 		return nil, errors.New("there is no split; make one with data.Split(dataset.Holdout(0.3))")
 	}
-	parts, err := frame.CopyHeldOut(split)
+	parts, err := frame.HeldOutOf(split)
 	if err == nil && parts == (frame.HeldOut{}) {
 		err = errors.New("the split holds out no labeled row to measure on; make one with data.Split(dataset.Holdout(0.3))")
 	}

@@ -220,7 +220,7 @@ func nameOf(similarity simlearn.Similarity) string {
 			name += fmt.Sprintf(", σ² = %.3g", k.Variance)
 		}
 		return name
-	case interface{ Info() simlearn.Info }:
+	case simlearn.DescribedModel:
 		return k.Info().Method
 	case fmt.Stringer:
 		return k.String()

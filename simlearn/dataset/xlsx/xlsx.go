@@ -14,7 +14,7 @@ import (
 	"path/filepath"
 
 	"github.com/goodsim/goodsim/simlearn/dataset"
-	"github.com/goodsim/goodsim/simlearn/dataset/internal/workbook"
+	"github.com/goodsim/goodsim/simlearn/internal/workbook"
 )
 
 // ReadFile is [dataset.ReadFile] that also reads .xlsx files. If several sheets

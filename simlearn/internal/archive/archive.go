@@ -16,6 +16,8 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn/internal/npy"
 )
 
 const (
@@ -40,14 +42,6 @@ func Fingerprint(kind string, settings any, data string) string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %s %s", kind, text, data)))
 }
 
-// npyHeader is the start of a version 1.0 .npy file that holds a matrix.
-func npyHeader(dtype string, rows, columns int) []byte {
-	const size = 128
-	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%d, %d), }", dtype, rows, columns)
-	header := binary.LittleEndian.AppendUint16([]byte("\x93NUMPY\x01\x00"), size-10)
-	return append(header, text+strings.Repeat(" ", size-11-len(text))+"\n"...)
-}
-
 // Writer gathers the arrays of one file.
 type Writer struct {
 	names    []string
@@ -56,7 +50,7 @@ type Writer struct {
 
 // Floats adds a float64 matrix with the given number of columns.
 func (w *Writer) Floats(name string, values []float64, columns int) {
-	content := slices.Grow(npyHeader("<f8", len(values)/columns, columns), 8*len(values))
+	content := slices.Grow(npy.MatrixHeader("<f8", len(values)/columns, columns), 8*len(values))
 	for _, value := range values {
 		content = binary.LittleEndian.AppendUint64(content, math.Float64bits(value))
 	}
@@ -70,7 +64,7 @@ func (w *Writer) Matrix(name string, m *mat.Dense) {
 
 // Ints adds an int64 matrix with the given number of columns.
 func (w *Writer) Ints(name string, values []int, columns int) {
-	content := slices.Grow(npyHeader("<i8", len(values)/columns, columns), 8*len(values))
+	content := slices.Grow(npy.MatrixHeader("<i8", len(values)/columns, columns), 8*len(values))
 	for _, value := range values {
 		content = binary.LittleEndian.AppendUint64(content, uint64(value))
 	}
@@ -203,13 +197,13 @@ func (r *Reader) words(name, dtype string, rows, columns int) []byte {
 	if !r.Require(columns > 0, name+" has no columns") {
 		return nil
 	}
-	size := len(npyHeader(dtype, 0, 0))
+	size := len(npy.MatrixHeader(dtype, 0, 0))
 	words := (len(content) - size) / 8
 	if rows == Any {
 		rows = words / columns
 	}
 	fits := len(content) == size+8*words && words%columns == 0 && words/columns == rows
-	if !r.Require(fits && bytes.HasPrefix(content, npyHeader(dtype, rows, columns)), name+" has the wrong shape") {
+	if !r.Require(fits && bytes.HasPrefix(content, npy.MatrixHeader(dtype, rows, columns)), name+" has the wrong shape") {
 		return nil
 	}
 	return content[size:]

@@ -112,6 +112,13 @@ func (t *Training) CheckAngles() error {
 	return fmt.Errorf("column %q lies near %.3g, which dwarfs the differences between rows, so all angles round to zero; set scale=standard", t.Features[j], first[j])
 }
 
+// NoteFewVoters says so if all the labeled rows will vote.
+func (t *Training) NoteFewVoters(k int) {
+	if k > len(t.Y) {
+		t.Notes = append(t.Notes, doubt.AllVote.Note(k, len(t.Y)))
+	}
+}
+
 // Select returns a copy of some rows of x.
 func Select(x *mat.Dense, rows []int) *mat.Dense {
 	selected := mat.NewDense(len(rows), x.RawMatrix().Cols, nil)

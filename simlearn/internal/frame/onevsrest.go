@@ -14,6 +14,14 @@ func (f *Frame) Problems() int {
 	return len(f.Classes)
 }
 
+// ProblemNames names the problems for a figure.
+func (f *Frame) ProblemNames() []string {
+	if len(f.Classes) == 2 {
+		return []string{f.Classes[1] + " vs " + f.Classes[0]}
+	}
+	return slices.Clone(f.Classes)
+}
+
 // Signs returns +1 for the labeled rows of a problem's class, and −1 for the rest. Of two classes the second is +1.
 func (t *Training) Signs(problem int) []float64 {
 	positive := problem + len(t.Classes) - t.Problems()

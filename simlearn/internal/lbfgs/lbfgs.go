@@ -28,9 +28,6 @@ type Problem struct {
 	// Tolerance ends the search once three steps in a row each gain, and expected
 	// to gain, no more than Tolerance·max(Floor, |value|).
 	Tolerance, Floor float64
-	Iterations       int
-	// Report, if not nil, hears how many iterations are done, and a guess from their gains at what share of the search that is.
-	Report func(done int, share float64)
 }
 
 // State is how far a search has come. Its exported fields are enough to go on from.
@@ -56,19 +53,6 @@ type Point struct {
 type pair struct {
 	S, Y      []float64
 	Curvature float64
-}
-
-// Minimize moves x downhill, in place.
-func (p Problem) Minimize(ctx context.Context, x []float64) (State, error) {
-	s, err := p.Begin(x)
-	for err == nil && !s.Converged && s.Iterations < p.Iterations {
-		if p.Report != nil {
-			p.Report(s.Iterations, s.Share)
-		}
-		err = p.Step(ctx, &s)
-	}
-	copy(x, s.X)
-	return s, err
 }
 
 // Begin returns a search that stands at a copy of x.

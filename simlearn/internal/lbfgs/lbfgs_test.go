@@ -33,7 +33,7 @@ func TestMinimizeFindsKnownMinima(t *testing.T) {
 			return math.Abs(x[0]-3) + x[1]*x[1], nil
 		}, []float64{-7, 2}, []float64{3, 0}},
 	} {
-		result := testkit.Must(Problem{Func: c.f, Tolerance: 1e-13, Floor: 1, Iterations: 200}.Minimize(t.Context(), c.start))
+		result := testkit.Must(Problem{Func: c.f, Tolerance: 1e-13, Floor: 1}.minimize(t.Context(), 200, c.start))
 		if !result.Converged || !floats.EqualApprox(c.start, c.want, 1e-5) {
 			t.Errorf("%s: reached %v, %+v", name, c.start, result)
 		}
@@ -41,13 +41,22 @@ func TestMinimizeFindsKnownMinima(t *testing.T) {
 }
 
 func TestMinimizeStopsWhenItMust(t *testing.T) {
-	if result := testkit.Must(Problem{Func: rosenbrock, Iterations: 3}.Minimize(t.Context(), []float64{-1.2, 1})); result.Converged || result.Iterations != 3 {
+	if result := testkit.Must(Problem{Func: rosenbrock}.minimize(t.Context(), 3, []float64{-1.2, 1})); result.Converged || result.Iterations != 3 {
 		t.Errorf("three iterations gave %+v", result)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := (Problem{Func: rosenbrock, Iterations: 9}).Minimize(ctx, []float64{0, 0}); !errors.Is(err, context.Canceled) {
+	if _, err := (Problem{Func: rosenbrock}).minimize(ctx, 9, []float64{0, 0}); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled search gave %v", err)
 	}
-	testkit.WantErrors(t, map[string]error{"not finite": testkit.ErrorOf(Problem{Func: rosenbrock}.Minimize(t.Context(), []float64{1e200, 0}))})
+	testkit.WantErrors(t, map[string]error{"not finite": testkit.ErrorOf(Problem{Func: rosenbrock}.minimize(t.Context(), 0, []float64{1e200, 0}))})
+}
+
+func (p Problem) minimize(ctx context.Context, iterations int, x []float64) (State, error) {
+	s, err := p.Begin(x)
+	for err == nil && !s.Converged && s.Iterations < iterations {
+		err = p.Step(ctx, &s)
+	}
+	copy(x, s.X)
+	return s, err
 }

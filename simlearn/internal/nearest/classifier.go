@@ -3,6 +3,7 @@ package nearest
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -11,6 +12,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
@@ -20,20 +22,52 @@ type Classifier struct {
 	Rows  *Resident
 	A     exact.Matrix
 	K     int
-	BySum bool // the SkNN rule
+	BySum bool   // the SkNN rule
+	Map   Placer // nil if Rows are just scaled
+}
+
+// Placer takes scaled rows to where a model has its labeled rows.
+type Placer interface {
+	Place(ctx context.Context, scaled *mat.Dense) (*mat.Dense, error)
+}
+
+// Linear places each row x at Lx.
+type Linear struct{ linalg.Map }
+
+// Place makes 0 of what is too small for a search.
+func (l Linear) Place(ctx context.Context, x *mat.Dense) (*mat.Dense, error) {
+	outputs, _ := l.Dims()
+	z := mat.NewDense(x.RawMatrix().Rows, outputs, nil)
+	return z, MapRows(ctx, z, x, l.Map)
+}
+
+// MapRows writes Lx for each row x. What is too small for a search becomes 0.
+func MapRows(ctx context.Context, z, x *mat.Dense, l linalg.Map) error {
+	err := l.Apply(ctx, z, x)
+	values := z.RawMatrix().Data
+	for at, value := range values {
+		if math.Abs(value) < exact.Smallest {
+			values[at] = 0
+		}
+	}
+	return err
+}
+
+// Queries returns raw rows in the space of c.Rows.
+func (c *Classifier) Queries(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
+	scaled, err := c.Input(rows)
+	if err != nil || c.Map == nil {
+		return scaled, err
+	}
+	return c.Map.Place(ctx, scaled)
 }
 
 // Predict returns a class name for each raw row.
-func (c *Classifier) Predict(ctx context.Context, backend simlearn.Backend, rows mat.Matrix) ([]string, error) {
-	queries, err := c.Input(rows)
+func (c *Classifier) Predict(ctx context.Context, rows mat.Matrix) ([]string, error) {
+	queries, err := c.Queries(ctx, rows)
 	if err != nil {
 		return nil, err
 	}
-	return c.Classify(ctx, backend, queries)
-}
-
-// Classify returns a class name for each query that is already in the space of c.Rows.
-func (c *Classifier) Classify(ctx context.Context, backend simlearn.Backend, queries *mat.Dense) ([]string, error) {
 	count, features := queries.Dims()
 	k := min(c.K, len(c.Rows.Classes))
 	// Chunks bound the memory that the neighbour lists take, and the time between reports.
@@ -43,7 +77,7 @@ func (c *Classifier) Classify(ctx context.Context, backend simlearn.Backend, que
 	var classes []int
 	for from := 0; from < count; from += chunk {
 		to := min(count, from+chunk)
-		decided, err := c.decide(ctx, backend, simlearn.Query{Rows: queries.Slice(from, to, 0, features).(*mat.Dense), A: c.A.Gonum(), K: k})
+		decided, err := c.decide(ctx, search.BackendOf(ctx), simlearn.Query{Rows: queries.Slice(from, to, 0, features).(*mat.Dense), A: c.A.Gonum(), K: k})
 		if err != nil {
 			return nil, err
 		}
@@ -159,15 +193,15 @@ func ReadSquare(r *archive.Reader, name string, size int, diagonal bool) exact.M
 	return exact.Matrix{Values: r.Floats(name, rows, size), Size: size, Diagonal: diagonal}
 }
 
-// Between scores each raw row of x against each of y, once place has put them in a model's space.
-func Between(ctx context.Context, kernel search.Kernel, x, y mat.Matrix, place func(mat.Matrix) (*mat.Dense, error)) (*mat.Dense, error) {
-	left, err := place(x)
+// Similarities scores each raw row of x against each of y, as a search does.
+func (c *Classifier) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
+	left, err := c.Queries(ctx, x)
 	if err != nil {
 		return nil, err
 	}
-	right, err := place(y)
+	right, err := c.Queries(ctx, y)
 	if err != nil {
 		return nil, err
 	}
-	return kernel.Similarities(ctx, left, right)
+	return search.Kernel{Measure: c.Rows.Measure, A: c.A.Gonum()}.Similarities(ctx, left, right)
 }

@@ -73,3 +73,12 @@ func share(ctx context.Context, count int, task func(i int) error) error {
 func Ranges(ctx context.Context, count, size int, task func(from, to int) error) error {
 	return For(ctx, (count+size-1)/size, func(i int) error { return task(i*size, min(count, (i+1)*size)) })
 }
+
+// Lines shares count lines of a length among the cores, in ranges that are large enough to be worth it.
+func Lines(count, length int, work func(from, to int)) {
+	size := max(64, 1<<19/max(1, length), count/Workers()/2)
+	_ = Ranges(context.Background(), count, size, func(from, to int) error { // nothing here fails
+		work(from, to)
+		return nil
+	})
+}

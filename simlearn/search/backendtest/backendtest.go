@@ -159,6 +159,7 @@ func (s suite) matrices(t *testing.T) {
 			}
 		}
 		if slices.Contains([]simlearn.Measure{simlearn.Bilinear, simlearn.Mahalanobis, simlearn.Gaussian}, k.Measure) {
+			checkByFormula(t, k, x, y, want)
 			continue
 		}
 		for i, list := range find(t, search.Reference(), simlearn.Corpus{Rows: y, Measure: k.Measure}, simlearn.Query{Rows: x, A: k.A, K: 300}) {
@@ -167,6 +168,27 @@ func (s suite) matrices(t *testing.T) {
 			}
 		}
 	}
+}
+
+// checkByFormula is for the measures that no search has. It allows for the rounding of each term.
+func checkByFormula(t *testing.T, k search.Kernel, x, y, got *mat.Dense) {
+	a := cmp.Or(k.A, mat.Matrix(mat.NewDiagDense(x.RawMatrix().Cols, slices.Repeat([]float64{1}, x.RawMatrix().Cols))))
+	got.Apply(func(i, j int, value float64) float64 {
+		u, v := mat.VecDenseCopyOf(x.RowView(i)), mat.VecDenseCopyOf(y.RowView(j))
+		slack := 1e-12 * mat.Norm(a, 2) * math.Pow(u.Norm(2)+v.Norm(2), 2)
+		low, high := mat.Inner(u, a, v)-slack, mat.Inner(u, a, v)+slack
+		u.SubVec(u, v)
+		switch square := mat.Inner(u, a, u); k.Measure {
+		case simlearn.Mahalanobis:
+			low, high = 1-square-slack-1e-15, 1-square+slack+1e-15
+		case simlearn.Gaussian:
+			low, high = math.Exp(min(700, -(square+slack)/2/k.Variance))*(1-1e-12)-1e-300, math.Exp(-(square-slack)/2/k.Variance)*(1+1e-12)+1e-300
+		}
+		if !(low <= value && value <= high) {
+			t.Fatalf("%s of rows %d and %d is %v; by its formula it is from %v to %v", k.Measure, i, j, value, low, high)
+		}
+		return value
+	}, got)
 }
 
 func (s suite) badInput(t *testing.T) {

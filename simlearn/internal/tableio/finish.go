@@ -1,0 +1,240 @@
+package tableio
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/internal/doubt"
+	"github.com/goodsim/goodsim/simlearn/internal/column"
+	"github.com/goodsim/goodsim/simlearn/internal/naming"
+)
+
+// finish applies the policy for missing values, expands the one-hot columns and numbers the classes.
+func (b *body) finish() (d *Rows, err error) {
+	b.noteRemarks()
+	d = &Rows{}
+	hasMissing := b.remarks[missingValue].count > 0
+	if hasMissing && b.options.Missing == MissingDrop {
+		if d.DroppedRows = b.dropIncompleteRows(); len(b.labels) == 0 {
+			return nil, errors.New("every row has a missing value; drop the columns that lack most, " +
+				"or fill in means with dataset.Options{Missing: dataset.MissingMean}")
+		}
+	}
+	if d.X, d.Features, err = b.expand(); err != nil {
+		return nil, err
+	}
+	if name, found := naming.FirstRepeat(d.Features); found {
+		return nil, fmt.Errorf("two features are called %q; rename a column", name)
+	}
+	if hasMissing && b.options.Missing == MissingMean {
+		if err := b.fillMeans(d); err != nil {
+			return nil, err
+		}
+	}
+	if d.Y, d.Classes = b.numberClasses(); len(d.Classes) > b.options.Limits.Classes {
+		return nil, tooManyClasses(len(d.Classes), b.options.Limits.Classes)
+	}
+	return d, nil
+}
+
+func (b *body) dropIncompleteRows() (dropped []int) {
+	width, kept := len(b.columns.features), 0
+	for i, label := range b.labels {
+		if row := b.values[i*width:][:width]; slices.ContainsFunc(row, math.IsNaN) {
+			dropped = append(dropped, i)
+		} else {
+			copy(b.values[kept*width:], row)
+			b.labels[kept] = label
+			kept++
+		}
+	}
+	b.notes = append(b.notes, fmt.Sprintf("dropped the rows with a missing value: %d of %d", len(dropped), len(b.labels)))
+	b.values, b.labels = b.values[:kept*width], b.labels[:kept]
+	return dropped
+}
+
+func (b *body) fillMeans(d *Rows) error {
+	x, means := d.X.RawMatrix(), slices.Repeat([]float64{math.NaN()}, len(d.Features))
+	copy(means, b.options.Means)
+	var present []float64
+	for at, value := range x.Data {
+		if !math.IsNaN(value) {
+			continue
+		}
+		j := at % x.Cols
+		if math.IsNaN(means[j]) {
+			present = slices.DeleteFunc(mat.Col(slices.Grow(present[:0], x.Rows)[:x.Rows], j, d.X), math.IsNaN)
+			if len(present) == 0 {
+				return fmt.Errorf("column %q has no value to take the mean of; drop it", d.Features[j])
+			}
+			means[j] = column.Moments(mat.NewDense(len(present), 1, present))[0].Mean
+		}
+		x.Data[at] = means[j]
+	}
+	if b.options.Means != nil {
+		b.notes = append(b.notes, "each missing value took the training mean of its column")
+	} else {
+		b.notes = append(b.notes, "each missing value took the mean of its column in this file")
+	}
+	return nil
+}
+
+// expand returns the matrix, with a 0/1 feature for each value of a one-hot column.
+func (b *body) expand() (*mat.Dense, []string, error) {
+	c, rows := b.columns, len(b.labels)
+	features := c.wanted
+	if features == nil {
+		features = b.featuresFound()
+	}
+	names := make([]string, len(features))
+	for k, f := range features {
+		names[k] = f.name
+	}
+	if !slices.Contains(c.oneHot, true) && len(features) == len(c.features) {
+		return mat.NewDense(rows, len(names), slices.Clip(b.values)), names, nil
+	}
+	if err := b.options.Limits.checkTable(rows, len(features)); err != nil {
+		return nil, nil, fmt.Errorf("after one-hot encoding %w", err)
+	}
+	outputs := make([][]int, len(c.features)) // the features made from each place
+	for k, f := range features {
+		outputs[f.place] = append(outputs[f.place], k)
+	}
+	targets := make([][]int, len(c.features))
+	for place, j := range c.features {
+		if c.oneHot[j] {
+			targets[place] = b.oneHotTargets(place, outputs[place], features)
+		}
+	}
+	x := mat.NewDense(rows, len(features), nil)
+	for i := range rows {
+		row := x.RawRowView(i)
+		for place, value := range b.values[i*len(c.features):][:len(c.features)] {
+			if !c.oneHot[c.features[place]] || math.IsNaN(value) {
+				for _, k := range outputs[place] {
+					row[k] = value
+				}
+			} else if k := targets[place][int(value)]; k != noColumn {
+				row[k] = 1
+			}
+		}
+	}
+	return x, names, nil
+}
+
+// featuresFound lists the features in the order of the columns, and of each one-hot column's sorted values.
+func (b *body) featuresFound() (features []feature) {
+	for place, name := range b.columns.featureNames {
+		if !b.columns.oneHot[b.columns.features[place]] {
+			features = append(features, feature{name: name, place: place})
+			continue
+		}
+		var used []string
+		texts := b.category(place).texts
+		for code, isUsed := range b.codesInUse(place) {
+			if isUsed {
+				used = append(used, texts[code])
+			}
+		}
+		_, values := naming.EncodeLabels(used)
+		if len(values) == 0 {
+			features = append(features, feature{name: name, place: place}) // all are missing, which is reported later
+		}
+		for _, value := range values {
+			features = append(features, feature{name: name + "=" + value, place: place, value: value})
+		}
+	}
+	return features
+}
+
+func (b *body) codesInUse(place int) []bool {
+	used := make([]bool, len(b.category(place).texts))
+	for at := place; at < len(b.values); at += len(b.columns.features) {
+		if code := b.values[at]; !math.IsNaN(code) {
+			used[int(code)] = true
+		}
+	}
+	return used
+}
+
+// oneHotTargets returns the feature that each code of a column sets to 1.
+func (b *body) oneHotTargets(place int, outputs []int, features []feature) []int {
+	featureOf := map[string]int{}
+	for _, k := range outputs {
+		featureOf[naming.ClassKey(features[k].value)] = k
+	}
+	var targets []int
+	var unknown []string
+	used := b.codesInUse(place)
+	for code, text := range b.category(place).texts {
+		k, known := featureOf[naming.ClassKey(text)]
+		if !known {
+			if k = noColumn; used[code] {
+				unknown = append(unknown, text)
+			}
+		}
+		targets = append(targets, k)
+	}
+	name := b.columns.names[b.columns.features[place]]
+	b.notes = append(b.notes, fmt.Sprintf("one-hot encoded %q as %d features", name, len(outputs)))
+	if unknown != nil {
+		b.notes = append(b.notes, doubt.NewValues.Note(name, naming.QuoteList(unknown)))
+	}
+	return targets
+}
+
+// numberClasses turns the labels' codes into places among the sorted classes.
+func (b *body) numberClasses() (y []int, classes []string) {
+	labels := make([]string, len(b.classes.texts))
+	for _, code := range b.labels {
+		labels[code] = b.classes.texts[code]
+	}
+	marker := naming.ClassKey(b.options.Unlabeled)
+	for code, text := range b.classes.texts {
+		if naming.ClassKey(text) == marker {
+			labels[code] = ""
+		} else if labels[code] != text {
+			b.notes = append(b.notes, doubt.LostClass.Note(text))
+		}
+	}
+	b.notes = append(b.notes, relabel(labels, b.options.Relabel)...)
+	classOf, classes := naming.EncodeLabels(labels)
+	for i, code := range b.labels {
+		b.labels[i] = classOf[code]
+	}
+	return slices.Clip(b.labels), classes
+}
+
+// relabel renames each of the distinct labels at most once, so two names can be swapped.
+func relabel(labels []string, names map[string]string) (notes []string) {
+	if len(names) == 0 || !slices.ContainsFunc(labels, func(label string) bool { return label != "" }) {
+		return nil
+	}
+	keyOf := func(label string) string { return naming.ClassKey(naming.Composed(strings.TrimSpace(label))) }
+	places := map[string][]int{}
+	for i, label := range labels {
+		places[keyOf(label)] = append(places[keyOf(label)], i)
+	}
+	delete(places, "")
+	for _, from := range slices.Sorted(maps.Keys(names)) {
+		to, found := naming.Composed(strings.TrimSpace(names[from])), places[keyOf(from)]
+		for _, i := range found {
+			labels[i] = to
+		}
+		switch {
+		case found == nil:
+			notes = append(notes, doubt.IdleRelabel.Note(from))
+		case to == "":
+			notes = append(notes, fmt.Sprintf("rows with the label %q are unlabeled, as asked", from))
+		default:
+			notes = append(notes, fmt.Sprintf("relabeled %q as %q", from, to))
+		}
+	}
+	return notes
+}

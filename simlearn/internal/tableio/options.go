@@ -1,0 +1,78 @@
+package tableio
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/goodsim/goodsim/simlearn/internal/column"
+)
+
+// The choices that package dataset documents.
+type (
+	Header  string
+	Missing string
+	Text    string
+)
+
+// Their values.
+const (
+	HeaderDetect, HeaderPresent, HeaderAbsent Header  = "", "yes", "no"
+	MissingRefuse, MissingDrop, MissingMean   Missing = "", "drop", "mean"
+	TextRefuse, TextDrop, TextOneHot          Text    = "", "drop", "one-hot"
+)
+
+// Options is dataset.Options, field for field.
+type Options struct {
+	Label                string
+	NoLabel              bool
+	LabelFile, Unlabeled string
+	Relabel              map[string]string
+	Separator, Decimal   rune
+	Header               Header
+	Drop, Keep, Features []string
+	Missing              Missing
+	MissingMarks         []string
+	Means                []float64
+	Text                 Text
+	OneHot               []string
+	Format, Array, Sheet string
+	Limits               Limits
+}
+
+func (o Options) check() error {
+	switch {
+	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
+		return fmt.Errorf("the decimal mark is %q; it must be '.' or ','", o.Decimal)
+	case strings.ContainsRune("\"\r\n", o.Separator) || !utf8.ValidRune(o.Separator):
+		return fmt.Errorf("%q cannot be a separator", o.Separator)
+	case o.NoLabel && o.Label != "":
+		return errors.New("a label column was named, but also said to be absent")
+	case o.LabelFile != "" && (o.NoLabel || o.Label != ""):
+		return errors.New("the label-file option gives the labels, so the label and no-label options do not apply")
+	case o.Means != nil && (len(o.Means) != len(o.Features) || slices.ContainsFunc(o.Means, func(mean float64) bool { return !column.IsFinite(mean) })):
+		return fmt.Errorf("the means option must have a finite number for each of the %d names in the features option", len(o.Features))
+	}
+	return cmp.Or(
+		checkChoice("header", o.Header, HeaderPresent, HeaderAbsent),
+		checkChoice("missing", o.Missing, MissingDrop, MissingMean),
+		checkChoice("text", o.Text, TextDrop, TextOneHot),
+		checkChoice("format", o.Format, "delimited", "arff", "libsvm", "libsvm0"),
+		o.Limits.Check(),
+	)
+}
+
+// checkChoice reports an option that is neither empty nor valid.
+func checkChoice[T ~string](option string, value T, valid ...T) error {
+	if value == "" || slices.Contains(valid, value) {
+		return nil
+	}
+	list := string(valid[0])
+	for _, name := range valid[1:] {
+		list += " or " + string(name)
+	}
+	return fmt.Errorf("%s is %q; it must be %s", option, value, list)
+}
