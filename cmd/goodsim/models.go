@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -29,7 +30,7 @@ func infoOf(model simlearn.Model) simlearn.Info {
 // checkDestination refuses, before the work starts, a path that cannot be written or that is the input.
 func checkDestination(flag, path string, inputs ...string) error {
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return fmt.Errorf("--%s: %w", flag, err)
+		return fmt.Errorf("--%s %s: there is no folder %s: %w", flag, path, filepath.Dir(path), errors.Unwrap(err))
 	}
 	existing, err := os.Stat(path)
 	if err != nil {
