@@ -48,6 +48,8 @@ type Info struct {
 	Notes    []string `json:"notes"`   // what the user should know about the fit
 	// Warnings are the doubts about the training data, and those among Notes.
 	Warnings []string `json:"warnings,omitempty"`
+	// Calibration is that of the model's probabilities.
+	Calibration Calibration `json:"calibration,omitzero"`
 }
 
 // Axis is a setting and the values to try for it.

@@ -62,27 +62,31 @@ type Stop string
 
 // The reasons to stop. [Stop.String] explains each.
 const (
-	Converged  Stop = "converged"
-	ZeroLoss   Stop = "zero-loss"
-	Solved     Stop = "solved"
-	MaxRounds  Stop = "max-rounds"
-	AllEpochs  Stop = "all-epochs"
-	AllBatches Stop = "all-batches"
-	ClosedForm Stop = "closed-form"
-	Stalled    Stop = "stalled"
+	Converged     Stop = "converged"
+	ZeroLoss      Stop = "zero-loss"
+	Solved        Stop = "solved"
+	MaxRounds     Stop = "max-rounds"
+	AllEpochs     Stop = "all-epochs"
+	AllBatches    Stop = "all-batches"
+	AllCandidates Stop = "all-candidates"
+	Mixed         Stop = "mixed"
+	ClosedForm    Stop = "closed-form"
+	Stalled       Stop = "stalled"
 )
 
 // String gives the reason in words.
 func (s Stop) String() string {
 	return cmp.Or(map[Stop]string{
-		Converged:  "the objective no longer falls",
-		ZeroLoss:   "the loss is zero with A at its prior, so A has no reason to move",
-		Solved:     "A is fixed, so one α step is the whole problem",
-		MaxRounds:  "it reached max_rounds while the objective was still falling",
-		AllEpochs:  "every epoch is done",
-		AllBatches: "every batch is done",
-		ClosedForm: "a formula gives the optimum",
-		Stalled:    "the solver gave up short of the optimum",
+		Converged:     "the objective no longer falls",
+		ZeroLoss:      "the loss is zero with A at its prior, so A has no reason to move",
+		Solved:        "A is fixed, so one α step is the whole problem",
+		MaxRounds:     "it reached max_rounds while the objective was still falling",
+		AllEpochs:     "every epoch is done",
+		AllBatches:    "every batch is done",
+		AllCandidates: "every candidate is weighed",
+		Mixed:         "a walk from the labeled rows has spread over the graph",
+		ClosedForm:    "a formula gives the optimum",
+		Stalled:       "the solver gave up short of the optimum",
 	}[s], string(s))
 }
 

@@ -34,7 +34,7 @@ func mayImport() map[string]string {
 	const searching = core + "simlearn/search simlearn/internal/nearest "
 	const kit = searching + "simlearn/fit simlearn/internal/solving "
 	const learners = kit + "simlearn/jsl simlearn/sila simlearn/baseline simlearn/metric "
-	const library = learners + "simlearn/eval simlearn/theory simlearn/sweep "
+	const library = learners + "simlearn/eval simlearn/theory simlearn/sweep simlearn/mixture "
 	return map[string]string{
 		"cmd":                         library + "viz cudaops kernelext kernelext/launch notebooks",
 		"kernelext/launch":            "notebooks cudaops",
@@ -50,7 +50,8 @@ func mayImport() map[string]string {
 		"cudaops":                     "simlearn simlearn/search",
 		"simlearn/benchmarks":         library,
 		"simlearn/sweep":              core + "simlearn/eval",
-		"simlearn/eval":               learners,
+		"simlearn/eval":               learners + "simlearn/mixture internal/table",
+		"simlearn/mixture":            kit + "simlearn/theory",
 		"simlearn/theory":             learners,
 		"simlearn/search/backendtest": learners,
 		"simlearn/jsl":                kit,

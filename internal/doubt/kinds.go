@@ -26,6 +26,7 @@ var (
 	NominalNumbers = declare("nominal, but read as numbers unless named in the one-hot option: %s",
 		`declared as nominal, but read as numbers: $1; dataset.Options{OneHot: []string{"COLUMN"}} gives each value a feature`)
 	NewValues     = declare("new values of %q, which are 0 in all of those: %s", "$1 has values that no feature stands for: $2")
+	TestOnlyClass = declare("class %q is only among the test rows, so no method can get it right", "")
 	NotPublished  = declare("its numbers differ from the published set", "")
 	SelectorLabel = declare("the label is a train/test selector and no diagnosis, so accuracy on it has no medical meaning", "")
 	MissingZeros  = declare("zeros stand for missing values", "")
@@ -49,6 +50,7 @@ var (
 	SmallClass        = declare("class %q has only %s, so %s%s", "")
 	LoneRow           = declare("class %q has only 1 labeled row, which can only be the last of a triplet", "")
 	CrowdedRows       = declare("%d rows have %d or more impostors each, and only the nearest were counted", "")
+	UnreachedRows     = declare("the graph of neighbours falls into pieces, and %d rows are in those with no label; label some of them", "")
 	RankOverFeatures  = declare("rank is %d but there are only %d features, so the map has that many dimensions", "")
 	RankOverRows      = declare("rank is %d but there are only %d labeled rows, so the map has that many dimensions", "")
 	RankOverDimension = declare("rank is %d, but the %d rows of %d features have only %d dimensions, so the map has %[4]d", "")

@@ -148,7 +148,11 @@ func (c *curvature) renewBlock(ctx context.Context, k int) error {
 	n, size := c.rows.Dims()
 	weights := mat.Col(nil, k, c.loss.Residuals)
 	for i, residual := range weights {
-		weights[i] = c.loss.c * math.Abs(residual) * (1 - math.Abs(residual))
+		weight := 1.0
+		if c.loss.weights != nil {
+			weight = c.loss.weights[c.loss.y[i]]
+		}
+		weights[i] = c.loss.c * math.Abs(residual) * (1 - math.Abs(residual)/weight)
 	}
 	if c.axes != nil {
 		// While the objective falls fast, a row that has no curvature now may have some after the step.

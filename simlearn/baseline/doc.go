@@ -3,6 +3,7 @@
 //
 //   - [KNN] votes among the nearest rows.
 //   - [SVM] and [Logistic] fit a [LinearModel].
+//   - [RBFSVM] is the SVM on a Gaussian kernel, and [Poisson] spreads labels over a graph of all rows.
 //   - [SLLC] learns a bilinear similarity and a sparse classifier on it, an [SLLCModel].
 //
 // It also forwards the Mahalanobis methods of package metric.

@@ -82,6 +82,19 @@ func (m *KNNModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, erro
 	return m.classifier.Predict(ctx, rows)
 }
 
+// ClassScores makes the model a [simlearn.ScoringModel]. They go by the neighbours' votes.
+func (m *KNNModel) ClassScores(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
+	return m.classifier.ClassScores(ctx, rows)
+}
+
+// SetCalibration changes that of the probabilities.
+func (m *KNNModel) SetCalibration(c simlearn.Calibration) { m.classifier.Calibration = c }
+
+// Support returns the neighbours that decide for a raw row.
+func (m *KNNModel) Support(ctx context.Context, row mat.Matrix, train *dataset.Data) (simlearn.Support, error) {
+	return m.classifier.Support(ctx, row, train)
+}
+
 // Similarities returns the score that the model ranks by, on scaled rows: the
 // cosine, or minus the squared distance.
 func (m *KNNModel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {

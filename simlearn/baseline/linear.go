@@ -2,6 +2,7 @@ package baseline
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -103,6 +104,22 @@ func (m *LinearModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, e
 	}
 	return m.meta.Names(frame.Winners(scores, m.meta.TieOrder)), nil
 }
+
+// ClassScores makes the model a [simlearn.ScoringModel]. Those of logistic regression are its own log-odds.
+func (m *LinearModel) ClassScores(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
+	scores, err := m.scores(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	var settings LogisticSettings
+	if json.Unmarshal(m.meta.Settings, &settings) == nil && settings.MaxRounds > 0 { // a file tells its method by its settings alone
+		return frame.ClassScores(scores, m.meta.TieOrder, 1), nil
+	}
+	return frame.ClassScores(scores, m.meta.TieOrder, frame.HingeSharpness), nil
+}
+
+// SetCalibration changes that of the probabilities.
+func (m *LinearModel) SetCalibration(c simlearn.Calibration) { m.meta.Calibration = c }
 
 const linearKind = "linear model"
 

@@ -63,11 +63,18 @@ func (s SLLCSettings) fit(ctx context.Context, t *solving.Training) (simlearn.Mo
 	if err := t.CheckSquare(""); err != nil {
 		return nil, err
 	}
+	weighed, err := t.Repeated()
+	if err != nil {
+		return nil, err
+	}
+	if t.Weights != nil {
+		t.Training, t.Centred = *weighed, solving.Subtract(weighed.Labeled, t.Mean)
+	}
 	count, d := t.Problems(), len(t.Features)
 	m := &SLLCModel{left: mat.NewDense(count, d, nil), right: mat.NewDense(count, d, nil), center: t.Mean}
 	solution, objectives, alphas := mat.NewDense(count, d+1, nil), make([]float64, count), make([]float64, count)
-	rows, _ := solving.Shared(t, "sllc rows", func() (*svm.Rows, error) { return svm.New(t.Centred), nil })
-	err := eachProblem(ctx, t, func(p int, y []float64, report func(float64)) (bool, error) {
+	rows, _ := solving.Shared(t, "sllc rows", func() (*svm.Rows, error) { return svm.New(t.Centred, nil), nil })
+	err = eachProblem(ctx, t, func(p int, y []float64, report func(float64)) (bool, error) {
 		vote, _ := solving.Shared(t, [2]any{"sllc vote", p}, func() (signedMean, error) { return signedMeanOf(t, y), nil })
 		if vote.square == 0 {
 			objectives[p] = 1

@@ -47,6 +47,14 @@ func (m *SLLCModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, err
 	return m.linear.Predict(ctx, rows)
 }
 
+// ClassScores makes the model a [simlearn.ScoringModel].
+func (m *SLLCModel) ClassScores(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
+	return m.linear.ClassScores(ctx, rows)
+}
+
+// SetCalibration changes that of the probabilities.
+func (m *SLLCModel) SetCalibration(c simlearn.Calibration) { m.linear.SetCalibration(c) }
+
 // A returns the learned matrix. With more than two classes each has its own, one below the other.
 func (m *SLLCModel) A() simlearn.NamedMatrix {
 	if m.left == nil {

@@ -18,6 +18,7 @@ type softmaxLoss struct {
 	x       *mat.Dense // with a last column of ones
 	columns *mat.Dense // its transpose, as a product is fastest with the large factor on the left
 	y       []int
+	weights []float64 // by class, or nil
 	c       float64
 	classes int
 
@@ -36,7 +37,7 @@ type latest struct {
 
 func newSoftmaxLoss(t *solving.Training, c float64, state *latest) *softmaxLoss {
 	n, count := len(t.Y), t.Problems()
-	l := &softmaxLoss{y: t.Y, c: c, latest: state, classes: len(t.Classes), parts: solving.NewParts(n, 960, 2)}
+	l := &softmaxLoss{y: t.Y, weights: t.Weights, c: c, latest: state, classes: len(t.Classes), parts: solving.NewParts(n, 960, 2)}
 	l.x, _ = solving.Shared(t, "with ones", func() (*mat.Dense, error) { return withOnes(t), nil })
 	l.columns, _ = solving.Shared(t, "columns", func() (*mat.Dense, error) { return mat.DenseCopyOf(l.x.T()), nil })
 	l.rates = mat.NewDense(n, count, nil)
@@ -130,8 +131,14 @@ func (l *softmaxLoss) alongRows(from, to int, step float64) (loss, slope, curvat
 			learned[k] = start + step*rates[k]
 		}
 		behind, rest := relativeChances(chances, class)
-		loss += behind
-		product += rest + product*rest
+		weight := 1.0
+		if l.weights == nil {
+			loss += behind
+			product += rest + product*rest
+		} else {
+			weight = l.weights[class]
+			loss += weight * (behind + math.Log1p(rest))
+		}
 		if product > 1e100 {
 			loss, product = loss+math.Log1p(product), 0
 		}
@@ -144,12 +151,12 @@ func (l *softmaxLoss) alongRows(from, to int, step float64) (loss, slope, curvat
 		square := -mean * ownRate
 		for k, chance := range learned {
 			residual, rate := chance*share, rates[k]-ownRate
-			residuals[k] = residual
+			residuals[k] = weight * residual
 			mean, square = mean+residual*rate, square+residual*rate*rate
 		}
-		slope, curvature = slope+mean, curvature+square-mean*mean
+		slope, curvature = slope+weight*mean, curvature+weight*square-weight*mean*mean
 		if class >= held {
-			residuals[class-held] = -(rest + (1 - chances[class])) * share
+			residuals[class-held] = -weight * (rest + (1 - chances[class])) * share
 		}
 	}
 	return loss + math.Log1p(product), slope, curvature

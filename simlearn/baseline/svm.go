@@ -13,7 +13,6 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
-	"github.com/goodsim/goodsim/simlearn/internal/hinge"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 	"github.com/goodsim/goodsim/simlearn/internal/solving"
 	"github.com/goodsim/goodsim/simlearn/internal/svm"
@@ -54,14 +53,18 @@ func (s SVMSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mod
 }
 
 func (s SVMSettings) fit(ctx context.Context, t *solving.Training) (simlearn.Model, error) {
-	x := withOnes(t)
-	rows, _ := solving.Shared(t, "svm rows", func() (*svm.Rows, error) { return svm.New(x), nil })
+	x, weights := withOnes(t), t.RowWeights()
+	rows, _ := solving.Shared(t, "svm rows", func() (*svm.Rows, error) { return svm.New(x, weights), nil })
 	solution, objectives := mat.NewDense(t.Problems(), len(t.Features)+1, nil), make([]float64, t.Problems())
 	err := eachProblem(ctx, t, func(p int, y []float64, report func(float64)) (bool, error) {
 		w, converged, err := rows.Solve(ctx, y, s.C, report)
 		if err == nil {
 			solution.SetRow(p, w)
-			objectives[p] = floats.Dot(w, w)/2 + s.C*hinge.Loss(margins(x, y, w))
+			var loss float64
+			for i, margin := range margins(x, y, w) {
+				loss += weights[i] * max(0, 1-margin)
+			}
+			objectives[p] = floats.Dot(w, w)/2 + s.C*loss
 		}
 		return converged, err
 	})
@@ -103,11 +106,15 @@ func eachProblem(ctx context.Context, t *solving.Training, solve problemSolver) 
 		}
 		return nil
 	})
+	noteUnfinished(t, unfinished, count)
+	return err
+}
+
+func noteUnfinished(t *solving.Training, unfinished, count int) {
 	if unfinished > 0 {
 		t.Stop = simlearn.Stalled
 		t.Notes = append(t.Notes, doubt.ProblemsUnfinished.Note(unfinished, count))
 	}
-	return err
 }
 
 // margins returns y_i w·x_i.

@@ -10,22 +10,18 @@
 package dataset
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
-	"unsafe"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/column"
 	"github.com/goodsim/goodsim/simlearn/internal/naming"
-	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
 
 // Unlabeled is the value of [Data.Y] for a row with no label.
@@ -42,7 +38,17 @@ type Data struct {
 	Notes    []string // how the data was read, and anything left out; see also [Data.Warnings]
 	Limits   Limits   // on what learners allocate for this data and its parts
 	// DroppedRows are the file's rows of data, counted from 0, that [MissingDrop] left out.
-	DroppedRows []int
+	DroppedRows  []int
+	DroppedIDs   []string // and their ids
+	DroppedLines []int    // and lines
+
+	// Each of these is nil, or has an entry for each row, and goes with the rows into every part.
+	IDs    []string // see [Data.ID]
+	Lines  []int    // in the file, from 1; in an array, the row from 1
+	Groups []string // a split keeps each on one side; a row with "" is in none
+	IsTest []bool   // see [Data.WithTest]
+
+	ClassWeight ClassWeight // what the classes count for, in a fit and in goodness
 }
 
 // New copies x and its labels into a data set with features named x1, x2, ….
@@ -103,7 +109,7 @@ func (d *Data) Check() error {
 	case len(d.Features) != columns:
 		return fmt.Errorf("%s has %d features but %d feature names", d.Name, columns, len(d.Features))
 	}
-	if err := d.Limits.Check(); err != nil {
+	if err := cmp.Or(d.Limits.Check(), d.checkExtras()); err != nil {
 		return err
 	}
 	if name, found := naming.FirstRepeat(d.Features); found {
@@ -153,84 +159,4 @@ func (d *Data) Means() []float64 {
 		means = append(means, column.Mean)
 	}
 	return means
-}
-
-// Rows returns a copy of the given rows, in the given order.
-func (d *Data) Rows(rows []int) (*Data, error) {
-	if len(rows) == 0 {
-		return nil, errors.New("no rows were selected")
-	}
-	total, _ := d.Dims()
-	for _, row := range rows {
-		if row < 0 || row >= total {
-			return nil, fmt.Errorf("there is no row %d: the data has %d rows, numbered from 0", row, total)
-		}
-	}
-	return d.subset(rows), nil
-}
-
-func (d *Data) subset(rows []int) *Data {
-	if len(rows) == 0 {
-		return nil
-	}
-	part := d.withRows(mat.NewDense(len(rows), len(d.Features), nil), make([]int, len(rows)))
-	parallel.Lines(len(rows), len(d.Features), func(from, to int) {
-		for i := from; i < to; i++ {
-			part.X.SetRow(i, d.X.RawRowView(rows[i]))
-			part.Y[i] = d.Y[rows[i]]
-		}
-	})
-	return part
-}
-
-func (d *Data) withRows(x *mat.Dense, y []int) *Data {
-	return &Data{
-		Name: d.Name, X: x, Y: y, Credit: d.Credit, Limits: d.Limits,
-		Features: slices.Clone(d.Features), Classes: slices.Clone(d.Classes), Notes: slices.Clone(d.Notes),
-	}
-}
-
-// WithUnlabeled returns a copy of d with rows appended as unlabeled rows.
-// Their columns are matched as in [Align].
-func (d *Data) WithUnlabeled(rows mat.Matrix) (*Data, error) {
-	if err := d.Check(); err != nil {
-		return nil, err
-	}
-	extra, err := Align(rows, d.Features)
-	if err != nil {
-		return nil, err
-	}
-	var x mat.Dense
-	x.Stack(d.X, extra)
-	return d.withRows(&x, slices.Concat(d.Y, slices.Repeat([]int{Unlabeled}, extra.RawMatrix().Rows))), nil
-}
-
-// Fingerprint returns a hash of the names, rows and labels. It changes whenever they do.
-func (d *Data) Fingerprint() string {
-	rows, _ := d.Dims()
-	if rows == 0 {
-		return "empty"
-	}
-	hash := sha256.New()
-	buffer := fmt.Appendf(nil, "%q %q %q %d\n", d.Name, d.Features, d.Classes, rows)
-	for _, class := range d.Y {
-		buffer = binary.AppendVarint(buffer, int64(class))
-	}
-	for i := range rows {
-		buffer = appendBits(buffer, d.X.RawRowView(i))
-		if len(buffer) >= 8<<10 || i == rows-1 {
-			hash.Write(buffer)
-			buffer = buffer[:0]
-		}
-	}
-	return hex.EncodeToString(hash.Sum(nil))
-}
-
-// appendBits appends the values' little-endian bytes, which on nearly all machines is one copy.
-func appendBits(buffer []byte, values []float64) []byte {
-	if binary.NativeEndian.Uint16([]byte{1, 0}) == 1 {
-		return append(buffer, unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), 8*len(values))...)
-	}
-	buffer, _ = binary.Append(buffer, binary.LittleEndian, values) // it fails only on other types
-	return buffer
 }

@@ -44,6 +44,10 @@ type Options struct {
 	LabelFile string
 	// Unlabeled is a label that, like an empty one, marks an unlabeled row.
 	Unlabeled string
+	// ID is the column that names the rows. The default is one that looks like ids, or else the rows' numbers from 0.
+	ID string
+	// Group is a column, such as a patient, whose rows a split keeps on one side.
+	Group string
 	// Relabel gives labels other names, so that misspelt classes merge, as in {"Oak": "oak"}.
 	// An empty name makes their rows unlabeled.
 	Relabel   map[string]string

@@ -27,6 +27,7 @@ func (o Options) dataOf(r *tableio.Rows, err error) (*Data, error) {
 	}
 	return &Data{
 		Name: r.Name, X: r.X, Y: r.Y, Features: r.Features, Classes: r.Classes,
-		Notes: r.Notes, Limits: o.Limits, DroppedRows: r.DroppedRows,
+		Notes: r.Notes, Limits: o.Limits, IDs: r.IDs, Lines: r.Lines, Groups: r.Groups,
+		DroppedRows: r.DroppedRows, DroppedIDs: r.DroppedIDs, DroppedLines: r.DroppedLines,
 	}, nil
 }

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
+
+	"github.com/goodsim/goodsim/simlearn/internal/groups"
 )
 
 // Plan says how to split a data set.
@@ -55,6 +58,9 @@ const (
 // least three rows appears in every part. Unlabeled rows always go to training.
 // Plans that differ only in Labels hold out the same rows, and the smaller set
 // of labels lies within the larger.
+//
+// With [Data.Groups], each group goes whole to one part, unlabeled rows too, and the shares
+// hold as nearly as that allows. The rows from [Data.WithTest] take the place of the test share.
 func (d *Data) Split(plan Plan) (*Split, error) {
 	if err := d.Check(); err != nil {
 		return nil, err
@@ -65,12 +71,9 @@ func (d *Data) Split(plan Plan) (*Split, error) {
 	case plan.Labels < 0:
 		return nil, fmt.Errorf("labels a class is %d; it must not be negative", plan.Labels)
 	}
-	var order []int
-	var roles []role
-	if plan.InOrder {
-		order, roles = d.rolesInOrder(plan)
-	} else {
-		order, roles = d.stratifiedRoles(plan)
+	order, roles, err := d.roles(plan)
+	if err != nil {
+		return nil, err
 	}
 	if err := d.hideLabels(plan, order, roles); err != nil {
 		return nil, err
@@ -91,6 +94,11 @@ func (d *Data) Split(plan Plan) (*Split, error) {
 		return nil, fmt.Errorf("the split leaves no training row of %s; hold out a smaller share", d.Name)
 	}
 	s.Train, s.Validation, s.Test = d.subset(s.TrainRows), d.subset(s.ValidationRows), d.subset(s.TestRows)
+	for _, part := range []*Data{s.Train, s.Validation, s.Test} {
+		if part != nil {
+			part.IsTest = nil
+		}
+	}
 	for i, row := range s.TrainRows {
 		if roles[row] == hidden {
 			s.Train.Y[i] = Unlabeled
@@ -99,8 +107,59 @@ func (d *Data) Split(plan Plan) (*Split, error) {
 	return s, nil
 }
 
+func (d *Data) hasFixedTest() bool { return slices.Contains(d.IsTest, true) }
+
+// roles also returns the order in which the training rows keep their labels.
+func (d *Data) roles(plan Plan) (order []int, roles []role, err error) {
+	free := d
+	if d.hasFixedTest() {
+		free, plan.Test = d.withRows(d.X, slices.Clone(d.Y)), 0
+		for row, isTest := range d.IsTest {
+			if isTest {
+				free.Y[row] = Unlabeled
+			}
+		}
+	}
+	if plan.InOrder {
+		order, roles = free.rolesInOrder(plan)
+	} else {
+		order, roles = free.stratifiedRoles(plan)
+	}
+	if len(d.Groups) > 0 {
+		err = free.keepGroupsWhole(plan, order, roles)
+	}
+	for row, isTest := range d.IsTest {
+		if isTest {
+			roles[row] = test
+		}
+	}
+	return order, roles, err
+}
+
+// keepGroupsWhole deals the roles anew, by groups. In order, a group takes the role of its first row.
+func (d *Data) keepGroupsWhole(plan Plan, order []int, roles []role) error {
+	all := groups.Of(d.Groups, order)
+	parts := groups.Deal(all, d.Y, []float64{1 - plan.Test - plan.Validation, plan.Validation, plan.Test})
+	for g, rows := range all {
+		shared := []role{training, validation, test}[parts[g]]
+		if plan.InOrder {
+			shared = roles[rows[0]]
+		}
+		for _, row := range rows {
+			roles[row] = shared
+		}
+	}
+	if plan.Test > 0 && !slices.Contains(roles, test) || plan.Validation > 0 && !slices.Contains(roles, validation) {
+		return fmt.Errorf("%s has too few groups, %d, to keep each class for training and hold some out; use finer groups, or hold out fewer parts", d.Name, len(all))
+	}
+	return nil
+}
+
 func (d *Data) rolesInOrder(plan Plan) (order []int, roles []role) {
 	rows := float64(len(d.Y))
+	if d.hasFixedTest() {
+		rows = float64(slices.Index(d.IsTest, true))
+	}
 	firstTest := int(math.Round(rows * (1 - plan.Test)))
 	firstValidation := int(math.Round(rows * (1 - plan.Test - plan.Validation)))
 	order, roles = make([]int, len(d.Y)), make([]role, len(d.Y))
@@ -168,6 +227,11 @@ func (d *Data) hideLabels(plan Plan, order []int, roles []role) error {
 		}
 	}
 	counts, _ := d.Counts()
+	for row, isTest := range d.IsTest {
+		if isTest && d.Y[row] != Unlabeled {
+			counts[d.Y[row]]--
+		}
+	}
 	scarcest := -1
 	for class, count := range counts {
 		if count > 0 && available[class] < plan.Labels && (scarcest < 0 || available[class] < available[scarcest]) {

@@ -73,8 +73,10 @@ func meanOf(sets []*Results) *Results {
 	for i, s := range first.Scores {
 		m.Scores = append(m.Scores, m.Protocol.newScore(s.Method, s))
 		var counts []float64
+		m.Scores[i].TrainLabels = 0
 		for _, r := range sets {
 			counts = append(counts, r.Scores[i].LabelsPerClass)
+			m.Scores[i].TrainLabels += r.Scores[i].TrainLabels
 		}
 		m.Scores[i].LabelsPerClass, m.Scores[i].Warnings = mean(counts), m.Warnings
 		for number := range s.Trials {

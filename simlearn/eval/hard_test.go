@@ -38,10 +38,6 @@ func withConstant(d *dataset.Data, constant float64) *dataset.Data {
 	return d
 }
 
-func infoOf(model simlearn.Model) simlearn.Info {
-	return model.(interface{ Info() simlearn.Info }).Info()
-}
-
 func learnsFromAwkwardData(t *testing.T, learner simlearn.Learner) {
 	plain, byLabel := twoBlobs(40, 3), make([]int, 40)
 	for i := range byLabel {

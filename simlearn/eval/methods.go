@@ -11,6 +11,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/metric"
+	"github.com/goodsim/goodsim/simlearn/mixture"
 	"github.com/goodsim/goodsim/simlearn/sila"
 )
 
@@ -40,6 +41,9 @@ func kinds() []kind {
 		of("esila", sila.ESiLA()),
 		of("gcosla", sila.GCosLA()),
 		of("oasis", sila.OASIS()),
+		of("mixture", mixture.Default()),
+		of("poisson", baseline.Poisson()),
+		of("rbf-svm", baseline.RBFSVM()),
 	}
 }
 

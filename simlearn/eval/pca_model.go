@@ -85,6 +85,41 @@ func (m *PCAModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, erro
 	return m.inner.Predict(ctx, projected)
 }
 
+// ClassScores makes the model a [simlearn.ScoringModel]. An inner model that is none is sure of each prediction.
+func (m *PCAModel) ClassScores(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
+	projected, err := m.Project(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	_, scores, err := classScores(ctx, m.inner, projected, m.info.Classes)
+	return scores, err
+}
+
+// SetCalibration changes that of the probabilities.
+func (m *PCAModel) SetCalibration(c simlearn.Calibration) {
+	m.info.Calibration = c
+	if inner, scores := m.inner.(simlearn.ScoringModel); scores {
+		inner.SetCalibration(c)
+	}
+}
+
+// Support returns that of the inner model, if it has any.
+func (m *PCAModel) Support(ctx context.Context, row mat.Matrix, train *dataset.Data) (s simlearn.Support, err error) {
+	inner, isSupported := m.inner.(simlearn.SupportedModel)
+	if !isSupported {
+		return s, nil
+	}
+	query, err := m.Project(ctx, row)
+	if err != nil {
+		return s, err
+	}
+	projected, err := m.Project(ctx, train)
+	if err != nil {
+		return s, err
+	}
+	return inner.Support(ctx, query, projected)
+}
+
 // Similarities returns the inner model's similarity of each raw row of x to each of y, if it has one.
 func (m *PCAModel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
 	left, err := m.Project(ctx, x)

@@ -98,7 +98,8 @@ func TestTestRowsTouchNeitherScalingNorLandmarksNorTuning(t *testing.T) {
 			run := func(data *dataset.Data) (fitted map[any]bool, trial Trial) {
 				w, first := witness{saw: &sync.Map{}}, task{Split: p.recipe(p.budgets()[0], 0), Search: search}
 				w.Gamma, fitted = 0.1, map[any]bool{}
-				trial = Must(first.run(t.Context(), map[bool]simlearn.Learner{false: Tuned(w, gammas), true: w}[search], Must(p.Split(data, 0))))
+				_, done, err := first.fitAndTest(t.Context(), map[bool]simlearn.Learner{false: Tuned(w, gammas), true: w}[search], Must(p.Split(data, 0)))
+				trial = Must(done, err)
 				for key := range w.saw.Range {
 					fitted[key] = true
 				}

@@ -24,7 +24,7 @@ type Results struct {
 	Data     string
 	Backend  string
 	Protocol Protocol
-	// The number of rows that each split holds out; folds may differ from the first by a few.
+	// The number of labeled rows that each split holds out; folds may differ from the first by a few.
 	// Validation labels often outnumber training labels.
 	ValidationRows, TestRows int
 	Scores                   []Score  // by method, then along the curve
@@ -50,7 +50,9 @@ type Score struct {
 	// LabelsPerClass is how many labeled training rows the mean class had on the first split, which tells
 	// what "all" or a share came to. It is 0 in results that were saved without it.
 	LabelsPerClass float64
-	Warnings       []string // those of its [Results]
+	// TrainLabels is the labeled training rows of all classes, likewise. See also [Results.TotalLabels].
+	TrainLabels int
+	Warnings    []string // those of its [Results]
 }
 
 // newResults checks all that can be checked before the work starts. It also returns a blank score for each budget.
@@ -85,30 +87,34 @@ func newResults(ctx context.Context, data *dataset.Data, protocol Protocol, lear
 			if split.Test == nil {
 				return nil, nil, fmt.Errorf("%s has too few labeled rows to hold any out for testing", data.Name)
 			}
-			results.ValidationRows, results.TestRows = len(split.ValidationRows), len(split.TestRows)
-			blank.LabelsPerClass = labelsPerClass(split.Train)
+			results.ValidationRows, _ = countLabels(split.Validation)
+			results.TestRows, _ = countLabels(split.Test)
+			blank.TrainLabels, blank.LabelsPerClass = countLabels(split.Train)
 		}
 		blanks = append(blanks, blank)
 	}
 	return results, blanks, nil
 }
 
-func labelsPerClass(train *dataset.Data) float64 {
-	labeled, classes := 0, map[int]bool{}
+func countLabels(train *dataset.Data) (labeled int, perClass float64) {
+	if train == nil {
+		return 0, 0
+	}
+	classes := map[int]bool{}
 	for _, class := range train.Y {
 		if class != dataset.Unlabeled {
 			labeled++
 			classes[class] = true
 		}
 	}
-	return float64(labeled) / float64(max(1, len(classes)))
+	return labeled, float64(labeled) / float64(max(1, len(classes)))
 }
 
 // newScore returns a score with room for its trials, and the same labels as another.
 func (p Protocol) newScore(method string, like Score) Score {
 	return Score{
 		Method: method, Trials: make([]Trial, p.Splits()),
-		Labels: like.Labels, Share: like.Share, LabelsPerClass: like.LabelsPerClass, Warnings: like.Warnings,
+		Labels: like.Labels, Share: like.Share, LabelsPerClass: like.LabelsPerClass, TrainLabels: like.TrainLabels, Warnings: like.Warnings,
 	}
 }
 
@@ -146,6 +152,15 @@ func (r *Results) Score(method string, labels int) (Score, error) {
 		known = append(known, fmt.Sprintf("%s at %d", s.Method, s.Labels))
 	}
 	return Score{}, fmt.Errorf("there is no score for %s at %d labels; there are %s", method, labels, cmp.Or(strings.Join(slices.Compact(known), ", "), "none"))
+}
+
+// TotalLabels is how many labels one of the scores took: those of the training rows, and if its method was
+// tuned, those of the validation rows. It is 0 in results that were saved without the count.
+func (r *Results) TotalLabels(s Score) int {
+	if r != nil && s.TrainLabels > 0 && slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.Chosen != "" }) {
+		return s.TrainLabels + r.ValidationRows
+	}
+	return s.TrainLabels
 }
 
 // Err says why the first failed trial failed, and is nil if none did.

@@ -45,25 +45,25 @@ type task struct {
 	Search   bool   `json:"search"`
 }
 
-func (t task) run(ctx context.Context, learner simlearn.Learner, split *dataset.Split) (trial Trial, err error) {
+func (t task) fitAndTest(ctx context.Context, learner simlearn.Learner, split *dataset.Split) (_ simlearn.Model, trial Trial, err error) {
 	defer catchPanic(&err)
 	c := candidate{learner: learner}
 	if tuner, isTuned := learner.(tuned); isTuned {
 		if c, trial.Failures, err = tuner.choose(ctx, split.Train, split.Validation, t.Balanced); err != nil {
-			return trial, err
+			return nil, trial, err
 		}
 	} else if t.Search {
 		c.validate(ctx, split.Train, split.Validation, t.Balanced)
 	}
 	if c.fit(ctx, split.Train); c.err != nil {
-		return trial, c.err
+		return nil, trial, c.err
 	}
 	confusion, err := ConfusionOf(ctx, c.model, split.Test)
 	trial.Chosen, trial.Validation, trial.Accuracy, trial.Balanced = c.String(), c.score, confusion.Accuracy(), confusion.Balanced()
 	if !t.Search {
 		trial.Confusion = confusion
 	}
-	return trial, err
+	return c.model, trial, err
 }
 
 // catchPanic turns a panic in a user's learner into an error, since on a worker goroutine nobody else could.
@@ -86,7 +86,7 @@ func failure(err error) outcome {
 
 func (t task) outcomeOn(ctx context.Context, learner simlearn.Learner, split *dataset.Split) outcome {
 	ctx, used := usage.Track(ctx, search.BackendOf(ctx))
-	trial, err := t.run(ctx, learner, split)
+	_, trial, err := t.fitAndTest(ctx, learner, split)
 	if err != nil {
 		return failure(err)
 	}

@@ -181,42 +181,5 @@ func (c *candidate) validate(ctx context.Context, train, validation *dataset.Dat
 	} else if c.fit(ctx, train); c.err == nil {
 		confusion, c.err = ConfusionOf(ctx, c.model, validation)
 	}
-	c.score = confusion.score(balanced)
-}
-
-// crossValidate hides a fifth of each class's labels at a time, and scores on those rows.
-func crossValidate(ctx context.Context, learner simlearn.Learner, train *dataset.Data) (total Confusion, err error) {
-	const folds = 5
-	counts, _ := train.Counts()
-	held, seen := make([][]int, folds), make([]int, len(counts))
-	for row, class := range train.Y {
-		if class != dataset.Unlabeled && counts[class] > 1 {
-			held[seen[class]%folds] = append(held[seen[class]%folds], row)
-			seen[class]++
-		}
-	}
-	if held[0] == nil {
-		return total, errors.New("tuning needs validation rows, or a class with two labeled rows")
-	}
-	for _, rows := range slices.DeleteFunc(held, func(rows []int) bool { return rows == nil }) {
-		scored, err := train.Rows(rows)
-		if err != nil {
-			return total, err
-		}
-		rest := *train
-		rest.Y = slices.Clone(train.Y)
-		for _, row := range rows {
-			rest.Y[row] = dataset.Unlabeled
-		}
-		model, err := learner.Fit(ctx, &rest)
-		if err != nil {
-			return total, err
-		}
-		confusion, err := ConfusionOf(ctx, model, scored)
-		if err != nil {
-			return total, err
-		}
-		total.add(confusion)
-	}
-	return total, nil
+	c.score = confusion.score(balanced || train.ClassWeight.Balanced)
 }

@@ -15,7 +15,7 @@ type limit struct {
 	unit  string
 }
 
-var stopAtLimit = map[string]simlearn.Stop{"epoch": simlearn.AllEpochs, "round": simlearn.MaxRounds}
+var stopAtLimit = map[string]simlearn.Stop{"epoch": simlearn.AllEpochs, "round": simlearn.MaxRounds, "candidate": simlearn.AllCandidates}
 
 func limitOf(method Method) (limit, error) {
 	for _, field := range settings.Fields(method) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	checks "github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
@@ -137,6 +138,21 @@ func (m *neighborModel) A() simlearn.NamedMatrix {
 
 func (m *neighborModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, error) {
 	return m.classifier.Predict(ctx, rows)
+}
+
+// ClassScores makes the model a [simlearn.ScoringModel]. They go by the neighbours' votes.
+func (m *neighborModel) ClassScores(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
+	return m.classifier.ClassScores(ctx, rows)
+}
+
+// SetCalibration changes that of the probabilities.
+func (m *neighborModel) SetCalibration(c simlearn.Calibration) {
+	m.meta.Calibration, m.classifier.Calibration = c, c
+}
+
+// Support returns the neighbours that decide for a raw row.
+func (m *neighborModel) Support(ctx context.Context, row mat.Matrix, train *dataset.Data) (simlearn.Support, error) {
+	return m.classifier.Support(ctx, row, train)
 }
 
 func (m *neighborModel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {

@@ -109,7 +109,17 @@ func (r Rule) check(features int) error {
 
 func (m *ruleModel) Info() simlearn.Info { return m.meta.Describe() }
 
+func (m *ruleModel) SetCalibration(c simlearn.Calibration) { m.meta.Calibration = c }
+
 func (m *ruleModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, error) {
+	scores, err := m.ClassScores(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	return m.meta.Names(frame.Winners(scores, m.meta.TieOrder)), nil
+}
+
+func (m *ruleModel) ClassScores(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
 	x, err := m.meta.Input(rows)
 	if err != nil {
 		return nil, err
@@ -129,7 +139,7 @@ func (m *ruleModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, err
 			}
 		}
 	}
-	return m.meta.Names(frame.Winners(scores, m.meta.TieOrder)), nil
+	return frame.ClassScores(scores, m.meta.TieOrder, frame.HingeSharpness), nil
 }
 
 const ruleKind = "kit one-vs-rest model"

@@ -82,7 +82,7 @@ func (r *Run) Steps() int { return min(r.done.Reached, r.limit.steps) }
 // StepsPerEpoch is 1: each step is an epoch or a round.
 func (r *Run) StepsPerEpoch() int { return 1 }
 
-// Unit is what a step is called: "epoch" or "round".
+// Unit is what a step is called, such as "epoch".
 func (r *Run) Unit() string { return r.limit.unit }
 
 // Fingerprint differs between runs whose settings or data differ, and in a notebook after an edit to the method's code.

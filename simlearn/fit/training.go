@@ -20,6 +20,8 @@ type Training struct {
 	Y       []int      // the class of each, as an index into Classes
 	All     *mat.Dense // every row, labeled or not
 	Classes []string   // those that have a labeled row
+	// Weights is what a row of each class counts for, or nil without class weights. The vote of KNN heeds them.
+	Weights []float64
 
 	inner *frame.Training
 }
@@ -35,7 +37,7 @@ func Prepare(method string, train *dataset.Data, scale dataset.Scale) (*Training
 	if err != nil {
 		return nil, err
 	}
-	return &Training{X: t.Labeled, Y: t.Y, All: t.All, Classes: slices.Clone(t.Classes), inner: t}, nil
+	return &Training{X: t.Labeled, Y: t.Y, All: t.All, Classes: slices.Clone(t.Classes), Weights: slices.Clone(t.Weights), inner: t}, nil
 }
 
 // Identity returns the identity matrix of features by features, or an error if that is over the data's limits.

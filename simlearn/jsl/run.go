@@ -92,13 +92,17 @@ func (r *Run) pose(ctx context.Context, s Settings, own simlearn.Similarity) (er
 			return err
 		}
 	}
-	pooled := momentsOf(t.Labeled)
+	weighed, err := t.Repeated()
+	if err != nil {
+		return err
+	}
+	pooled := momentsOf(weighed.Labeled)
 	for c := range t.Problems() {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		p := problem{settings: &s, kernel: r.kernel, shared: r.shared, positive: c + len(t.Classes) - t.Problems()}
-		p.x, p.y = t.Labeled, t.Signs(c)
+		p.x, p.y = weighed.Labeled, weighed.Signs(c)
 		sides := slices.Clone(p.y)
 		if len(t.Classes) == 2 { // the first row's class is +1, so that the classes' names play no part
 			floats.Scale(sides[0], sides)

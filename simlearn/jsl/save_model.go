@@ -104,7 +104,7 @@ func (m *Model) UnmarshalBinary(content []byte) error {
 	var weights []float64
 	for i, member := range saved.Members {
 		meta := modelMeta{Frame: saved.Frame, TieOrder: saved.TieOrder, Settings: member.Settings, Objective: member.Objective, Stop: member.Stop, Variance: member.Variance}
-		meta.Notes = member.Notes
+		meta.Notes, meta.Calibration = member.Notes, simlearn.Calibration{}
 		r.Fail(member.Settings.Check())
 		members, weights = append(members, Member{member.Settings, member.Weight, r.fit(meta, memberSuffix(i))}), append(weights, member.Weight)
 	}

@@ -3,6 +3,7 @@ package jsl
 import (
 	"context"
 	"encoding/binary"
+	"fmt"
 	"math"
 	"slices"
 
@@ -37,8 +38,8 @@ func sharingOf(ctx context.Context, train *dataset.Data) sharing {
 		labels = binary.AppendVarint(labels, int64(class))
 	}
 	rows := *train
-	rows.Y = nil
-	return sharing{g, identity{g.Identify(&rows), string(labels)}}
+	rows.Y, rows.ClassWeight = nil, dataset.ClassWeight{}
+	return sharing{g, identity{g.Identify(&rows), fmt.Sprint(string(labels), train.ClassWeights())}}
 }
 
 // fit returns a finished model. Those that differ only in their tilt are one fit.

@@ -55,7 +55,7 @@ func (r *Run) At(ctx context.Context, step int) (Snapshot, error) {
 	s.Alpha = s.Model.perProblem("α"+when, rowNames(s.Landmarks), func(c int) []float64 { return states[c].alpha.dense(len(s.Landmarks)) })
 	s.Margins = s.Model.perProblem("margins"+when, rowNames(s.Labeled), func(c int) []float64 {
 		column := mat.Col(nil, c, scores)
-		return floats.MulTo(column, column, r.problems[c].y)
+		return floats.MulTo(column, column, r.train.Signs(c))
 	})
 	return s, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
@@ -82,6 +83,21 @@ func (m *Model) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, 
 // Predict returns a class name for each raw row.
 func (m *Model) Predict(ctx context.Context, rows mat.Matrix) ([]string, error) {
 	return m.classifier.Predict(ctx, rows)
+}
+
+// ClassScores makes the model a [simlearn.ScoringModel]. They go by the neighbours' votes.
+func (m *Model) ClassScores(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
+	return m.classifier.ClassScores(ctx, rows)
+}
+
+// SetCalibration changes that of the probabilities.
+func (m *Model) SetCalibration(c simlearn.Calibration) {
+	m.meta.Calibration, m.classifier.Calibration = c, c
+}
+
+// Support returns the neighbours that decide for a raw row.
+func (m *Model) Support(ctx context.Context, row mat.Matrix, train *dataset.Data) (simlearn.Support, error) {
+	return m.classifier.Support(ctx, row, train)
 }
 
 const metricKind = "metric model"

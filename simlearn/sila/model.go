@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
 )
 
@@ -67,6 +68,19 @@ func (m *Model) A() simlearn.NamedMatrix {
 // Predict returns a class name for each raw row.
 func (m *Model) Predict(ctx context.Context, rows mat.Matrix) ([]string, error) {
 	return m.classifier.Predict(ctx, rows)
+}
+
+// ClassScores makes the model a [simlearn.ScoringModel]. They go by the neighbours' votes.
+func (m *Model) ClassScores(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
+	return m.classifier.ClassScores(ctx, rows)
+}
+
+// SetCalibration changes that of the probabilities.
+func (m *Model) SetCalibration(c simlearn.Calibration) { m.classifier.Calibration = c }
+
+// Support returns the neighbours that decide for a raw row.
+func (m *Model) Support(ctx context.Context, row mat.Matrix, train *dataset.Data) (simlearn.Support, error) {
+	return m.classifier.Support(ctx, row, train)
 }
 
 // Similarities returns xᵀAy / N(x, y) for each raw row x and y, with the A that [Model.A] returns.

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
@@ -127,6 +128,21 @@ func (m *PSDModel) A() simlearn.NamedMatrix {
 // Predict returns a class name for each raw row.
 func (m *PSDModel) Predict(ctx context.Context, rows mat.Matrix) ([]string, error) {
 	return m.classifier.Predict(ctx, rows)
+}
+
+// ClassScores makes the model a [simlearn.ScoringModel]. They go by the neighbours' votes.
+func (m *PSDModel) ClassScores(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
+	return m.classifier.ClassScores(ctx, rows)
+}
+
+// SetCalibration changes that of the probabilities.
+func (m *PSDModel) SetCalibration(c simlearn.Calibration) {
+	m.meta.Calibration, m.classifier.Calibration = c, c
+}
+
+// Support returns the neighbours that decide for a raw row.
+func (m *PSDModel) Support(ctx context.Context, row mat.Matrix, train *dataset.Data) (simlearn.Support, error) {
+	return m.classifier.Support(ctx, row, train)
 }
 
 // Similarities returns the learned similarity of each raw row of x to each of y.

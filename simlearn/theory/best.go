@@ -58,6 +58,9 @@ func BestSets(ctx context.Context, similarity simlearn.Similarity, split *datase
 		}
 		blank.notes = []string{fmt.Sprintf("the set is the best within a sample of %d of the %d labeled training rows", len(blank.pool), labeled)}
 	}
+	if split.Train.ClassWeights() != nil {
+		blank.notes = append(blank.notes, "the set is chosen without the class weights, and measured with them")
+	}
 	pool, err := blank.voters.Rows(blank.pool)
 	if err != nil {
 		return nil, err

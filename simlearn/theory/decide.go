@@ -55,7 +55,7 @@ func (g *Goodness) Votes(ctx context.Context, row int) ([]float64, error) {
 		return nil, err
 	}
 	judged.Features = g.Voters.Features
-	votes := slices.Clone(g.vote.chances)
+	votes := g.vote.voices()
 	if !g.HeldOut {
 		votes[row] = 0
 	}

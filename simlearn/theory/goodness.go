@@ -7,6 +7,8 @@
 //   - a share τ of the rows is reasonable, and
 //   - margins fall short of γ by ε on average, as a share of γ: ε = mean of max(0, 1 − margin/γ).
 //
+// Where the data has class weights, each row counts by its weight, as a voter and in ε.
+//
 // [Assess], [AssessSet] and [BestSet] measure that for any [simlearn.Similarity]. [Landmarks],
 // [Gap] and [Mistakes] set three theorems beside measurements.
 package theory
@@ -111,17 +113,16 @@ func (g *Goodness) AtGamma(gamma float64) (*Goodness, error) {
 
 func (g Goodness) at(gamma float64) *Goodness {
 	g.Gamma, g.Epsilon, g.Short, g.Wrong = gamma, 0, 0, 0
-	margins := g.labeledMargins()
-	for _, margin := range margins {
-		g.Epsilon += hingeAt(margin, gamma)
-		if margin < gamma {
-			g.Short++
+	margins, n := g.labeledMargins()
+	for _, m := range margins {
+		g.Epsilon += m.weight * hingeAt(m.margin, gamma)
+		if m.margin < gamma {
+			g.Short += m.weight
 		}
-		if margin <= 0 {
-			g.Wrong++
+		if m.margin <= 0 {
+			g.Wrong += m.weight
 		}
 	}
-	n := float64(len(margins))
 	g.Epsilon, g.Short, g.Wrong = g.Epsilon/n, g.Short/n, g.Wrong/n
 	if g.Training != nil {
 		g.Training = g.Training.at(gamma)
@@ -132,8 +133,17 @@ func (g Goodness) at(gamma float64) *Goodness {
 
 func hingeAt(margin, gamma float64) float64 { return max(0, 1-margin/gamma) }
 
-func (g *Goodness) labeledMargins() []float64 {
-	return slices.DeleteFunc(slices.Clone(g.Margins), math.IsNaN)
+type weighedMargin struct{ margin, weight float64 }
+
+func byMargin(a, b weighedMargin) int { return cmp.Compare(a.margin, b.margin) }
+
+func (g *Goodness) labeledMargins() (margins []weighedMargin, total float64) {
+	for row, weight := range rowWeights(g.Rows) {
+		if !math.IsNaN(g.Margins[row]) {
+			margins, total = append(margins, weighedMargin{g.Margins[row], weight}), total+weight
+		}
+	}
+	return margins, total
 }
 
 // AtEpsilon returns the goodness of the same vote at the widest margin that keeps
@@ -146,17 +156,17 @@ func (g *Goodness) AtEpsilon(epsilon float64) (*Goodness, error) {
 		return nil, fmt.Errorf("epsilon is %v; it must be from 0 to below 1", epsilon)
 	}
 	// With the k lowest margins short of γ, n·ε = k − (their sum)/γ. That is convex in 1/γ.
-	margins := g.labeledMargins()
-	slices.Sort(margins)
-	n, sum, widest, least := float64(len(margins)), 0.0, 0.0, 1.0
-	for below, margin := range margins {
-		sum += margin
-		if k := float64(below + 1); margin > 0 {
+	margins, n := g.labeledMargins()
+	slices.SortFunc(margins, byMargin)
+	k, sum, widest, least := 0.0, 0.0, 0.0, 1.0
+	for below, m := range margins {
+		k, sum = k+m.weight, sum+m.weight*m.margin
+		if margin := m.margin; margin > 0 {
 			atMargin := max(0, k-sum/margin) / n
 			if least = min(least, atMargin); atMargin <= epsilon {
 				widest = max(margin, sum/(k-n*epsilon))
 				if below+1 < len(margins) {
-					widest = min(widest, margins[below+1])
+					widest = min(widest, margins[below+1].margin)
 				}
 			}
 		}
@@ -173,15 +183,15 @@ func (g *Goodness) Curve() (gammas, epsilons []float64) {
 		return nil, nil
 	}
 	const points = 100
-	margins := g.labeledMargins()
-	widest := cmp.Or(max(slices.Max(margins), -slices.Min(margins)), g.Gamma)
+	margins, n := g.labeledMargins()
+	widest := cmp.Or(max(slices.MaxFunc(margins, byMargin).margin, -slices.MinFunc(margins, byMargin).margin), g.Gamma)
 	low, high := min(widest/100, g.Gamma/2), max(4*widest, 2*g.Gamma)
 	for point := range points {
 		gamma, sum := low*math.Pow(high/low, float64(point)/(points-1)), 0.0
-		for _, margin := range margins {
-			sum += hingeAt(margin, gamma)
+		for _, m := range margins {
+			sum += m.weight * hingeAt(m.margin, gamma)
 		}
-		gammas, epsilons = append(gammas, gamma), append(epsilons, sum/float64(len(margins)))
+		gammas, epsilons = append(gammas, gamma), append(epsilons, sum/n)
 	}
 	return gammas, epsilons
 }
@@ -196,6 +206,9 @@ func (g *Goodness) notes() []string {
 	}
 	if _, learned := g.vote.similarity.(simlearn.Model); learned && !g.HeldOut {
 		notes = append(notes, "if the similarity was learned on these rows, ε is too hopeful; measure it on held-out rows")
+	}
+	if g.Rows.ClassWeights() != nil {
+		notes = append(notes, "each row counts by the weight of its class")
 	}
 	if unlabeled := len(g.Rows.Y) - len(labeledRows(g.Rows)); unlabeled > 0 {
 		notes = append(notes, fmt.Sprintf("%d unlabeled rows have no margin, and are left out", unlabeled))

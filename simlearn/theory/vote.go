@@ -26,6 +26,7 @@ type vote struct {
 	classes []int     // of each voter, or Unlabeled
 	pool    []int     // the voters that could have been reasonable
 	chances []float64 // that each voter is
+	weights []float64 // of each voter's class
 	notes   []string
 }
 
@@ -39,6 +40,7 @@ func newVote(similarity simlearn.Similarity, data *dataset.Data) (*vote, error) 
 		return nil, err
 	}
 	v := &vote{similarity: similarity, voters: data, classes: slices.Clone(data.Y), pool: labeledRows(data), chances: make([]float64, len(data.Y))}
+	v.weights = rowWeights(data)
 	numbers := map[int]int{}
 	for _, row := range v.pool {
 		if _, known := numbers[data.Y[row]]; !known {
@@ -50,6 +52,22 @@ func newVote(similarity simlearn.Similarity, data *dataset.Data) (*vote, error) 
 		return nil, fmt.Errorf("%s has only one class, %q, among its labeled rows; a margin needs two or more", data.Name, v.names[0])
 	}
 	return v, nil
+}
+
+// rowWeights gives an unlabeled row 1.
+func rowWeights(data *dataset.Data) []float64 {
+	weights, byClass := slices.Repeat([]float64{1}, len(data.Y)), data.ClassWeights()
+	for row, class := range data.Y {
+		if byClass != nil && class != dataset.Unlabeled {
+			weights[row] = byClass[class]
+		}
+	}
+	return weights
+}
+
+// voices returns what each voter counts for.
+func (v *vote) voices() []float64 {
+	return floats.MulTo(make([]float64, len(v.chances)), v.chances, v.weights)
 }
 
 // copyOf checks data and copies it, so that a later change cannot reach a result.
@@ -92,11 +110,11 @@ func numbersOf(names []string, rows *dataset.Data) []int {
 
 // judge measures the vote on rows, which are held out unless they are v.voters itself.
 func (v *vote) judge(ctx context.Context, rows *dataset.Data, gamma float64) (*Goodness, error) {
-	mass := floats.Sum(v.chances)
+	mass, voices := floats.Sum(v.chances), v.voices()
 	g := &Goodness{
 		Label: nameOf(v.similarity), Tau: mass / floats.Max(v.chances) / float64(len(v.pool)), HeldOut: rows != v.voters,
 		Rows: rows, Margins: slices.Repeat([]float64{math.NaN()}, len(rows.Y)),
-		Voters: v.voters, Weights: floats.ScaleTo(make([]float64, len(v.chances)), 1/mass, v.chances), vote: v,
+		Voters: v.voters, Weights: floats.ScaleTo(voices, 1/floats.Sum(voices), voices), vote: v,
 	}
 	labeled, numbers := labeledRows(rows), numbersOf(v.names, rows)
 	judged, err := rows.Rows(labeled)
@@ -136,7 +154,7 @@ func (v *vote) tally(ctx context.Context, rows mat.Matrix, abstain bool, take fu
 		return 0, err
 	}
 	count, features := x.Dims()
-	labeled := labeledRows(v.voters)
+	labeled, voices := labeledRows(v.voters), v.voices()
 	reasonable := slices.DeleteFunc(slices.Clone(labeled), func(row int) bool { return v.chances[row] == 0 })
 	for from := 0; from < count; from += blockSide {
 		simlearn.Report(ctx, simlearn.Progress{Task: "counting votes", Done: from, Total: count})
@@ -153,8 +171,8 @@ func (v *vote) tally(ctx context.Context, rows mat.Matrix, abstain bool, take fu
 				byClass := tallies.RawRowView(i)
 				for at, score := range k.RawRowView(i) {
 					if voter := voters[at]; !abstain || voter != labeled[from+i] {
-						byClass[v.classes[voter]] += float64(v.chances[voter] * score)
-						masses[i] += v.chances[voter]
+						byClass[v.classes[voter]] += float64(voices[voter] * score)
+						masses[i] += voices[voter]
 					}
 				}
 			}

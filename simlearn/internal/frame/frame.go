@@ -26,6 +26,8 @@ type Frame struct {
 	// Means are those of the training rows, for filling in missing values. Only the scale
 	// none has them, as under the others they are the scaler's center.
 	Means []float64 `json:"means,omitempty"`
+	// Weights is what a labeled row of each class counts for, or nil for 1.
+	Weights []float64 `json:"class_weights,omitempty"`
 }
 
 // Training is checked and scaled training data.
@@ -47,9 +49,29 @@ func CheckScale(scale dataset.Scale) error {
 
 // Prepare checks train and returns a scaled copy.
 func Prepare(method string, train *dataset.Data, scale dataset.Scale) (*Training, error) {
+	t, err := Survey(method, train, scale)
+	if err != nil {
+		return nil, err
+	}
+	t.All, err = t.scale(train.X)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", train.Name, err)
+	}
+	t.Labeled = t.All
+	if len(t.Rows) < len(train.Y) {
+		t.Labeled = Select(t.All, t.Rows)
+	}
+	return t, nil
+}
+
+// Survey is [Prepare] less the matrices, for a method that scales a few rows at a time.
+func Survey(method string, train *dataset.Data, scale dataset.Scale) (*Training, error) {
 	scaler, err := dataset.FitScaler(scale, train)
 	if err != nil {
 		return nil, err
+	}
+	if slices.Contains(train.IsTest, true) {
+		return nil, fmt.Errorf("%s holds its test rows, which no fit may see; split it, and fit on the training part", train.Name)
 	}
 	t := &Training{Frame: Frame{Info: simlearn.Info{Method: method, Features: slices.Clone(train.Features)}, Scaler: *scaler}, limits: train.Limits}
 	t.Warnings = train.Warnings()
@@ -63,22 +85,21 @@ func Prepare(method string, train *dataset.Data, scale dataset.Scale) (*Training
 			t.Classes, t.Sizes = append(t.Classes, train.Classes[class]), append(t.Sizes, count)
 		}
 	}
+	for class, weight := range train.ClassWeights() {
+		if counts[class] > 0 {
+			t.Weights = append(t.Weights, weight)
+		}
+	}
 	switch len(t.Classes) {
 	case 0:
 		return nil, fmt.Errorf("%s has no labeled row to learn from", train.Name)
 	case 1:
 		return nil, fmt.Errorf("%s has only one class, %q, among its labeled rows; learning needs two or more", train.Name, t.Classes[0])
 	}
-	if t.All, err = t.scale(train.X); err != nil {
-		return nil, fmt.Errorf("%s %w", train.Name, err)
-	}
 	for row, class := range train.Y {
 		if class != dataset.Unlabeled {
 			t.Rows, t.Y = append(t.Rows, row), append(t.Y, renumbered[class])
 		}
-	}
-	if t.Labeled = t.All; len(t.Rows) < len(train.Y) {
-		t.Labeled = Select(t.All, t.Rows)
 	}
 	return t, nil
 }
@@ -178,5 +199,8 @@ func (f *Frame) Names(classes []int) []string {
 // IsSound reports whether a frame read from a file agrees with itself.
 func (f *Frame) IsSound() bool {
 	features := len(f.Features)
+	if !f.hasSoundWeights() {
+		return false
+	}
 	return features > 0 && len(f.Classes) >= 2 && len(f.Scaler.Center) == features && len(f.Scaler.Spread) == features && CheckScale(f.Scaler.Scale) == nil
 }

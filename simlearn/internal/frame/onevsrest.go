@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -70,4 +71,31 @@ func Winners(scores *mat.Dense, tieOrder []int) []int {
 		}
 	}
 	return classes
+}
+
+// HingeSharpness turns scores with a margin of 1 into rough log-odds.
+const HingeSharpness = 2
+
+// ClassScores gives scores by problem, times a factor, a column for each class. It may overwrite them.
+func ClassScores(scores *mat.Dense, tieOrder []int, factor float64) *mat.Dense {
+	winners := Winners(scores, tieOrder)
+	if rows, problems := scores.Dims(); problems == 1 {
+		second := mat.Col(nil, 0, scores)
+		scores = mat.NewDense(rows, 2, nil)
+		scores.SetCol(1, second)
+	}
+	scores.Scale(factor, scores)
+	for i, winner := range winners {
+		Favour(scores.RawRowView(i), winner)
+	}
+	return scores
+}
+
+// Favour raises the winner's score a hair above all others, unless it is there already.
+func Favour(scores []float64, winner int) {
+	for class, score := range scores {
+		if class != winner {
+			scores[winner] = max(scores[winner], score+1e-9*(1+math.Abs(score)))
+		}
+	}
 }

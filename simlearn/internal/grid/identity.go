@@ -27,6 +27,7 @@ func (g *Grid) Identify(data *dataset.Data) Identity {
 		}
 	}
 	write(&hash, data.Y)
+	write(&hash, data.ClassWeights())
 	for i := range rows {
 		write(&hash, data.X.RawRowView(i))
 	}

@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
-	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
@@ -64,9 +63,19 @@ func (c *Classifier) Queries(ctx context.Context, rows mat.Matrix) (*mat.Dense, 
 
 // Predict returns a class name for each raw row.
 func (c *Classifier) Predict(ctx context.Context, rows mat.Matrix) ([]string, error) {
-	queries, err := c.Queries(ctx, rows)
+	var classes []int
+	err := c.each(ctx, rows, func(_ []simlearn.Neighbor, winner int) { classes = append(classes, winner) })
 	if err != nil {
 		return nil, err
+	}
+	return c.Names(classes), nil
+}
+
+// each hands over the k nearest of each raw row in turn, and the class that wins.
+func (c *Classifier) each(ctx context.Context, rows mat.Matrix, take func(nearest []simlearn.Neighbor, winner int)) error {
+	queries, err := c.Queries(ctx, rows)
+	if err != nil {
+		return err
 	}
 	count, features := queries.Dims()
 	k := min(c.K, len(c.Rows.Classes))
@@ -74,32 +83,37 @@ func (c *Classifier) Predict(ctx context.Context, rows mat.Matrix) ([]string, er
 	aboutASecond := max(1024, 1<<35/(len(c.Rows.Classes)*features))
 	chunk := max(1, min(1<<14, 1<<22/(k*len(c.Classes)), aboutASecond))
 	simlearn.Report(ctx, simlearn.Progress{Task: "predicting", Total: count})
-	var classes []int
 	for from := 0; from < count; from += chunk {
 		to := min(count, from+chunk)
-		decided, err := c.decide(ctx, search.BackendOf(ctx), simlearn.Query{Rows: queries.Slice(from, to, 0, features).(*mat.Dense), A: c.A.Gonum(), K: k})
+		query := simlearn.Query{Rows: queries.Slice(from, to, 0, features).(*mat.Dense), A: c.A.Gonum(), K: k}
+		lists, err := c.Rows.Search(ctx, search.BackendOf(ctx), query)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		classes = append(classes, decided...)
+		winners, err := c.decide(ctx, query, lists)
+		if err != nil {
+			return err
+		}
+		for i, list := range lists {
+			take(list, winners[i])
+		}
 		simlearn.Report(ctx, simlearn.Progress{Task: "predicting", Done: to, Total: count})
 	}
-	return c.Names(classes), nil
+	return nil
 }
 
-func (c *Classifier) decide(ctx context.Context, backend simlearn.Backend, query simlearn.Query) ([]int, error) {
-	lists, err := c.Rows.Search(ctx, backend, query)
-	if err != nil {
-		return nil, err
-	}
-	classes, votes := make([]int, len(lists)), make([]int, len(c.Classes))
+// sums says that the SkNN rule applies. It gives each class k rows, and has no place for class weights.
+func (c *Classifier) sums() bool { return c.BySum && c.Weights == nil }
+
+func (c *Classifier) decide(ctx context.Context, query simlearn.Query, lists [][]simlearn.Neighbor) (_ []int, err error) {
+	classes, votes := make([]int, len(lists)), make([]float64, len(c.Classes))
 	// A class that holds all of the k best rows has the largest sum too, unless it
 	// is up against one with fewer than k rows.
-	votesSettle := c.BySum && !c.hasSmallClass(query.K)
+	votesSettle := c.sums() && !c.hasSmallClass(query.K)
 	var open []int
 	for i, list := range lists {
 		var unanimous bool
-		if classes[i], unanimous = c.vote(list, votes); c.BySum && (!unanimous || !votesSettle) {
+		if classes[i], unanimous = c.vote(list, votes); c.sums() && (!unanimous || !votesSettle) {
 			open = append(open, i)
 		}
 	}
@@ -107,7 +121,7 @@ func (c *Classifier) decide(ctx context.Context, backend simlearn.Backend, query
 		return classes, nil
 	}
 	query.Rows, query.Scope = frame.Select(query.Rows, open), simlearn.EachClass
-	if lists, err = c.Rows.Search(ctx, backend, query); err != nil {
+	if lists, err = c.Rows.Search(ctx, search.BackendOf(ctx), query); err != nil {
 		return nil, err
 	}
 	perQuery := len(lists) / len(open)
@@ -126,11 +140,11 @@ func (c *Classifier) hasSmallClass(k int) bool {
 }
 
 // vote returns the commonest class. A tie goes to the tied class with the best-ranked neighbour.
-func (c *Classifier) vote(list []simlearn.Neighbor, votes []int) (winner int, unanimous bool) {
+func (c *Classifier) vote(list []simlearn.Neighbor, votes []float64) (winner int, unanimous bool) {
 	for _, n := range list {
-		votes[c.Rows.Classes[n.Row]]++
+		votes[c.Rows.Classes[n.Row]] += c.Weight(c.Rows.Classes[n.Row])
 	}
-	most := 0
+	most := 0.0
 	for _, n := range list {
 		class := c.Rows.Classes[n.Row]
 		if votes[class] > most {
@@ -138,7 +152,7 @@ func (c *Classifier) vote(list []simlearn.Neighbor, votes []int) (winner int, un
 		}
 		votes[class] = 0
 	}
-	return winner, most == len(list)
+	return winner, most == float64(len(list))
 }
 
 // largestSum returns the class whose own k best rows sum highest, with ties as in
@@ -161,36 +175,6 @@ func largestSum(byClass [][]simlearn.Neighbor, k int) (winner int) {
 		}
 	}
 	return winner
-}
-
-// WriteRows adds the labeled rows to a file.
-func (c *Classifier) WriteRows(w *archive.Writer) {
-	w.Floats("rows", c.Rows.Rows.RawMatrix().Data, c.Rows.Rows.RawMatrix().Cols)
-	w.Ints("classes", c.Rows.Classes, 1)
-}
-
-// ReadRows reads what WriteRows wrote, once the frame is known.
-func (c *Classifier) ReadRows(r *archive.Reader, measure simlearn.Measure) {
-	c.ReadMappedRows(r, measure, len(c.Features))
-}
-
-// ReadMappedRows is ReadRows for rows that a map has given another number of columns.
-func (c *Classifier) ReadMappedRows(r *archive.Reader, measure simlearn.Measure, columns int) {
-	r.Require(c.IsSound(), "its features, classes and scaling disagree")
-	classes := r.Ints("classes", archive.Any, 1, 0, len(c.Classes))
-	values := r.Floats("rows", len(classes), columns)
-	if r.Require(len(classes) > 0, "it has no rows") {
-		c.Rows = &Resident{Corpus: simlearn.Corpus{Rows: mat.NewDense(len(classes), columns, values), Classes: classes, Measure: measure}}
-	}
-}
-
-// ReadSquare reads a matrix of which only the diagonal may be saved.
-func ReadSquare(r *archive.Reader, name string, size int, diagonal bool) exact.Matrix {
-	rows := size
-	if diagonal {
-		rows = 1
-	}
-	return exact.Matrix{Values: r.Floats(name, rows, size), Size: size, Diagonal: diagonal}
 }
 
 // Similarities scores each raw row of x against each of y, as a search does.

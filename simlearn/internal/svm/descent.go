@@ -29,8 +29,8 @@ func (p problem) descend(ctx context.Context, a []float64) (w []float64, converg
 		square, free := floats.Dot(w, w), 0
 		primal, dual := square/2, floats.Norm(a, 1)-square/2
 		for i := range a {
-			primal += p.c * max(0, 1-p.margin(w, i))
-			if 0 < a[i] && a[i] < p.c {
+			primal += p.bound(i) * max(0, 1-p.margin(w, i))
+			if 0 < a[i] && a[i] < p.bound(i) {
 				free++
 			}
 		}
@@ -49,11 +49,11 @@ func (p problem) sweep(w, a []float64, active []int, firm float64) (kept []int, 
 	kept = active[:0]
 	for _, i := range active {
 		slope := p.margin(w, i) - 1
-		if a[i] == 0 && slope > firm || a[i] == p.c && slope < -firm {
+		if a[i] == 0 && slope > firm || a[i] == p.bound(i) && slope < -firm {
 			continue
 		}
 		kept = append(kept, i)
-		best := p.clip(a[i] - slope/p.squares[i])
+		best := p.clip(i, a[i]-slope/p.squares[i])
 		if best != a[i] {
 			p.addRow(w, best-a[i], i)
 			a[i], steepest = best, max(steepest, math.Abs(slope))

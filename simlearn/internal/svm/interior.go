@@ -32,9 +32,10 @@ type interior struct {
 func newInterior(p problem) *interior {
 	n, d := p.span.Coordinates.Dims()
 	filled := func(value float64) []float64 { return slices.Repeat([]float64{value}, n) }
+	half := func() []float64 { return floats.ScaleTo(make([]float64, n), p.c/2, p.weights) }
 	return &interior{
 		problem: p, rows: p.span.Coordinates,
-		variables: variables{make([]float64, d), filled(2), filled(1), filled(p.c / 2), filled(p.c / 2)},
+		variables: variables{make([]float64, d), filled(2), filled(1), half(), half()},
 		step:      variables{make([]float64, d), filled(0), filled(0), filled(0), filled(0)},
 		weights:   filled(0), dropS: filled(0), dropLoss: filled(0),
 	}
@@ -45,7 +46,7 @@ func (p *interior) solve(ctx context.Context) (w []float64, converged bool, err 
 	infeasible := 1.0 // the share that is left of the start's w − Σ a y x
 	for range iterations {
 		gap := floats.Dot(p.a, p.s) + floats.Dot(p.nu, p.xi)
-		objective := floats.Dot(p.w, p.w)/2 + p.c*floats.Norm(p.xi, 1)
+		objective := floats.Dot(p.w, p.w)/2 + p.c*floats.Norm(floats.MulTo(p.dropLoss, p.xi, p.Rows.weights), 1)
 		if p.isSolved(max(gap, infeasible*objective), objective, tolerance) {
 			return p.w, true, nil
 		}

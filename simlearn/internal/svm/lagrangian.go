@@ -103,8 +103,8 @@ func (l *lagrangian) nextStage() {
 	for _, i := range l.active {
 		switch u := l.shortfall[i]; {
 		case reach > 0 && u < -reach && l.a[i] == 0:
-		case reach > 0 && u > reach && l.a[i] == l.c:
-			l.idleLoss += u
+		case reach > 0 && u > reach && l.a[i] == l.bound(i):
+			l.idleLoss += l.weights[i] * u
 		default:
 			kept = append(kept, i)
 		}
@@ -152,18 +152,18 @@ func (l *lagrangian) update() (objective, slackness, residual float64) {
 	l.free = l.free[:0]
 	for _, i := range l.active {
 		u := l.shortfall[i]
-		a := l.clip(l.anchor[i] + l.sigma*u)
+		a := l.clip(i, l.anchor[i]+l.sigma*u)
 		if a != l.a[i] {
 			l.addRow(l.combined, a-l.a[i], i)
 			l.a[i] = a
 		}
-		if 0 < a && a < l.c {
+		if 0 < a && a < l.bound(i) {
 			l.free = append(l.free, i)
 		}
 		u -= overshoot
 		if u > 0 {
-			loss += u
-			slackness += (l.c - a) * u
+			loss += l.weights[i] * u
+			slackness += (l.bound(i) - a) * u
 		} else {
 			slackness -= a * u
 		}
@@ -178,7 +178,7 @@ func (l *lagrangian) lineSearch(start float64) (length float64) {
 	l.moving = l.moving[:0]
 	for _, i := range l.active {
 		l.rates[i] = l.margin(l.step, i)
-		if l.clip(l.anchor[i]+l.sigma*(l.shortfall[i]-l.rates[i])) != l.a[i] {
+		if l.clip(i, l.anchor[i]+l.sigma*(l.shortfall[i]-l.rates[i])) != l.a[i] {
 			l.moving = append(l.moving, i)
 		}
 	}
@@ -188,9 +188,9 @@ func (l *lagrangian) lineSearch(start float64) (length float64) {
 		slope, curvature := start+length*square, square
 		for _, i := range l.moving {
 			rate := l.rates[i]
-			a := l.clip(l.anchor[i] + l.sigma*(l.shortfall[i]-length*rate))
+			a := l.clip(i, l.anchor[i]+l.sigma*(l.shortfall[i]-length*rate))
 			slope += rate * (l.a[i] - a)
-			if 0 < a && a < l.c {
+			if 0 < a && a < l.bound(i) {
 				curvature += l.sigma * rate * rate
 			}
 		}

@@ -1,14 +1,15 @@
 // Package svm solves the linear support vector machine without a bias,
 //
-//	minimise ½‖w‖² + C Σ_i max(0, 1 − y_i w·x_i).
+//	minimise ½‖w‖² + C Σ_i v_i max(0, 1 − y_i w·x_i).
 //
-// Its dual has a multiplier 0 ≤ a_i ≤ C for each row, with w = Σ a_i y_i x_i.
+// Its dual has a multiplier 0 ≤ a_i ≤ C v_i for each row of weight v_i, with w = Σ a_i y_i x_i.
 // A row is free if its multiplier lies strictly between the bounds.
 package svm
 
 import (
 	"context"
 	"math"
+	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
@@ -27,6 +28,7 @@ const (
 // Rows is training rows, ready for any labels and any C. It is safe for concurrent use.
 type Rows struct {
 	x          *mat.Dense
+	weights    []float64
 	squares    []float64 // |x_i|²
 	meanSquare float64
 
@@ -35,9 +37,12 @@ type Rows struct {
 	err    error
 }
 
-// New keeps x, which must stay unchanged.
-func New(x *mat.Dense) *Rows {
-	r := &Rows{x: x, squares: make([]float64, x.RawMatrix().Rows)}
+// New keeps x and the weights of its rows, which must stay unchanged. Nil weights are all 1.
+func New(x *mat.Dense, weights []float64) *Rows {
+	if weights == nil {
+		weights = slices.Repeat([]float64{1}, x.RawMatrix().Rows)
+	}
+	r := &Rows{x: x, weights: weights, squares: make([]float64, x.RawMatrix().Rows)}
 	for i := range r.squares {
 		r.squares[i] = floats.Dot(x.RawRowView(i), x.RawRowView(i))
 		r.meanSquare += r.squares[i] / float64(len(r.squares))
@@ -104,13 +109,16 @@ func (p problem) addRow(w []float64, multiple float64, i int) {
 	floats.AddScaled(w, multiple*p.y[i], p.x.RawRowView(i))
 }
 
-// clip is the nearest valid multiplier. The built-in min and max are slower, as they look out for NaN.
-func (p problem) clip(a float64) float64 {
+// bound is the largest multiplier of a row.
+func (p problem) bound(i int) float64 { return p.c * p.weights[i] }
+
+// clip is a row's nearest valid multiplier. The built-in min and max are slower, as they look out for NaN.
+func (p problem) clip(i int, a float64) float64 {
 	switch {
 	case a <= 0:
 		return 0
-	case a >= p.c:
-		return p.c
+	case a >= p.bound(i):
+		return p.bound(i)
 	}
 	return a
 }

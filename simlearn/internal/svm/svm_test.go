@@ -22,7 +22,7 @@ func objective(p problem, w []float64) float64 {
 }
 
 func randomProblem(random *rand.Rand, rows, features int, c float64) problem {
-	p := problem{Rows: New(Gaussian(random, rows, features)), c: c, report: func(float64) {}}
+	p := problem{Rows: New(Gaussian(random, rows, features), nil), c: c, report: func(float64) {}}
 	for i := range rows {
 		p.y = append(p.y, math.Copysign(1, p.x.At(i, 0)+random.NormFloat64()))
 	}
@@ -103,7 +103,7 @@ func TestAClassThatNoHyperplaneSetsApartStillRanksTheRows(t *testing.T) {
 				y[i] = 1
 			}
 		}
-		w, _, _ := New(x).Solve(t.Context(), y, 1, func(float64) {})
+		w, _, _ := New(x, nil).Solve(t.Context(), y, 1, func(float64) {})
 		if !(tolerance < w[0] && w[0] < 1e-7) || math.Abs(w[1]+1) > 1e-7 {
 			t.Errorf("seed %d: w is %v", seed, w)
 		}

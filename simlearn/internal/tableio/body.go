@@ -35,6 +35,7 @@ type body struct {
 	*reading
 	values     []float64
 	labels     []int
+	keys       keys
 	classes    dictionary
 	categories map[int]*dictionary // by place among the features
 	remarks    [remarkKinds]remark
@@ -56,6 +57,7 @@ func (b *body) category(place int) *dictionary {
 
 // take moves the rows of next, which lie further on in the same slices, up to those of b.
 func (b *body) take(next *body) error {
+	b.keys.extend(next.keys)
 	codes := b.classes.codesOf(&next.classes)
 	for _, label := range next.labels {
 		b.labels = append(b.labels, codes[label])
@@ -187,8 +189,9 @@ func (p *part) nextRow() []float64 {
 	return p.values[len(p.values):][:len(p.columns.features):len(p.columns.features)]
 }
 
-func (p *part) closeRow(label string) {
-	p.values, p.labels = p.values[:len(p.values)+len(p.columns.features)], append(p.labels, p.classes.code(label))
+func (p *part) closeRow(r *record) {
+	p.keys.add(r, p.columns)
+	p.values, p.labels = p.values[:len(p.values)+len(p.columns.features)], append(p.labels, p.classes.code(p.labelOf(r)))
 }
 
 // addRow adds a row that has a cell for every column.
@@ -216,7 +219,7 @@ func (p *part) addRow(r *record) error {
 			return err
 		}
 	}
-	p.closeRow(p.labelOf(r))
+	p.closeRow(r)
 	return nil
 }
 

@@ -13,13 +13,13 @@ const noColumn = -1
 
 // columns says what each column of a file is for.
 type columns struct {
-	names        []string
-	label        int       // or noColumn
-	features     []int     // the column at each place of a row as it is read
-	featureNames []string  // by place
-	oneHot       []bool    // by column
-	wanted       []feature // nil if the file decides
-	notes        []string
+	names            []string
+	label, id, group int       // each may be noColumn
+	features         []int     // the column at each place of a row as it is read
+	featureNames     []string  // by place
+	oneHot           []bool    // by column
+	wanted           []feature // nil if the file decides
+	notes            []string
 }
 
 // feature is a column of the data set.
@@ -30,7 +30,7 @@ type feature struct {
 }
 
 func assignColumns(t *table, options Options) (*columns, error) {
-	c := &columns{names: make([]string, t.width), label: noColumn, oneHot: make([]bool, t.width)}
+	c := &columns{names: make([]string, t.width), label: noColumn, id: noColumn, group: noColumn, oneHot: make([]bool, t.width)}
 	c.names[t.width-1] = t.labelName
 	copy(c.names, t.names)
 	for j, name := range c.names {
@@ -63,16 +63,21 @@ func assignColumns(t *table, options Options) (*columns, error) {
 			return nil, fmt.Errorf("%w; to read new rows with no labels, set Options.Features to the model's", err)
 		}
 	}
+	if err := c.findKeys(options, forModel); err != nil {
+		return nil, err
+	}
 	sources := c.sourcesOf(t, options)
 	isSource := naming.SetOf(sources)
 	for j, name := range c.names {
 		switch {
 		case j == c.label:
 			c.features = append(c.features, j)
+		case j == c.id, j == c.group:
 		case dropped[j]:
 			c.notes = append(c.notes, fmt.Sprintf("dropped %q, as asked", name))
 		case !kept[j] && !c.oneHot[j] && !isSource[name] && t.isID(j):
 			c.notes = append(c.notes, fmt.Sprintf("dropped %q, an id or row number; the keep option makes it a feature", name))
+			c.offerID(j, options)
 		default:
 			c.features = append(c.features, j)
 		}
@@ -129,7 +134,7 @@ func (c *columns) sourcesOf(t *table, options Options) (sources []string) {
 	// A file with no names has either the columns as they were, or the features made from them.
 	isRaw := len(options.OneHot) > 0 || t.width < len(options.Features)
 	for j := 0; t.names == nil && j < t.width-1 && !isRaw; j++ {
-		isRaw = j != c.label && t.isText(j)
+		isRaw = j != c.label && j != c.id && j != c.group && t.isText(j)
 	}
 	have, placeOf := naming.SetOf(t.names), map[string]int{}
 	for _, name := range options.Features {

@@ -26,6 +26,7 @@ func (b *body) finish() (d *Rows, err error) {
 				"or fill in means with dataset.Options{Missing: dataset.MissingMean}")
 		}
 	}
+	b.keys.giveTo(d)
 	if d.X, d.Features, err = b.expand(); err != nil {
 		return nil, err
 	}

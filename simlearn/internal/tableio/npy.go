@@ -104,11 +104,12 @@ func (a *array) readAt(into []byte, offset int) error {
 }
 
 // fill puts a row into r from a column on. Only what is not simply a number gets a text.
-func (a *array) fill(r *record, first int, row []byte, label int) {
+func (a *array) fill(r *record, first int, row []byte, c *columns) {
 	for j := range a.columns {
 		f, offset := a.field(j)
 		value, cell := f.Number(row[offset:]), ""
-		if isLabel := first+j == label; isLabel && (f.IsText() || !math.IsNaN(value)) || !isLabel && !column.IsFinite(value) {
+		isLabel := first+j == c.label || first+j == c.id || first+j == c.group
+		if isLabel && (f.IsText() || !math.IsNaN(value)) || !isLabel && !column.IsFinite(value) {
 			cell = cellText(f, row[offset:])
 		}
 		r.cells[first+j], r.numbers[first+j] = cell, value
@@ -179,13 +180,13 @@ func addArrayRows(p *part, arrays []*array, from, count int) (err error) {
 		first := 0
 		for k, a := range arrays {
 			if k > 0 || !isDecoded {
-				a.fill(r, first, contents[k][i*a.rowSize:], p.columns.label)
+				a.fill(r, first, contents[k][i*a.rowSize:], p.columns)
 			}
 			first += a.columns
 		}
 		r.line = from + i + 1
 		if isDecoded {
-			p.closeRow(p.labelOf(r))
+			p.closeRow(r)
 		} else {
 			err = p.addRow(r)
 		}

@@ -30,6 +30,7 @@ type Options struct {
 	Label                string
 	NoLabel              bool
 	LabelFile, Unlabeled string
+	ID, Group            string
 	Relabel              map[string]string
 	Separator, Decimal   rune
 	Header               Header

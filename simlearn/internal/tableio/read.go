@@ -20,11 +20,12 @@ import (
 
 // Rows is what a file held, with the fields of dataset.Data.
 type Rows struct {
-	Name                     string
-	X                        *mat.Dense
-	Y                        []int
-	Features, Classes, Notes []string
-	DroppedRows              []int
+	Name                             string
+	X                                *mat.Dense
+	Y                                []int
+	Features, Classes, Notes         []string
+	IDs, Groups, DroppedIDs          []string
+	Lines, DroppedLines, DroppedRows []int
 }
 
 // ReadFile reads the file at a path.

@@ -1,0 +1,39 @@
+package nearest
+
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/archive"
+	"github.com/goodsim/goodsim/simlearn/internal/exact"
+)
+
+// WriteRows adds the labeled rows to a file.
+func (c *Classifier) WriteRows(w *archive.Writer) {
+	w.Floats("rows", c.Rows.Rows.RawMatrix().Data, c.Rows.Rows.RawMatrix().Cols)
+	w.Ints("classes", c.Rows.Classes, 1)
+}
+
+// ReadRows reads what WriteRows wrote, once the frame is known.
+func (c *Classifier) ReadRows(r *archive.Reader, measure simlearn.Measure) {
+	c.ReadMappedRows(r, measure, len(c.Features))
+}
+
+// ReadMappedRows is ReadRows for rows that a map has given another number of columns.
+func (c *Classifier) ReadMappedRows(r *archive.Reader, measure simlearn.Measure, columns int) {
+	r.Require(c.IsSound(), "its features, classes and scaling disagree")
+	classes := r.Ints("classes", archive.Any, 1, 0, len(c.Classes))
+	values := r.Floats("rows", len(classes), columns)
+	if r.Require(len(classes) > 0, "it has no rows") {
+		c.Rows = &Resident{Corpus: simlearn.Corpus{Rows: mat.NewDense(len(classes), columns, values), Classes: classes, Measure: measure}}
+	}
+}
+
+// ReadSquare reads a matrix of which only the diagonal may be saved.
+func ReadSquare(r *archive.Reader, name string, size int, diagonal bool) exact.Matrix {
+	rows := size
+	if diagonal {
+		rows = 1
+	}
+	return exact.Matrix{Values: r.Floats(name, rows, size), Size: size, Diagonal: diagonal}
+}

@@ -1,0 +1,152 @@
+package mixture
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/frame"
+)
+
+// These bounds keep the work linear in the rows and in the labels.
+const (
+	mostJudges    = 300  // labeled rows that weigh the candidates
+	mostLandmarks = 1000 // labeled rows that a new row is compared with
+	mostOthers    = 2500 // further rows in the panel
+)
+
+// training is the data of a fit, and what has been worked out from it. None of that depends on the steps taken.
+type training struct {
+	*frame.Training
+	data     *dataset.Data
+	k        int
+	isCounts bool
+
+	labeled []int // rows of data, in an order whose every beginning has the classes in their shares
+	classes []int // of each training row, or −1
+	// The panel is the landmarks, which are the first labeled rows, and a sample of the others. Views and A are fitted on it.
+	panel             []int
+	judges, landmarks int
+	scaled            *mat.Dense // the panel's rows
+
+	catalogue *catalogue // nil until the first step
+	every     map[int]*mat.Dense
+}
+
+func newTraining(s Settings, data *dataset.Data) (_ *training, err error) {
+	t := &training{data: data, k: s.K, isCounts: areCounts(data.X), every: map[int]*mat.Dense{}}
+	scale := dataset.ScaleStandard
+	if t.isCounts {
+		scale = dataset.ScaleNone
+	}
+	t.Training, err = frame.Survey(s.Name(), data, scale)
+	if err != nil {
+		return nil, err
+	}
+	t.classes = slices.Repeat([]int{dataset.Unlabeled}, len(data.Y))
+	for i, row := range t.Rows {
+		t.classes[row] = t.Y[i]
+	}
+	shuffled := rand.New(rand.NewPCG(s.Seed, 0x6d6978)).Perm(len(data.Y))
+	t.orderLabeled(shuffled)
+	t.judges, t.landmarks = min(len(t.Y), mostJudges), min(len(t.Y), mostLandmarks)
+	t.panel = slices.Clone(t.labeled[:t.landmarks])
+	isLandmark := make([]bool, len(data.Y))
+	for _, row := range t.panel {
+		isLandmark[row] = true
+	}
+	others := slices.DeleteFunc(shuffled, func(row int) bool { return isLandmark[row] })
+	t.panel = append(t.panel, others[:min(len(others), mostOthers)]...)
+	t.scaled, err = t.Input(frame.Select(data.X, t.panel))
+	return t, err
+}
+
+func (t *training) orderLabeled(shuffled []int) {
+	turns, seen := make([]float64, len(shuffled)), make([]float64, len(t.Classes))
+	for _, row := range shuffled {
+		if class := t.classes[row]; class != dataset.Unlabeled {
+			t.labeled, turns[row] = append(t.labeled, row), seen[class]/float64(t.Sizes[class])
+			seen[class]++
+		}
+	}
+	slices.SortStableFunc(t.labeled, func(a, b int) int { return cmp.Compare(turns[a], turns[b]) })
+}
+
+// targets returns one-hot labels of some rows, less 1/classes, and each row's weight.
+func (t *training) targets(rows []int) (y *mat.Dense, weights []float64) {
+	y = mat.NewDense(len(rows), len(t.Classes), nil)
+	for i, row := range rows {
+		floats.AddConst(-1/float64(len(t.Classes)), y.RawRowView(i))
+		y.RawRowView(i)[t.classes[row]]++
+		weights = append(weights, t.Weight(t.classes[row]))
+	}
+	return y, weights
+}
+
+// inChunks hands over some rows in a fixed view, a few at a time, so that no wide copy of them all is made.
+func (t *training) inChunks(ctx context.Context, rows []int, view int, take func(from int, x *mat.Dense) error) error {
+	size := max(96, 1<<20/max(len(t.Features), t.landmarks))
+	for from := 0; from < len(rows); from += size {
+		scaled, err := t.Input(frame.Select(t.data.X, rows[from:min(len(rows), from+size)]))
+		if err != nil {
+			return err
+		}
+		x, err := look(t.catalogue.views, scaled).in(ctx, view)
+		if err == nil {
+			err = take(from, x)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// everyRow returns all training rows in a fixed view that is narrow.
+func (t *training) everyRow(ctx context.Context, view int) (x *mat.Dense, err error) {
+	if t.every[view] != nil {
+		return t.every[view], nil
+	}
+	if v := t.catalogue.views[view]; v.From > 0 { // it comes from the components, which are narrow too
+		x, err = t.everyRow(ctx, v.From)
+		if err == nil {
+			x, err = v.apply(ctx, x)
+		}
+	} else {
+		x, err = t.viewEveryRow(ctx, view)
+	}
+	if err == nil {
+		t.every[view] = x
+	}
+	return x, err
+}
+
+// viewEveryRow takes the panel's rows as they are known, and works out the rest.
+func (t *training) viewEveryRow(ctx context.Context, view int) (*mat.Dense, error) {
+	known, err := t.catalogue.in(ctx, view)
+	if err != nil {
+		return nil, err
+	}
+	x, isKnown := mat.NewDense(len(t.classes), known.RawMatrix().Cols, nil), make([]bool, len(t.classes))
+	for at, row := range t.panel {
+		x.SetRow(row, known.RawRowView(at))
+		isKnown[row] = true
+	}
+	var rest []int
+	for row := range isKnown {
+		if !isKnown[row] {
+			rest = append(rest, row)
+		}
+	}
+	return x, t.inChunks(ctx, rest, view, func(from int, chunk *mat.Dense) error {
+		for i := range chunk.RawMatrix().Rows {
+			x.SetRow(rest[from+i], chunk.RawRowView(i))
+		}
+		return nil
+	})
+}
