@@ -117,7 +117,7 @@ func TestExportsKeepEveryTrial(t *testing.T) {
 		math.Abs(must(strconv.ParseFloat(last[4], 64))-c.Sets[1].Scores[1].Trials[9].Accuracy) > 1e-7 {
 		t.Errorf("%d lines, ending in %v", len(lines), last)
 	}
-	wantAll(t, Scores(handMade()).CSV(), "toy,worse,5,0.6,0.01,0,0,0.3,0.049,0.051\n", "toy,broken,5,,")
+	wantAll(t, Scores(handMade()).CSV(), "toy,worse,5,0.6,0.01,0,0,0.3,0.049,0.051,\n", "toy,broken,5,,")
 	if Trials(c).Save(path+".docx") == nil || Summary((*eval.Results)(nil)).Save(path) == nil || Bars((*eval.Comparison)(nil)).Err() == nil {
 		t.Error("an unknown format, or nothing to export, must be an error")
 	}

@@ -24,6 +24,7 @@ func Curve(results *eval.Results) *Figure {
 	measure, columns := measureName(results.Protocol), s.columns()
 	ch := chart.New(s.along(), "test "+measure)
 	place := s.placePoints(&ch.X)
+	ch.X.Label += s.totalsNote()
 	slices.SortStableFunc(columns, func(a, b sheetColumn) int { return cmp.Compare(place[a.point], place[b.point]) })
 	width, asBands := ch.X.High-ch.X.Low, len(columns) > 1 && len(s.methods) <= mostBands
 	var lines []chart.Mark
@@ -72,6 +73,9 @@ func (s sheet) scoreTip(column sheetColumn, score eval.Score) string {
 		where = s.along() + " = " + column.point.value
 	} else if column.point.labels == 0 && score.LabelsPerClass > 0 {
 		where += ", " + short(score.LabelsPerClass, 3) + " per class"
+	}
+	if total := column.results.TotalLabels(score); total > score.TrainLabels {
+		where += fmt.Sprintf(", %d in all with validation", total)
 	}
 	if len(s.sets) > 1 {
 		where = column.results.Data + ", " + where

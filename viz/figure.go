@@ -6,7 +6,8 @@
 //   - JSL: [Alpha], [Margins], [Landmarks] and [LandmarkSpace]
 //   - SiLA: [Update], [Neighbors] and [Weights]
 //   - theory: [Vote], [Shortfall], [Tradeoff] and [Bound]
-//   - comparisons: [Curve], [Bars], [Search] and [Confusion], and the tables [Summary], [Scores], [Trials] and [Cells]
+//   - predictions: [Reliability] and [Explanation]; the mixture: [Candidates]
+//   - comparisons: [Curve], [CurveByTotal], [Bars], [Search] and [Confusion], and the tables [Summary], [Scores], [Trials] and [Cells]
 //   - layout: [Row], [Column], [SameScales] and [Plot]
 //
 // A [Figure] saves as PNG, SVG, PDF or a web page, and a [Table] as CSV, Markdown or LaTeX.

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -32,8 +33,7 @@ func Shortfall(g *theory.Goodness) *Figure {
 	if err := checkGoodness(g); err != nil {
 		return &Figure{err: err}
 	}
-	margins := slices.DeleteFunc(slices.Clone(g.Margins), math.IsNaN)
-	slices.Sort(margins)
+	margins, edges := risingMargins(g)
 	steps := min(len(margins), mostSteps)
 	stairs := chart.Line{Style: draw.LineStyle{Color: chart.Ink, Width: 1.3}}
 	box := chart.Area{Series: "the box", Shade: chart.Ink.Paled(0.12), Edge: []spot{{X: 0, Y: g.Gamma}, {X: 1, Y: g.Gamma}}}
@@ -43,7 +43,7 @@ func Shortfall(g *theory.Goodness) *Figure {
 		rank := step * (len(margins) - 1) / max(1, steps-1)
 		m := margins[rank]
 		tip := fmt.Sprintf("margin %s, number %d of %d", short(m, 3), rank+1, len(margins))
-		for _, x := range []float64{float64(step) / float64(steps), float64(step+1) / float64(steps)} {
+		for _, x := range []float64{edges[step*len(margins)/steps], edges[(step+1)*len(margins)/steps]} {
 			stairs.Spots, stairs.Tips = append(stairs.Spots, spot{X: x, Y: m}), append(stairs.Tips, tip)
 			lacking.Edge = append(lacking.Edge, spot{X: x, Y: min(m, g.Gamma)})
 			wrong.Edge = append(wrong.Edge, spot{X: x, Y: min(m, 0)})
@@ -64,6 +64,27 @@ func Shortfall(g *theory.Goodness) *Figure {
 	}
 	title := fmt.Sprintf("at γ = %s, ε = shaded / box = %s", short(g.Gamma, 3), epsilonText(g.Epsilon))
 	return panelFigure(title, ch).Sized(4, 3.4).doubting(goodnessWarnings(g))
+}
+
+// risingMargins also returns the share of the rows before each, and then 1. A row counts by its class's weight.
+func risingMargins(g *theory.Goodness) (margins, edges []float64) {
+	var rows []int
+	for row, margin := range g.Margins {
+		if !math.IsNaN(margin) {
+			rows = append(rows, row)
+		}
+	}
+	slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(g.Margins[a], g.Margins[b]) })
+	edges, weights := []float64{0}, g.Rows.ClassWeights()
+	for at, row := range rows {
+		weight := 1.0
+		if weights != nil {
+			weight = weights[g.Rows.Y[row]]
+		}
+		margins, edges = append(margins, g.Margins[row]), append(edges, edges[at]+weight)
+	}
+	floats.Scale(1/edges[len(rows)], edges)
+	return margins, edges
 }
 
 func epsilonText(epsilon float64) string {

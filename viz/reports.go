@@ -45,6 +45,9 @@ func (t *Table) addFit(stop simlearn.Stop, info simlearn.Info) {
 		t.Notes = append(t.Notes, stopped)
 	}
 	t.addNotes(info.Notes)
+	if info.Calibration != (simlearn.Calibration{}) {
+		t.addNotes([]string{info.Calibration.String()})
+	}
 	t.warn(info.Warnings...)
 	t.addBackends(info.Backend)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/goodsim/goodsim/internal/doubt"
@@ -39,6 +40,7 @@ func describeData(d *dataset.Data) (Report, error) {
 		Title: fmt.Sprintf("%s: %d rows, %d features, %d classes", d.Name, len(d.Y), len(d.Features), len(d.Classes)),
 		Rows:  [][]string{{"features", featuresText(d.Features)}, {"classes", classes}, {"unlabeled", strconv.Itoa(unlabeled)}},
 	}
+	t.Rows = append(t.Rows, extrasOf(d)...)
 	_, routine := doubt.Sort(d.Notes)
 	t.addRoutine(routine...)
 	t.warn(d.Warnings()...)
@@ -46,6 +48,26 @@ func describeData(d *dataset.Data) (Report, error) {
 		t.Rows = append(t.Rows, []string{"credit", d.Credit})
 	}
 	return Report{Tables: []Table{t}}, nil
+}
+
+// extrasOf has a row for the groups and one for the class weights, where there are any.
+func extrasOf(d *dataset.Data) (rows [][]string) {
+	if len(d.Groups) > 0 {
+		names := slices.Compact(slices.Sorted(slices.Values(d.Groups)))
+		text := strconv.Itoa(len(names))
+		if names[0] == "" {
+			text = fmt.Sprintf("%d, and some rows that are in none", len(names)-1)
+		}
+		rows = append(rows, []string{"groups", text})
+	}
+	var weights []string
+	for class, weight := range d.ClassWeights() {
+		weights = append(weights, d.Classes[class]+": "+short(weight, 3))
+	}
+	if weights != nil {
+		rows = append(rows, []string{"class weights", listed(weights)})
+	}
+	return rows
 }
 
 func describeSplit(s *dataset.Split) (Report, error) {

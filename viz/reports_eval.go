@@ -159,6 +159,9 @@ func describeSearch(s *eval.Search) (Report, error) {
 		fair := s.Results.Scores[i]
 		t.Notes = append(t.Notes, fmt.Sprintf("Choosing anew on each split, with no sight of its test rows, gives a test %s of %s. That is the figure to quote.",
 			measureName(s.Results.Protocol), interval(measured(s.Results.Protocol, fair))))
+		if sum, _ := (sheetColumn{results: &s.Results, point: curvePointOf(fair)}).labelsInAll(); sum != "" {
+			t.Notes = append(t.Notes, "With those of the validation rows, it takes "+sum+" labels.")
+		}
 	}
 	t.warn(s.Results.Warnings...)
 	failures := slices.DeleteFunc(slices.Clone(s.Cells), func(c eval.Cell) bool { return c.Test.Err() == nil })

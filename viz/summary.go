@@ -1,6 +1,7 @@
 package viz
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -51,6 +52,7 @@ func (s sheet) table(p eval.Protocol, marked bool) Table {
 			t.Rows[i] = append(t.Rows[i], text)
 		}
 	}
+	s.addTotals(&t)
 	return t
 }
 
@@ -158,11 +160,12 @@ func splitsNote(sets ...*eval.Results) string {
 }
 
 // Scores returns a row of plain numbers for each data set, method and point of a curve: both
-// accuracies with their intervals, and the t-test against the best method. What is unknown is empty.
+// accuracies with their intervals, and the t-test against the best method, and all the labels that it took. What is unknown is empty.
 func Scores[C Compared](compared C) Table {
-	header := []string{"accuracy", "ci95", "balanced", "balanced_ci95", "behind_best", "p", "corrected_p"}
-	return longTable(compared, "scores", header, func(s eval.Score) [][]string {
-		return [][]string{numberTexts(s.Accuracy, s.CI95, s.Balanced, s.BalancedCI95, s.Behind.Difference, s.Behind.P, s.Behind.CorrectedP)}
+	header := []string{"accuracy", "ci95", "balanced", "balanced_ci95", "behind_best", "p", "corrected_p", "total_labels"}
+	return longTable(compared, "scores", header, func(r *eval.Results, s eval.Score) [][]string {
+		total := cmp.Or(float64(r.TotalLabels(s)), math.NaN())
+		return [][]string{numberTexts(s.Accuracy, s.CI95, s.Balanced, s.BalancedCI95, s.Behind.Difference, s.Behind.P, s.Behind.CorrectedP, total)}
 	})
 }
 
@@ -170,7 +173,7 @@ func Scores[C Compared](compared C) Table {
 func Trials[C Compared | *eval.Search](compared C) Table {
 	header := []string{"split", "accuracy", "balanced", "validation", "chosen", "error"}
 	search, isSearch := any(compared).(*eval.Search)
-	rows := func(s eval.Score) (rows [][]string) {
+	rows := func(_ *eval.Results, s eval.Score) (rows [][]string) {
 		for number, trial := range s.Trials {
 			if trial.Pending {
 				continue
@@ -191,14 +194,14 @@ func Trials[C Compared | *eval.Search](compared C) Table {
 	t := Table{Title: searchName(search) + ": trials", Header: append(axisNames(search), header...)}
 	t.warn(search.Results.Warnings...)
 	for _, c := range search.Cells {
-		for _, row := range rows(c.Test) {
+		for _, row := range rows(nil, c.Test) {
 			t.Rows = append(t.Rows, append(cellValues(c), row...))
 		}
 	}
 	return t
 }
 
-func longTable(compared any, title string, header []string, rows func(eval.Score) [][]string) Table {
+func longTable(compared any, title string, header []string, rows func(*eval.Results, eval.Score) [][]string) Table {
 	s, err := newSheet(compared)
 	if err != nil {
 		return Table{}
@@ -220,7 +223,7 @@ func longTable(compared any, title string, header []string, rows func(eval.Score
 			if byShare {
 				key[2] = numberTexts(score.Share)[0]
 			}
-			for _, row := range rows(score) {
+			for _, row := range rows(r, score) {
 				t.Rows = append(t.Rows, slices.Concat(key[:keys], row))
 			}
 		}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"math"
@@ -12,16 +11,15 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/dataset/xlsx"
-	"github.com/goodsim/goodsim/viz"
 )
 
 // reader is the flags that say how to read DATA.
 type reader struct {
 	options            dataset.Options
 	separator, decimal string
+	classWeight        string
 	limits             []string
 }
 
@@ -32,6 +30,9 @@ func declareReader(flags *pflag.FlagSet) *reader {
 	flags.BoolVar(&r.options.NoLabel, "no-label", false, "the file has no label column")
 	flags.StringVar(&r.options.Unlabeled, "unlabeled", "", "a `label` that marks an unlabeled row, as an empty one does")
 	flags.StringToStringVar(&r.options.Relabel, "relabel", nil, "`old=new` names for labels; an empty new one makes the rows unlabeled")
+	flags.StringVar(&r.options.ID, "id", "", "the `column` that names the rows (default: one that looks like ids, else their numbers from 0)")
+	flags.StringVar(&r.options.Group, "group", "", "a `column`, such as a patient, whose rows a split keeps on one side")
+	flags.StringVar(&r.classWeight, "class-weight", "", "`balanced` to weigh the classes equally, or weights as in rare=5,common=1")
 	flags.StringSliceVar(&r.options.Drop, "drop", nil, "`columns` to leave out")
 	flags.StringSliceVar(&r.options.Keep, "keep", nil, "`columns` that are features although they look like ids")
 	flags.StringVar((*string)(&r.options.Missing), "missing", "", "the `policy` for a missing value: drop its row, or mean for the column's mean (default: an error)")
@@ -82,6 +83,52 @@ func character(flag, text string) (rune, error) {
 	return 0, usagef("--%s is %q; it must be one character, or one of comma, semicolon, tab, space, point", flag, text)
 }
 
+func parseClassWeight(text string) (w dataset.ClassWeight, err error) {
+	w.Balanced = text == "balanced"
+	if w.Balanced || text == "" {
+		return w, nil
+	}
+	w.ByClass = map[string]float64{}
+	for pair := range strings.SplitSeq(text, ",") {
+		at := strings.LastIndexByte(pair, '=')
+		weight, err := strconv.ParseFloat(strings.TrimSpace(pair[at+1:]), 64)
+		if at < 0 || err != nil {
+			return w, usagef("--class-weight is %q; it must be balanced, or weights as in rare=5,common=1", text)
+		}
+		w.ByClass[strings.TrimSpace(pair[:at])] = weight
+	}
+	return w, nil
+}
+
+// readToLearn loads rows with their class weights, and with the fixed test rows of a second source unless that is empty.
+func (r *reader) readToLearn(source, testSource string) (*dataset.Data, error) {
+	weight, err := parseClassWeight(r.classWeight)
+	if err != nil {
+		return nil, err
+	}
+	data, err := r.read(source, nil)
+	if err == nil && testSource != "" {
+		data, err = r.withTest(data, testSource)
+	}
+	if err != nil || r.classWeight == "" {
+		return data, err
+	}
+	return data.WithClassWeight(weight)
+}
+
+// withTest reads the test rows as new rows are read for a model.
+func (r reader) withTest(data *dataset.Data, source string) (*dataset.Data, error) {
+	r.options.LabelFile = "" // it has the training rows' labels
+	if r.options.Missing == dataset.MissingMean {
+		r.options.Means = data.Means()
+	}
+	test, err := r.read(source, data.Features)
+	if err != nil {
+		return nil, err
+	}
+	return data.WithTest(test)
+}
+
 // read loads a built-in set or a file. If features are given, it reads only those columns of a file.
 func (r *reader) read(source string, features []string) (*dataset.Data, error) {
 	options := r.options
@@ -109,62 +156,3 @@ func (r *reader) read(source string, features []string) (*dataset.Data, error) {
 	}
 	return data, err
 }
-
-// printReport prints the tables that present a result.
-func printReport(ctx context.Context, out console, result any) error {
-	tables, err := viz.Tables(ctx, result)
-	for i := 0; i < len(tables) && err == nil; i++ {
-		err = out.print(withFlags(tables[i]))
-	}
-	return err
-}
-
-// inShell rewrites the ways out of warnings as flags. It never returns nil.
-func inShell(warnings []string) []string {
-	rewritten := make([]string, len(warnings))
-	for i, warning := range warnings {
-		rewritten[i] = doubt.InShell(warning)
-	}
-	return rewritten
-}
-
-func withFlags(t viz.Table) viz.Table {
-	t.Warnings, t.Notes = inShell(t.Warnings), inShell(t.Notes)
-	return t
-}
-
-func declareDescribe(flags *pflag.FlagSet) action {
-	asJSON, reader := jsonFlag(flags), declareReader(flags)
-	return func(ctx context.Context, args []string, out console) error {
-		data, err := reader.read(args[0], nil)
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			counts, unlabeled := data.Counts()
-			classes := map[string]int{}
-			for class, name := range data.Classes {
-				classes[name] = counts[class]
-			}
-			return out.json(map[string]any{
-				"name": data.Name, "rows": len(data.Y), "features": data.Features, "classes": classes,
-				"unlabeled": unlabeled, "mean": data.Means(), "credit": data.Credit, "notes": listOf(data.Notes),
-				"warnings": inShell(data.Warnings()),
-			})
-		}
-		if err := printReport(ctx, out, data); err != nil {
-			return err
-		}
-		if _, isImage := dataset.ImageOf(data.Features); isImage {
-			return nil // a mean for each pixel would bury the rest; --json has them
-		}
-		means := viz.Table{Title: "means"}
-		for j, mean := range data.Means() {
-			means.Rows = append(means.Rows, []string{data.Features[j], strconv.FormatFloat(mean, 'g', 6, 64)})
-		}
-		return out.print(means)
-	}
-}
-
-// listOf joins lists into one that JSON writes as [] and never as null.
-func listOf(lists ...[]string) []string { return append([]string{}, slices.Concat(lists...)...) }

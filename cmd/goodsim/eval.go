@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -20,7 +19,7 @@ import (
 )
 
 func declareEval(flags *pflag.FlagSet) action {
-	methods, protocolOf := declareMethods(flags), declareProtocol(flags)
+	methods, protocolOf, testFile := declareMethods(flags), declareProtocol(flags), testFileFlag(flags)
 	untuned := flags.Bool("no-tune", false, "use the settings as they are, in place of tuning on the validation rows")
 	exports := flags.StringArray("export", nil, "also write a `file`: the table (.md, .tex), every trial (.csv) or the figure (.png, .svg, .pdf); may be repeated")
 	asJSON, reader := jsonFlag(flags), declareReader(flags)
@@ -34,12 +33,15 @@ func declareEval(flags *pflag.FlagSet) action {
 		}
 		sources := dataSources(args[0])
 		protocol, err := protocolOf()
-		if err = cmp.Or(err, checkExports(*exports, sources)); err != nil {
+		if err = cmp.Or(err, checkExports(*exports, append(sources, *testFile))); err != nil {
 			return err
+		}
+		if *testFile != "" && len(sources) > 1 {
+			return usagef("--test-file goes with one data set, and %d are named", len(sources))
 		}
 		sets := make([]*dataset.Data, len(sources))
 		for i, source := range sources {
-			if sets[i], err = reader.read(source, nil); err != nil {
+			if sets[i], err = reader.readToLearn(source, *testFile); err != nil {
 				return err
 			}
 		}
@@ -57,49 +59,6 @@ func declareEval(flags *pflag.FlagSet) action {
 		}
 		return cmp.Or(err, firstFailure(comparison))
 	}
-}
-
-func declareProtocol(flags *pflag.FlagSet) func() (eval.Protocol, error) {
-	p := eval.Labels()
-	labels := flags.StringSlice("labels", nil, "`numbers` of labels per class, such as 5,10,20,all (default: all)")
-	flags.Float64SliceVar(&p.Shares, "shares", nil, "`shares` of the labels, such as 0.1,0.5,1, in place of --labels")
-	flags.IntVar(&p.Repeats, "repeats", p.Repeats, "the number of splits, or with --folds of cross-validations (then 1 by default)")
-	flags.IntVar(&p.Folds, "folds", 0, "cross-validate in `k` folds, in place of holding out a test share")
-	flags.Float64Var(&p.Test, "test", p.Test, "the `share` of rows to test on")
-	flags.Float64Var(&p.Validation, "validation", p.Validation, "the `share` of rows to tune on; 0, the default with --folds, tunes inside the labeled rows")
-	flags.BoolVar(&p.Balanced, "balanced", false, "tune and compare by balanced accuracy")
-	flags.Uint64Var(&p.Seed, "seed", p.Seed, "the seed of the splits")
-	return func() (_ eval.Protocol, err error) {
-		for _, pair := range [][2]string{{"labels", "shares"}, {"folds", "test"}} {
-			if flags.Changed(pair[0]) && flags.Changed(pair[1]) {
-				return p, usagef("--%s and --%s cannot go together; keep one", pair[0], pair[1])
-			}
-		}
-		if flags.Changed("folds") && p.Folds < 2 {
-			return p, usagef("--folds is %d; it must be at least 2", p.Folds)
-		}
-		if p.Folds > 0 && !flags.Changed("repeats") {
-			p.Repeats = 1
-		}
-		if p.Folds > 0 && !flags.Changed("validation") {
-			p.Validation = 0
-		}
-		p.Labels, err = parseLabelCounts(*labels)
-		return p, err
-	}
-}
-
-func parseLabelCounts(texts []string) (counts []int, err error) {
-	for _, text := range texts {
-		count := 0
-		if text = strings.TrimSpace(text); text != "all" {
-			if count, err = strconv.Atoi(text); err != nil || count < 1 {
-				return nil, usagef("--labels has %q; each must be a whole number of at least 1, or all", text)
-			}
-		}
-		counts = append(counts, count)
-	}
-	return counts, nil
 }
 
 // dataSources splits a list such as iris,wine, unless a file has that very name.
@@ -176,7 +135,7 @@ func resultsJSON(results *eval.Results, notes []string) object {
 			})
 		}
 		score := object{
-			"method": s.Method, "labels": s.Labels, "share": s.Share, "trials": trials,
+			"method": s.Method, "labels": s.Labels, "share": s.Share, "total_labels": results.TotalLabels(s), "trials": trials,
 			"accuracy": orNull(s.Accuracy), "ci95": orNull(s.CI95), "balanced": orNull(s.Balanced), "balanced_ci95": orNull(s.BalancedCI95),
 			"behind_best": orNull(s.Behind.Difference), "p": orNull(s.Behind.P), "corrected_p": orNull(s.Behind.CorrectedP),
 		}

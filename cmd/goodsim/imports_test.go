@@ -32,7 +32,7 @@ func listPackages(t *testing.T, flags ...string) (packages []listedPackage) {
 func mayImport() map[string]string {
 	const core = "internal/doubt internal/registry internal/settings simlearn simlearn/dataset simlearn/internal "
 	const searching = core + "simlearn/search simlearn/internal/nearest "
-	const kit = searching + "simlearn/fit simlearn/internal/solving "
+	const kit = searching + "simlearn/fit simlearn/internal/solving simlearn/internal/graph "
 	const learners = kit + "simlearn/jsl simlearn/sila simlearn/baseline simlearn/metric "
 	const library = learners + "simlearn/eval simlearn/theory simlearn/sweep simlearn/mixture "
 	return map[string]string{
@@ -60,6 +60,7 @@ func mayImport() map[string]string {
 		"simlearn/metric":             kit,
 		"simlearn/internal/solving":   searching,
 		"internal/table":              "",
+		"simlearn/internal/graph":     searching,
 		"simlearn/internal/nearest":   searching,
 		"simlearn/search":             core,
 		"simlearn/internal":           core,

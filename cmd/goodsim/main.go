@@ -50,8 +50,9 @@ func commands() []command {
 		{name: "kernel", summary: "install or remove a kernel for your own Jupyter, JupyterHub or VS Code"},
 		{"doctor", "", "say what was found, and how to get the rest", 0, 0, declareDoctor},
 		{"describe", "DATA", "show how a file or built-in set is read", 1, 1, declareDescribe},
-		{"fit", "--method M --out MODEL DATA", "fit on all rows, with no tuning", 1, 1, computing(declareFit)},
-		{"predict", "MODEL DATA", "print a label for each row", 2, 2, computing(declarePredict)},
+		{"fit", "--method M --out MODEL DATA", "fit on all rows, with no tuning, and calibrate the probabilities", 1, 1, computing(declareFit)},
+		{"predict", "MODEL DATA", "print a label for each row, or write them with ids and probabilities", 2, 2, computing(declarePredict)},
+		{"suggest", "MODEL DATA", "list the unlabeled rows to label next", 2, 2, computing(declareSuggest)},
 		{"eval", "--method A,B DATA", "compare methods on the same splits", 1, 1, computing(declareEval)},
 		{name: "sweep", summary: "plan, run, resume and merge a large search, here or on Slurm"},
 	}

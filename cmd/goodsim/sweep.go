@@ -35,6 +35,7 @@ func declarePlan(flags *pflag.FlagSet) action {
 	over := flags.StringArray("over", nil, "a setting and its values, as in `gamma=1,0.1`; with --draws also k=1..9 or gamma=log:1e-3..1 (default: the method's grid)")
 	draws := flags.Int("draws", 0, "try this `number` of random combinations, in place of all")
 	protocolOf, status, reader := declareProtocol(flags), declareStatus(sweep.StatusOf)(flags), declareReader(flags)
+	testFile := testFileFlag(flags)
 	return func(ctx context.Context, args []string, out console) error {
 		learners, err := methods.learners()
 		if len(learners) > 1 {
@@ -48,7 +49,7 @@ func declarePlan(flags *pflag.FlagSet) action {
 		if err != nil {
 			return err
 		}
-		data, err := reader.read(args[1], nil)
+		data, err := reader.readToLearn(args[1], *testFile)
 		if err != nil {
 			return err
 		}

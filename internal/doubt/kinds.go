@@ -26,7 +26,6 @@ var (
 	NominalNumbers = declare("nominal, but read as numbers unless named in the one-hot option: %s",
 		`declared as nominal, but read as numbers: $1; dataset.Options{OneHot: []string{"COLUMN"}} gives each value a feature`)
 	NewValues     = declare("new values of %q, which are 0 in all of those: %s", "$1 has values that no feature stands for: $2")
-	TestOnlyClass = declare("class %q is only among the test rows, so no method can get it right", "")
 	NotPublished  = declare("its numbers differ from the published set", "")
 	SelectorLabel = declare("the label is a train/test selector and no diagnosis, so accuracy on it has no medical meaning", "")
 	MissingZeros  = declare("zeros stand for missing values", "")
@@ -50,7 +49,6 @@ var (
 	SmallClass        = declare("class %q has only %s, so %s%s", "")
 	LoneRow           = declare("class %q has only 1 labeled row, which can only be the last of a triplet", "")
 	CrowdedRows       = declare("%d rows have %d or more impostors each, and only the nearest were counted", "")
-	UnreachedRows     = declare("the graph of neighbours falls into pieces, and %d rows are in those with no label; label some of them", "")
 	RankOverFeatures  = declare("rank is %d but there are only %d features, so the map has that many dimensions", "")
 	RankOverRows      = declare("rank is %d but there are only %d labeled rows, so the map has that many dimensions", "")
 	RankOverDimension = declare("rank is %d, but the %d rows of %d features have only %d dimensions, so the map has %[4]d", "")
@@ -67,6 +65,12 @@ var (
 	LargeDelta     = declare("the theorem assumes δ < γε₁/4 = %.3g, but δ is %.3g; lower Delta", "")
 	SilentClass    = declare("class %q has no reasonable row to vote for it", "")
 	VacuousEpsilon = declare("ε is at least 1, which is vacuous: a similarity that is always 0 has ε = 1", "")
+)
+
+// Doubts about a fixed test set, and about a graph.
+var (
+	TestOnlyClass = declare("class %q is only among the test rows, so no method can get it right", "")
+	UnreachedRows = declare("the graph of neighbours falls into pieces, and %d rows are in those with no label; label some of them", "")
 )
 
 // AfterPCA starts the one note of a comparison that is no doubt, and yet is needed to read it.

@@ -73,6 +73,7 @@ func (s PoissonSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Al
 	if err != nil {
 		return nil, err
 	}
+	t.NoteFewNeighbors(s.K, len(train.Y))
 	a := &poisson{train: t, rows: graph.Of(t.All, s.K), sources: poissonSources(t)}
 	a.graph, err = a.rows.Graph(ctx)
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
@@ -60,10 +59,7 @@ func (s RBFSVMSettings) fit(ctx context.Context, t *solving.Training) (simlearn.
 	m := &rbfModel{center: t.Mean}
 	m.meta.TieOrder = t.TieOrder()
 	m.meta.Gamma = s.Gamma / float64(len(t.Features)) / cmp.Or(variance(t.Labeled.RawMatrix().Data), 1)
-	byClass := make([][]int, len(t.Classes))
-	for i, class := range t.Y {
-		byClass[class] = append(byClass[class], i)
-	}
+	kernel := newPairKernel(ctx, t, m.meta.Gamma)
 	pairs := m.pairs()
 	// A row has a multiplier against each other class.
 	signed, solutions := mat.NewDense(len(t.Y), len(t.Classes), nil), make([]svm.Solution, len(pairs))
@@ -71,8 +67,8 @@ func (s RBFSVMSettings) fit(ctx context.Context, t *solving.Training) (simlearn.
 	var mu sync.Mutex
 	err := parallel.For(ctx, len(pairs), func(p int) (err error) {
 		first, second := pairs[p][0], pairs[p][1]
-		rows := slices.Concat(byClass[first], byClass[second])
-		solutions[p], err = s.solve(ctx, t, rows, m.meta.Gamma)
+		rows := slices.Concat(kernel.rows[first], kernel.rows[second])
+		solutions[p], err = s.solve(ctx, t, rows, kernel.of(ctx, first, second))
 		for at, value := range solutions[p].Signed {
 			signed.Set(rows[at], first+second-t.Y[rows[at]], math.Abs(value))
 		}
@@ -108,8 +104,8 @@ func variance(values []float64) (squares float64) {
 }
 
 // solve takes the rows of two classes, of which the first is +1.
-func (s RBFSVMSettings) solve(ctx context.Context, t *solving.Training, rows []int, gamma float64) (svm.Solution, error) {
-	d := svm.Dual{Kernel: cachedKernel(ctx, frame.Select(t.Centred, rows), gamma)}
+func (s RBFSVMSettings) solve(ctx context.Context, t *solving.Training, rows []int, kernel kernelRows) (svm.Solution, error) {
+	d := svm.Dual{Kernel: kernel}
 	for _, i := range rows {
 		y := -1.0
 		if t.Y[i] == t.Y[rows[0]] {
@@ -118,45 +114,4 @@ func (s RBFSVMSettings) solve(ctx context.Context, t *solving.Training, rows []i
 		d.Y, d.Bounds = append(d.Y, y), append(d.Bounds, s.C*t.Weight(t.Y[i]))
 	}
 	return d.Solve(ctx, s.Tolerance)
-}
-
-// cachedKernel makes a small matrix whole, by one product. Of a large one it makes rows as they are asked for, and keeps the latest.
-func cachedKernel(ctx context.Context, x *mat.Dense, gamma float64) func(i int) ([]float64, error) {
-	const mostWhole, mostKept = 1500, 1 << 24
-	count, features := x.Dims()
-	if count <= mostWhole {
-		k, err := solving.Gaussians(ctx, x, x, gamma)
-		return func(i int) ([]float64, error) { return k.RawRowView(i), err }
-	}
-	kept, lastUse, clock := map[int][]float64{}, make([]int, count), 0
-	squares := make([]float64, count)
-	for j := range squares {
-		squares[j] = floats.Dot(x.RawRowView(j), x.RawRowView(j))
-	}
-	values := x.RawMatrix().Data
-	return func(i int) ([]float64, error) {
-		clock++
-		lastUse[i] = clock
-		if kept[i] != nil {
-			return kept[i], nil
-		}
-		var row []float64
-		if len(kept) > max(2, mostKept/count) {
-			oldest := i
-			for j := range kept {
-				if lastUse[j] < lastUse[oldest] {
-					oldest = j
-				}
-			}
-			row = kept[oldest][:0]
-			delete(kept, oldest)
-		}
-		row = slices.Grow(row, count)
-		for j, square := range squares {
-			row = append(row, min(0, gamma*(2*floats.Dot(x.RawRowView(i), values[j*features:][:features])-square-squares[i])))
-		}
-		solving.Exponentiate(row, 0)
-		kept[i] = row
-		return row, ctx.Err()
-	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/jsl"
+	"github.com/goodsim/goodsim/simlearn/mixture"
 	"github.com/goodsim/goodsim/simlearn/sila"
 )
 
@@ -58,6 +59,9 @@ func runMemoryJob(ctx context.Context, job string) {
 	case "fashion":
 		fitWholeFashion(ctx)
 		return
+	case "mixture-narrow", "mixture-wide":
+		data := fewLabelsAmong(kind == "mixture-wide", rows)
+		seconds = timed(func() { must(mixture.Default().Fit(ctx, data)) })
 	case "search":
 		seconds = (&searchCase{rows: jitteredLetter(rows, 1).X, k: 3}).ours(ctx)()
 	case "jsl":

@@ -32,7 +32,8 @@ type request struct {
 	Threads int     `json:"threads,omitempty"`
 	FitRows int     `json:"fit_rows,omitempty"`
 
-	Components int `json:"components,omitempty"`
+	Components int  `json:"components,omitempty"`
+	Counts     bool `json:"counts,omitempty"`
 }
 
 type answer struct {
@@ -43,6 +44,7 @@ type answer struct {
 
 	FitSeconds float64 `json:"fit_seconds"`
 	Accuracy   float64
+	Accuracies []float64
 }
 
 func installPeers() (python string) {

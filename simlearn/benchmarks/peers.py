@@ -17,9 +17,13 @@ import numpy as np
 import sklearn
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.decomposition import PCA
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors, NeighborhoodComponentsAnalysis
 from sklearn.preprocessing import StandardScaler
+from sklearn.semi_supervised import LabelSpreading
 from sklearn.svm import SVC, LinearSVC
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -96,6 +100,29 @@ def sklearn_svc(data: Data, _request: Message) -> Message:
     model = SVC(C=10).fit(rows, data["classes"].ravel().astype(int))
     fitted = time.perf_counter()
     accuracy = np.mean(model.predict(scaler.transform(data["queries"])) == data["query_classes"].ravel())
+    return {"fit_seconds": fitted - start, "seconds": time.perf_counter() - start, "accuracy": float(accuracy)}
+
+
+def sklearn_few(data: Data, request: Message) -> Message:
+    """Score logistic regression, SVC and extra trees at their defaults. The scaling sees the unlabeled rows too."""
+    warnings.filterwarnings("ignore", ".*failed to converge")
+    scaler = (TfidfTransformer() if request.get("counts") else StandardScaler()).fit(data["rows"])
+    classes = data["classes"].ravel().astype(int)
+    rows, queries = scaler.transform(data["rows"][classes >= 0]), scaler.transform(data["queries"])
+    models = LogisticRegression(), SVC(), ExtraTreesClassifier(random_state=0)
+    fitted = [model.fit(rows, classes[classes >= 0]) for model in models]
+    return {"accuracies": [float(np.mean(m.predict(queries) == data["query_classes"].ravel())) for m in fitted]}
+
+
+def sklearn_spreading(data: Data, request: Message) -> Message:
+    """Fit a PCA, and then LabelSpreading on the graph of nearest neighbours, which is its quicker kernel."""
+    start = time.perf_counter()
+    pca = PCA(request["components"], random_state=0)
+    model = LabelSpreading(kernel="knn", n_neighbors=request["k"], alpha=0.9)
+    warnings.filterwarnings("ignore", ".*without convergence")
+    model.fit(pca.fit_transform(data["rows"]), data["classes"].ravel().astype(int))
+    fitted = time.perf_counter()
+    accuracy = np.mean(model.predict(pca.transform(data["queries"])) == data["query_classes"].ravel())
     return {"fit_seconds": fitted - start, "seconds": time.perf_counter() - start, "accuracy": float(accuracy)}
 
 
@@ -191,6 +218,8 @@ def main() -> None:
             sklearn_search,
             sklearn_nca,
             sklearn_svc,
+            sklearn_few,
+            sklearn_spreading,
             numpy_product,
             sklearn_linear,
             highs_dense,

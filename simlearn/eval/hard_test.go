@@ -55,7 +55,7 @@ func learnsFromAwkwardData(t *testing.T, learner simlearn.Learner) {
 		"features of 1e150":  edited(twoBlobs(40, 3), func(_, _ int, v float64) float64 { return v * 1e150 }),
 		"features of 1e-150": edited(twoBlobs(40, 3), func(_, _ int, v float64) float64 { return v * 1e-150 }),
 	} {
-		for _, learner := range []simlearn.Learner{learner, Must(Set(learner, "scale", "none"))} {
+		for _, learner := range []simlearn.Learner{learner, unscaled(learner)} {
 			model, err := learner.Fit(t.Context(), data)
 			if err != nil {
 				if !strings.Contains(name, "1e") || !strings.Contains(err.Error(), `column "x`) {
@@ -160,7 +160,7 @@ func putsTheQueryOnTheLeft(t *testing.T, learner simlearn.Learner) {
 	if _, isSiLA := learner.(sila.Settings); isSiLA {
 		learner = Must(Set(learner, "form", "full"))
 	}
-	model := Must(brief(Must(Set(learner, "scale", "none"))).Fit(t.Context(), Must(dataset.Load("iris"))))
+	model := Must(brief(unscaled(learner)).Fit(t.Context(), Must(dataset.Load("iris"))))
 	m, ok := model.(interface {
 		simlearn.Similarity
 		A() simlearn.NamedMatrix
@@ -219,4 +219,11 @@ func refusesWhatItCannotUse(t *testing.T, learner simlearn.Learner) {
 		`column "x2": +Inf`:       ErrorOf(model.Predict(t.Context(), mat.NewDense(1, 2, []float64{0, math.Inf(1)}))),
 		"too extreme":             ErrorOf(model.Predict(t.Context(), mat.NewDense(1, 2, []float64{0, 1e200}))),
 	})
+}
+
+func unscaled(learner simlearn.Learner) simlearn.Learner {
+	if learner.Name() == "mixture" { // it chooses its own scalings
+		return learner
+	}
+	return Must(Set(learner, "scale", "none"))
 }

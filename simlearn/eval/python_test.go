@@ -108,13 +108,17 @@ func TestPythonAloneReproducesThePredictions(t *testing.T) {
 
 	var wanted [][]string
 	unseen := emptyModels()
-	for _, firstRow := range []int{0, 59} { // three classes, and two
+	for _, firstRow := range []int{0, 59, 1} { // three classes, two, and three with weights
+		train := wine
+		if firstRow == 1 {
+			train = Must(wine.WithClassWeight(dataset.ClassWeight{ByClass: map[string]float64{wine.Classes[0]: 2.5}}))
+		}
 		var picked []int
 		for row := firstRow; row < len(wine.Y); row += 5 {
 			picked = append(picked, row)
 		}
 		for i, learner := range everySavedForm() {
-			model, path := Must(learner.Fit(t.Context(), Must(wine.Rows(picked)))), filepath.Join(folder, fmt.Sprint(learner.Name(), "-", i, "-", firstRow))
+			model, path := Must(learner.Fit(t.Context(), Must(train.Rows(picked)))), filepath.Join(folder, fmt.Sprint(learner.Name(), "-", i, "-", firstRow))
 			Must(0, simlearn.Save(path, model))
 			delete(unseen, archive.Open(Must(os.ReadFile(path))).Kind())
 			args, wanted = append(args, path), append(wanted, Must(model.Predict(t.Context(), rows)))

@@ -26,8 +26,8 @@ type Suggestions struct {
 	Confidences []float64
 }
 
-// Suggest picks count of the unlabeled rows of data, or all if there are no more. It looks for rows that the model
-// is unsure of, that stand for many others, and that are unlike each other.
+// Suggest picks count of the unlabeled rows of data, or all if there are no more. It takes the 5·count rows
+// whose two likeliest classes are nearest to a tie, and of those the ones that stand best for the rest.
 func Suggest(ctx context.Context, model simlearn.Model, data *dataset.Data, count int) (*Suggestions, error) {
 	if err := cmp.Or(data.Check(), check.Between("the number of rows to suggest", count, 1, math.MaxInt)); err != nil {
 		return nil, err
@@ -61,14 +61,13 @@ func Suggest(ctx context.Context, model simlearn.Model, data *dataset.Data, coun
 	return s, nil
 }
 
-// chooseAmong takes the rows with the narrowest leads, and of those the few that stand best for the rest.
 func chooseAmong(ctx context.Context, rows *dataset.Data, p *Predictions, count int) ([]int, error) {
-	const mostCompared = 2000
+	const poolFactor, mostCompared = 5, 2000
 	leads, doubtful := make([]float64, len(rows.Y)), make([]int, len(rows.Y))
 	for i := range leads {
-		sorted := append(slices.Sorted(slices.Values(p.Probabilities.RawRowView(i))), 0)
-		slices.Reverse(sorted[:len(sorted)-1])
-		leads[i], doubtful[i] = sorted[0]-sorted[1], i
+		sorted := append([]float64{0}, p.Probabilities.RawRowView(i)...) // the 0 is the runner-up of a lone class
+		slices.Sort(sorted)
+		leads[i], doubtful[i] = p.Confidences[i]-sorted[len(sorted)-2], i
 	}
 	// Votes tie often, and a file's order is seldom chance.
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(doubtful), func(i, j int) { doubtful[i], doubtful[j] = doubtful[j], doubtful[i] })
@@ -76,7 +75,7 @@ func chooseAmong(ctx context.Context, rows *dataset.Data, p *Predictions, count 
 	if 2*count > mostCompared {
 		return doubtful[:count], nil
 	}
-	doubtful = doubtful[:min(len(doubtful), mostCompared, max(Pool*count, int(Share*float64(len(doubtful)))))]
+	doubtful = doubtful[:min(len(doubtful), mostCompared, poolFactor*count)]
 	scaler, err := dataset.FitScaler(dataset.ScaleStandard, rows)
 	if err != nil {
 		return nil, err
@@ -91,8 +90,6 @@ func chooseAmong(ctx context.Context, rows *dataset.Data, p *Predictions, count 
 	}
 	return places, err
 }
-
-var Pool, Share = 5, 0.0
 
 // medoids adds, one at a time, the row that most shortens the distances from all rows to their nearest chosen one.
 func medoids(ctx context.Context, x *mat.Dense, count int) (chosen []int, err error) {

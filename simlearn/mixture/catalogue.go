@@ -21,9 +21,10 @@ const (
 
 // catalogue is the fixed views of some data, and the candidates on them.
 type catalogue struct {
-	sight // of the panel
-	plan  []slot
-	base  int // the view that A is learned on
+	sight      // of the panel
+	plan       []slot
+	base       int // the view that A is learned on
+	components int // the view of the first one's principal components, if there is one
 }
 
 // slot is a candidate that has yet to be fitted.
@@ -85,6 +86,7 @@ func (c *catalogue) offerComponents(ctx context.Context) error {
 		return err
 	}
 	all, few := c.add(components), min(fewComponents, len(variances))
+	c.components = all
 	first := mat.DenseCopyOf(linalg.Identity(len(variances)).Slice(0, few, 0, len(variances)))
 	c.offer(view{Name: "components", From: all, Map: first}, few, false)
 	c.offer(view{Name: "whitened angles", From: all, Map: weighedRows(first, whitening(variances[:few], 0.3)), Unit: true}, few, false)

@@ -13,7 +13,7 @@ import (
 // fitDiffusion takes the similarity of two rows to be how often walks on the graph lead from one to the other.
 func (m *mixture) fitDiffusion(ctx context.Context, f *fitted) error {
 	p := &f.Part
-	points, err := m.rowsIn(ctx, p.ViewNumber, m.everyRow)
+	points, err := m.everyRow(ctx, m.views(), p.ViewNumber)
 	if err != nil {
 		return err
 	}

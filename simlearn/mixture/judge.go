@@ -47,7 +47,7 @@ func (m *mixture) judge(ctx context.Context, f *fitted, k *mat.Dense) (ridge flo
 	if err != nil {
 		return 0, err
 	}
-	for _, share := range []float64{0.03, 0.1, 0.3, 1, 3} {
+	for _, share := range []float64{0.003, 0.01, 0.03, 0.1, 0.3, 1, 3} {
 		misfit, logVolume := 1e-100, -math.Log(share) // the constant direction is no part of it
 		for i, value := range values {
 			variance := max(0, value)/unit + share

@@ -73,7 +73,7 @@ func widthOf(ctx context.Context, similarity string, panel *mat.Dense) (width fl
 
 func (m *mixture) fitKernel(ctx context.Context, f *fitted) error {
 	p := &f.Part
-	panel, err := m.rowsIn(ctx, p.ViewNumber, m.catalogue.in)
+	panel, err := m.panelIn(ctx, p.ViewNumber)
 	if err != nil {
 		return err
 	}

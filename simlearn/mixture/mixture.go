@@ -28,7 +28,7 @@ type Settings struct {
 
 // Default returns "mixture".
 func Default() Settings {
-	return Settings{Label: "mixture", K: 10, Rounds: 3, MaxCandidates: 100, Seed: 1}
+	return Settings{Label: "mixture", K: 10, Rounds: 2, MaxCandidates: 100, Seed: 1}
 }
 
 // Name returns the label.

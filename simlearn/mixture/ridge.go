@@ -57,7 +57,7 @@ func (m *mixture) regressOnLandmarks(ctx context.Context, p *part, among, landma
 	system, sides := mat.NewDense(count+1, count+1, nil), mat.NewDense(count+1, len(m.Classes), nil)
 	system.Slice(0, count, 0, count).(*mat.Dense).Scale(ridge, among)
 	means := meanOf(among)
-	err = m.labeledIn(ctx, p.ViewNumber, func(from int, x *mat.Dense) error {
+	err = m.inChunks(ctx, m.labeled, m.views(), p.ViewNumber, func(from int, x *mat.Dense) error {
 		k, err := p.between(ctx, x, landmarks)
 		y, roots := m.targets(m.labeled[from:][:x.RawMatrix().Rows])
 		terms := mat.NewDense(len(roots), count+1, nil)
@@ -87,18 +87,4 @@ func (m *mixture) regressOnLandmarks(ctx context.Context, p *part, among, landma
 		offsets[class] = column[count] - floats.Dot(means, column[:count])
 	}
 	return alpha, offsets, nil
-}
-
-// labeledIn hands over the labeled rows in a view, a few at a time.
-func (m *mixture) labeledIn(ctx context.Context, view int, take func(from int, x *mat.Dense) error) error {
-	if view != m.learnedView() {
-		return m.inChunks(ctx, m.labeled, view, take)
-	}
-	return m.inChunks(ctx, m.labeled, m.State.A.From, func(from int, base *mat.Dense) error {
-		x, err := m.State.A.apply(ctx, base)
-		if err != nil {
-			return err
-		}
-		return take(from, x)
-	})
 }

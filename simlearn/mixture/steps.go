@@ -101,12 +101,11 @@ func (m *mixture) Step(ctx context.Context, step int) (_ simlearn.Stop, err erro
 // learnedView is the number of A's view, which comes after the fixed ones.
 func (m *mixture) learnedView() int { return len(m.catalogue.views) }
 
-// rowsIn gets rows in a view, given a way to get them in a fixed one.
-func (m *mixture) rowsIn(ctx context.Context, view int, fixed func(context.Context, int) (*mat.Dense, error)) (*mat.Dense, error) {
+func (m *mixture) panelIn(ctx context.Context, view int) (*mat.Dense, error) {
 	if view != m.learnedView() {
-		return fixed(ctx, view)
+		return m.catalogue.in(ctx, view)
 	}
-	base, err := fixed(ctx, m.State.A.From)
+	base, err := m.catalogue.in(ctx, m.State.A.From)
 	if err != nil {
 		return nil, err
 	}
@@ -211,7 +210,7 @@ func (m *mixture) Model(ctx context.Context, _ simlearn.Stop) (simlearn.Model, e
 		if f.Part.Field == nil {
 			continue
 		}
-		points, err := m.rowsIn(ctx, f.Part.ViewNumber, m.everyRow)
+		points, err := m.everyRow(ctx, m.views(), f.Part.ViewNumber)
 		if err != nil {
 			return nil, err
 		}

@@ -34,12 +34,12 @@ type training struct {
 	judges, landmarks int
 	scaled            *mat.Dense // the panel's rows
 
-	catalogue *catalogue // nil until the first step
-	every     map[int]*mat.Dense
+	catalogue *catalogue         // nil until the first step
+	narrow    map[int]*mat.Dense // every row, in the views that others are made from
 }
 
 func newTraining(s Settings, data *dataset.Data) (_ *training, err error) {
-	t := &training{data: data, k: s.K, isCounts: areCounts(data.X), every: map[int]*mat.Dense{}}
+	t := &training{data: data, k: s.K, isCounts: areCounts(data.X), narrow: map[int]*mat.Dense{}}
 	scale := dataset.ScaleStandard
 	if t.isCounts {
 		scale = dataset.ScaleNone
@@ -48,6 +48,7 @@ func newTraining(s Settings, data *dataset.Data) (_ *training, err error) {
 	if err != nil {
 		return nil, err
 	}
+	t.NoteFewNeighbors(s.K, len(data.Y))
 	t.classes = slices.Repeat([]int{dataset.Unlabeled}, len(data.Y))
 	for i, row := range t.Rows {
 		t.classes[row] = t.Y[i]
@@ -88,15 +89,15 @@ func (t *training) targets(rows []int) (y *mat.Dense, weights []float64) {
 	return y, weights
 }
 
-// inChunks hands over some rows in a fixed view, a few at a time, so that no wide copy of them all is made.
-func (t *training) inChunks(ctx context.Context, rows []int, view int, take func(from int, x *mat.Dense) error) error {
+// inChunks hands over some rows in a view, a few at a time, so that no wide copy of them all is made.
+func (t *training) inChunks(ctx context.Context, rows []int, views []view, view int, take func(from int, x *mat.Dense) error) error {
 	size := max(96, 1<<20/max(len(t.Features), t.landmarks))
 	for from := 0; from < len(rows); from += size {
 		scaled, err := t.Input(frame.Select(t.data.X, rows[from:min(len(rows), from+size)]))
 		if err != nil {
 			return err
 		}
-		x, err := look(t.catalogue.views, scaled).in(ctx, view)
+		x, err := look(views, scaled).in(ctx, view)
 		if err == nil {
 			err = take(from, x)
 		}
@@ -107,23 +108,35 @@ func (t *training) inChunks(ctx context.Context, rows []int, view int, take func
 	return nil
 }
 
-// everyRow returns all training rows in a fixed view that is narrow.
-func (t *training) everyRow(ctx context.Context, view int) (x *mat.Dense, err error) {
-	if t.every[view] != nil {
-		return t.every[view], nil
+// everyRow returns all training rows in one of the views, which must be narrow. It keeps only those that are costly to make.
+func (t *training) everyRow(ctx context.Context, views []view, number int) (_ *mat.Dense, err error) {
+	root := number
+	for views[root].From != input && root != t.catalogue.components {
+		root = views[root].From
 	}
-	if v := t.catalogue.views[view]; v.From > 0 { // it comes from the components, which are narrow too
-		x, err = t.everyRow(ctx, v.From)
-		if err == nil {
-			x, err = v.apply(ctx, x)
+	if t.narrow[root] == nil {
+		x, err := t.viewEveryRow(ctx, root)
+		if err != nil {
+			return nil, err
 		}
-	} else {
-		x, err = t.viewEveryRow(ctx, view)
+		t.narrow[root] = x
 	}
-	if err == nil {
-		t.every[view] = x
+	source := t.narrow[root]
+	if root == number {
+		return source, nil
 	}
-	return x, err
+	const atOnce = 2048
+	count, columns := source.Dims()
+	var values []float64
+	for from := 0; from < count; from += atOnce {
+		chunk := source.Slice(from, min(count, from+atOnce), 0, columns).(*mat.Dense)
+		x, err := sight{views, map[int]*mat.Dense{root: chunk}}.in(ctx, number)
+		if err != nil {
+			return nil, err
+		}
+		values = append(slices.Grow(values, (count-from)*x.RawMatrix().Cols), x.RawMatrix().Data...)
+	}
+	return mat.NewDense(count, len(values)/count, values), nil
 }
 
 // viewEveryRow takes the panel's rows as they are known, and works out the rest.
@@ -143,7 +156,7 @@ func (t *training) viewEveryRow(ctx context.Context, view int) (*mat.Dense, erro
 			rest = append(rest, row)
 		}
 	}
-	return x, t.inChunks(ctx, rest, view, func(from int, chunk *mat.Dense) error {
+	return x, t.inChunks(ctx, rest, t.catalogue.views, view, func(from int, chunk *mat.Dense) error {
 		for i := range chunk.RawMatrix().Rows {
 			x.SetRow(rest[from+i], chunk.RawRowView(i))
 		}

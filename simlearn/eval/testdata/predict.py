@@ -11,6 +11,7 @@ import sys
 from typing import Any
 
 import numpy as np
+from few_labels import distances, mixture_scores, poisson_scores, rbf_wins
 from numpy.typing import NDArray
 from shapes import shaped
 
@@ -39,12 +40,6 @@ def square(a: Matrix) -> Matrix:
     return np.diag(a[0]) if len(a) == 1 else a
 
 
-def distances(x: Matrix, y: Matrix, a: Matrix | None = None) -> Matrix:
-    """Return (x − y)ᵀA(x − y) for all pairs."""
-    gaps = x[:, None] - y[None]
-    return np.asarray(np.sum((gaps if a is None else gaps @ a) * gaps, axis=2))
-
-
 def measured(measure: str, x: Matrix, y: Matrix, a: Matrix) -> Matrix:
     """Score all pairs as the neighbour rules do, with the query on the left."""
     if measure == "euclidean":
@@ -53,14 +48,14 @@ def measured(measure: str, x: Matrix, y: Matrix, a: Matrix) -> Matrix:
     return divided(x @ a @ y.T, {"cosine": np.sqrt(xx * yy), "dice": xx + yy, "jaccard": xx + yy - x @ y.T}[measure])
 
 
-def by_neighbours(scores: Matrix, classes: NDArray[np.int64], k: int, rule: str) -> int:
+def by_neighbours(scores: Matrix, classes: NDArray[np.int64], k: int, rule: str, weights: list[float] | None) -> int:
     """Apply the kNN or SkNN rule to one query's scores."""
     order = np.argsort(-scores, kind="stable")
     ranked = classes[order]
-    if rule == "sknn":
+    if rule == "sknn" and weights is None:
         strength = {c: scores[order[ranked == c][:k]].mean() for c in ranked}
     else:
-        strength = {c: np.sum(ranked[:k] == c) for c in ranked}
+        strength = {c: np.sum(ranked[:k] == c) * (weights[c] if weights else 1) for c in ranked}
     return int(max(strength, key=lambda c: strength[c]))  # of equals the first, whose neighbour ranks best
 
 
@@ -128,6 +123,15 @@ def jsl_scores(meta: Meta, file: Any, x: Matrix) -> Matrix:
     return np.asarray(scores + np.array(meta.get("offsets", 0)))
 
 
+SCORERS = {
+    "jsl model": jsl_scores,
+    "kit one-vs-rest model": rule_scores,
+    "mixture model": mixture_scores,
+    "poisson model": poisson_scores,
+    "rbf-svm model": rbf_wins,
+}
+
+
 def predict(path: str | io.BytesIO, raw: Matrix) -> list[str]:
     """Return a label for each raw row."""
     with np.load(path) as file:
@@ -139,7 +143,7 @@ def predict(path: str | io.BytesIO, raw: Matrix) -> list[str]:
             return predict(io.BytesIO(file["inner.model"]), (raw - np.array(meta["center"])) @ file["axes"].T)
         x = scaled(raw, meta["scaler"])
         if "tie_order" in meta:
-            scorer = {"jsl model": jsl_scores, "kit one-vs-rest model": rule_scores}.get(kind)
+            scorer = SCORERS.get(kind)
             scores = scorer(meta, file, x) if scorer else x @ file["weights"].T + file["biases"].T
             if scores.shape[1] == 1:
                 scores = np.column_stack([np.zeros(len(x)), scores])
@@ -148,7 +152,8 @@ def predict(path: str | io.BytesIO, raw: Matrix) -> list[str]:
         else:
             rule, classes = meta.get("settings", {}) | meta, file["classes"][:, 0]
             pairs = neighbour_scores(kind, meta, file, x)
-            chosen = [by_neighbours(row, classes, rule["k"], rule.get("rule", "knn")) for row in pairs]
+            weights = meta.get("class_weights")
+            chosen = [by_neighbours(row, classes, rule["k"], rule.get("rule", "knn"), weights) for row in pairs]
     return [meta["classes"][c] for c in chosen]
 
 

@@ -140,6 +140,13 @@ func (t *Training) NoteFewVoters(k int) {
 	}
 }
 
+// NoteFewNeighbors says so if a graph of so many rows cannot give each k neighbours.
+func (t *Training) NoteFewNeighbors(k, rows int) {
+	if k >= rows {
+		t.Notes = append(t.Notes, fmt.Sprintf("k is %d but there are only %d rows, so the graph joins them all", k, rows))
+	}
+}
+
 // Select returns a copy of some rows of x.
 func Select(x *mat.Dense, rows []int) *mat.Dense {
 	selected := mat.NewDense(len(rows), x.RawMatrix().Cols, nil)

@@ -26,7 +26,7 @@ func (g *Graph) AddWalk(ctx context.Context, dst *mat.Dense, keep, factor float6
 }
 
 // Diffuse returns T²(I − aT)⁻¹D⁻¹ times a matrix that has the given values at some rows, and zeros elsewhere.
-// The walk goes on with the chance a. The inverse is Chebyshev's polynomial for it, right to about 3%.
+// The walk goes on with the chance a. The inverse is Chebyshev's polynomial for it, right to within a tenth.
 // That is the same for any values, so the map is exactly linear, symmetric and positive.
 func (g *Graph) Diffuse(ctx context.Context, rows []int, values *mat.Dense, a float64) (*mat.Dense, error) {
 	count, columns := len(g.edges), values.RawMatrix().Cols
@@ -38,7 +38,7 @@ func (g *Graph) Diffuse(ctx context.Context, rows []int, values *mat.Dense, a fl
 	}
 	addSources(now, 1)
 	omega := 2.0
-	for range int(math.Ceil(math.Acosh(30) / math.Acosh(1/a))) {
+	for range int(math.Ceil(math.Acosh(10) / math.Acosh(1/a))) {
 		omega = 1 / (1 - a*a*omega/4)
 		if err := g.AddWalk(ctx, before, 1-omega, omega*a, now); err != nil {
 			return nil, err
