@@ -48,7 +48,7 @@ func (s sheet) totalsNote() string {
 	if len(totals) > 4 {
 		totals = []string{totals[0], "…", totals[len(totals)-1]}
 	}
-	return fmt.Sprintf("\nwith %d for validation: %s in all", s.sets[0].ValidationRows, strings.Join(totals, ", "))
+	return fmt.Sprintf(" (with %d for validation: %s in all)", s.sets[0].ValidationRows, strings.Join(totals, ", "))
 }
 
 // CurveByTotal is [Curve] against all the labels that each method took, those of the validation rows too.

@@ -262,10 +262,14 @@ func TestEveryModelOfWideDataIsShown(t *testing.T) {
 		for _, data := range []*dataset.Data{embeddings(2), pictures(3)} {
 			model := must(learner.Fit(t.Context(), data))
 			f := shown(t, model)
-			if method == "knn" && f == nil {
+			if slices.Contains([]string{"knn", "poisson", "rbf-svm"}, method) && f == nil { // they learn no matrix
 				continue
 			}
 			text := textOf(t, f)
+			if method == "mixture" {
+				wantAll(t, text, "the candidates' weights")
+				continue
+			}
 			_, isImage := imageOf(data.Features)
 			isDrawn := slices.ContainsFunc(rastersOf(f), func(r *image.RGBA) bool { return r.Rect.Dx() == 16 })
 			if !strings.Contains(text, "every entry is 0") && (isDrawn != isImage || !isImage && !strings.Contains(text, "strongest")) {

@@ -66,6 +66,7 @@ func brief(learner simlearn.Learner) simlearn.Learner {
 	for _, setting := range []string{"max_rounds", "epochs", "batches"} {
 		learner = having(learner, setting, 1)
 	}
+	learner = having(learner, "max_candidates", 4) // one of each kind
 	return learner
 }
 

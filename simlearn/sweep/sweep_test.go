@@ -56,6 +56,15 @@ func TestASweepEqualsTheSearchInOneGo(t *testing.T) {
 		"a grid": func(ctx context.Context) (*eval.Search, error) {
 			return eval.GridSearch(ctx, wine, protocol, jsl.Paper15(), eval.Over("gamma", 1, 0.1), eval.Over("landmarks", 5, "all"))
 		},
+		"groups, weights and a fixed test set": func(ctx context.Context) (*eval.Search, error) {
+			parts := Must(wine.Split(dataset.Holdout(0.2)))
+			for row := range parts.Train.Y {
+				parts.Train.Groups = append(parts.Train.Groups, fmt.Sprint(row/3))
+			}
+			weight := dataset.ClassWeight{ByClass: map[string]float64{wine.Classes[0]: 40}}
+			data := Must(Must(parts.Train.WithTest(parts.Test)).WithClassWeight(weight))
+			return eval.GridSearch(ctx, data, protocol, baseline.Logistic(), eval.Over("c", 1, 0.01))
+		},
 		"draws": func(ctx context.Context) (*eval.Search, error) {
 			return eval.RandomSearch(ctx, wine, eval.Folds(3), jsl.BBS(), 4, eval.LogUniform("gamma", 1e-2, 1))
 		},

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
@@ -72,7 +73,7 @@ func (c *Classifier) Support(ctx context.Context, row mat.Matrix, train *dataset
 			if c.sums() {
 				vote = n.Score * float64(k) / float64(len(list))
 			}
-			if train.Y[labeled[n.Row]] != train.ClassIndex(c.Classes[class]) {
+			if !c.holds(ctx, n.Row, train, labeled[n.Row]) {
 				return s, ErrOtherRows
 			}
 			s.Votes.Set(len(s.Rows), class, vote)
@@ -80,6 +81,16 @@ func (c *Classifier) Support(ctx context.Context, row mat.Matrix, train *dataset
 		}
 	}
 	return s, nil
+}
+
+// holds reports whether the classifier's row at some place was made from a row of train.
+func (c *Classifier) holds(ctx context.Context, place int, train *dataset.Data, row int) bool {
+	one, err := train.Rows([]int{row})
+	if err != nil || train.Y[row] != train.ClassIndex(c.Classes[c.Rows.Classes[place]]) {
+		return false
+	}
+	mapped, err := c.Queries(context.WithoutCancel(ctx), one)
+	return err == nil && floats.EqualApprox(mapped.RawRowView(0), c.Rows.Rows.RawRowView(place), 1e-6)
 }
 
 // Find returns the place of each point among some rows, which must hold them all.
