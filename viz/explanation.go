@@ -21,7 +21,7 @@ func Explanation(e *eval.Explanation) *Figure {
 	if witnesses, _ := e.Witnesses.Dims(); witnesses != len(e.Pulls) {
 		return failed("the explanation has %d witnesses but %d pulls", witnesses, len(e.Pulls))
 	}
-	sides := fmt.Sprintf("← %s      %s →", shortName(e.Rival), shortName(e.Label))
+	sides := fmt.Sprintf("← %s | %s →", shortName(e.Rival), shortName(e.Label))
 	var parts []*Figure
 	if shape, isImage := dataset.ImageOf(e.Row.Features); isImage {
 		effects := simlearn.NamedMatrix{Matrix: mat.NewDense(1, len(e.Features), e.Features), ColumnNames: e.Row.Features}

@@ -37,7 +37,7 @@ func describePredictions(p *eval.Predictions) (Report, error) {
 		return Report{}, err
 	}
 	const mostRows = 8
-	t := Table{Title: counted(len(p.IDs), "prediction") + firstOf(mostRows, len(p.IDs)), Header: []string{"id", "line", "label", "confidence"}}
+	t := Table{Title: "predictions" + firstOf(mostRows, len(p.IDs)), Header: []string{"id", "line", "label", "confidence"}}
 	for i, id := range p.IDs[:min(len(p.IDs), mostRows)] {
 		confidence := fmt.Sprintf("%.3f", p.Confidences[i])
 		if math.IsNaN(p.Confidences[i]) {

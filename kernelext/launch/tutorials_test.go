@@ -74,12 +74,12 @@ func TestTutorialsAndTheirAnswersRun(t *testing.T) {
 	}
 	mustShow := map[string][]string{"01-start": {
 		"learned: 100% correct", "half-step 1: solved for α", "22.6410", "half-step 2: solved for A", "half-step 3: solved for α", "Stopped: the objective no longer falls",
-		"sila-paper, step 2\n", "sila-paper, step 16000", "update 100: step 114", "impostor", "3NN     0.704 ± 0.038", "accuracy against labels<png>",
+		"sila-paper, step 2\n", "sila-paper, step 16000", "update 100: step 114", "impostor", "3NN      0.706 ± 0.041", "10 + 53 = 63", "accuracy against labels<png>",
 	}, "07-probe-hyperparameters": {
 		"γ = 0.1accuracy: labeled 0.93, validation 0.93", "A scrubber: bandwidth = 0.001;", "A scrubber: lambda = 0.01;", "A scrubber: similarity = gaussian;",
 		"bandwidth = 0.1accuracy: labeled 0.93, validation 0.93", "0.796 ± 0.045",
 	}, "08-your-own-data": {
-		"there are 2 problems", "cask=oak, cask=steel", `Warning: "NA" is kept as a class`, `dropped "id"`, "All 22 are in", "class_0\nclass_0\n",
+		"there are 2 problems", "cask=oak, cask=steel", `ids: "id"`, "calibrated on 26 held-out labels", "w0  2     class_0", "5 rows to label next",
 	}, "09-wide-data": {
 		"28 × 28 images", "the heaviest landmarks", "diagonal of A after half-step 2, less its start", "what sets them apart",
 		"The plain cosine gets 0.817", "the spectrum", "principal components (the first 10 of 32)", "accuracy against labels<png>",

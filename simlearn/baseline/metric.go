@@ -2,14 +2,20 @@ package baseline
 
 import "github.com/goodsim/goodsim/simlearn/metric"
 
-// These are the types of package metric, where they are described.
-type (
-	ITMLSettings = metric.ITMLSettings
-	LMNNSettings = metric.LMNNSettings
-	LRMLSettings = metric.LRMLSettings
-	NCASettings  = metric.NCASettings
-	MetricModel  = metric.Model
-)
+// ITMLSettings is [metric.ITMLSettings].
+type ITMLSettings = metric.ITMLSettings
+
+// LMNNSettings is [metric.LMNNSettings].
+type LMNNSettings = metric.LMNNSettings
+
+// LRMLSettings is [metric.LRMLSettings].
+type LRMLSettings = metric.LRMLSettings
+
+// NCASettings is [metric.NCASettings].
+type NCASettings = metric.NCASettings
+
+// MetricModel is [metric.Model].
+type MetricModel = metric.Model
 
 // ITML is [metric.ITML].
 func ITML() ITMLSettings { return metric.ITML() }

@@ -11,6 +11,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
 
+// Moment describes one column.
 type Moment struct{ Mean, Deviation float64 }
 
 // Moments returns each column's mean and population standard deviation.
@@ -76,6 +77,7 @@ func fillMoments(result []Moment, x *mat.Dense) {
 	}
 }
 
+// IsFinite is false for NaN and the infinities.
 func IsFinite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }
 
 // FirstNotFinite returns the place of the first NaN or infinity, or −1. A finite sum, which is

@@ -7,6 +7,7 @@ import (
 	"strconv"
 )
 
+// NumberedFeatures names columns that have no names.
 func NumberedFeatures(count int) []string {
 	names := make([]string, count)
 	for j := range names {
@@ -15,6 +16,7 @@ func NumberedFeatures(count int) []string {
 	return names
 }
 
+// FirstRepeat returns the first name that comes a second time.
 func FirstRepeat(names []string) (string, bool) {
 	seen := make(map[string]bool, len(names))
 	for _, name := range names {
@@ -42,6 +44,7 @@ func QuoteList(names []string) string {
 	return string(text)
 }
 
+// SetOf is for looking names up.
 func SetOf(names []string) map[string]bool {
 	set := make(map[string]bool, len(names))
 	for _, name := range names {

@@ -59,11 +59,13 @@ func gridOf(features []string, format string, first int, channels []string) (Ima
 	return shape, true
 }
 
+// Holds reports whether a row of so many features is one such image.
 func (s Image) Holds(features int) bool {
 	fits := func(side int) bool { return 1 <= side && side <= features }
 	return fits(s.Height) && fits(s.Width) && s.Height*s.Width*s.Channels == features
 }
 
+// Names returns a feature name for each value of the image.
 func (s Image) Names() []string {
 	if s.Channels == 3 {
 		return s.namesLike(pixelFormat, 1, colours())

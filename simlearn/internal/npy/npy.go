@@ -154,6 +154,7 @@ func (h *Header) addField(name, dtype string) error {
 	return nil
 }
 
+// IsStructured reports whether the array has named fields.
 func (h *Header) IsStructured() bool { return h.Fields[0].Name != "" }
 
 // Items returns how many items a row has, or the largest int if that overflows.
@@ -168,6 +169,7 @@ func (h *Header) Items() int {
 	return count
 }
 
+// IsText is true for both Unicode and bytes.
 func (f *Field) IsText() bool { return f.Kind == 'U' || f.Kind == 'S' }
 
 func (f *Field) bits(item []byte) uint64 {

@@ -29,6 +29,7 @@ func WithEntries(l linalg.Map, values []float64) linalg.Map {
 	return linalg.Dense{Dense: mat.NewDense(outputs, inputs, values)}
 }
 
+// Ones is the identity, as a diagonal.
 func Ones(size int) linalg.Diagonal { return slices.Repeat([]float64{1}, size) }
 
 // dotted is a dense map that rounds as it did for the models in older files.
@@ -46,6 +47,7 @@ func (l dotted) Apply(ctx context.Context, dst, rows *mat.Dense) error {
 	})
 }
 
+// Mapped returns Lx for each row.
 func Mapped(ctx context.Context, x *mat.Dense, l linalg.Map) (*mat.Dense, error) {
 	return nearest.Linear{Map: l}.Place(ctx, x)
 }

@@ -15,6 +15,7 @@ type Part struct {
 	Sums, Scratch []float64
 }
 
+// NewParts divides the rows into up to 16 parts.
 func NewParts(rows, leastRows, sums int) []Part {
 	parts := make([]Part, max(1, min(16, rows/leastRows)))
 	for p := range parts {

@@ -88,10 +88,12 @@ func Prepare(ctx context.Context, s Settings, train *dataset.Data, scale dataset
 	return ctx, &t, ctx.Err()
 }
 
+// CheckIterative checks the settings that all iterative solvers have.
 func CheckIterative(scale dataset.Scale, rounds int, tolerance float64) error {
 	return cmp.Or(frame.CheckScale(scale), check.Between("max_rounds", rounds, 1, 1e9), check.Between("tolerance", tolerance, 0, 1))
 }
 
+// CheckK checks a number of neighbours.
 func CheckK(k int) error { return check.Between("k", k, 1, math.MaxInt32) }
 
 func newTraining(train *dataset.Data, scale dataset.Scale) (Training, error) {
@@ -156,6 +158,7 @@ func (m *Meta) Multiplier(l *mat.Dense) linalg.Map {
 	return dotted{linalg.Dense{Dense: l}}
 }
 
+// MetaOf is what a model records of a finished fit.
 func (t *Training) MetaOf(s Settings, objective float64) Meta {
 	text, _ := json.Marshal(s) // settings are plain, checked values
 	t.Backend = t.used()
@@ -170,10 +173,12 @@ func (t *Training) CheckFinite(objective float64, result []float64) error {
 	return nil
 }
 
+// IsModerate reports whether the values are small enough to search with.
 func IsModerate(values []float64) bool {
 	return !slices.ContainsFunc(values, func(value float64) bool { return !(math.Abs(value) <= exact.Largest) })
 }
 
+// Axis is one of a default grid.
 func Axis(setting string, values ...float64) simlearn.Axis {
 	a := simlearn.Axis{Setting: setting}
 	for _, value := range values {

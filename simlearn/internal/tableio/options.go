@@ -11,19 +11,29 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/column"
 )
 
-// The choices that package dataset documents.
-type (
-	Header  string
-	Missing string
-	Text    string
+// The choices that package dataset documents, and their values.
+const (
+	HeaderDetect  Header = ""
+	HeaderPresent Header = "yes"
+	HeaderAbsent  Header = "no"
+
+	MissingRefuse Missing = ""
+	MissingDrop   Missing = "drop"
+	MissingMean   Missing = "mean"
+
+	TextRefuse Text = ""
+	TextDrop   Text = "drop"
+	TextOneHot Text = "one-hot"
 )
 
-// Their values.
-const (
-	HeaderDetect, HeaderPresent, HeaderAbsent Header  = "", "yes", "no"
-	MissingRefuse, MissingDrop, MissingMean   Missing = "", "drop", "mean"
-	TextRefuse, TextDrop, TextOneHot          Text    = "", "drop", "one-hot"
-)
+// Header says whether the first row is one.
+type Header string
+
+// Missing is what to do with a missing value.
+type Missing string
+
+// Text is what to do with a column of text.
+type Text string
 
 // Options is dataset.Options, field for field.
 type Options struct {

@@ -21,10 +21,6 @@ const zipMagic = "PK\x03\x04"
 // inPlace is content that can be read again and again, and so need not be copied.
 type inPlace struct{ *io.SectionReader }
 
-func contentOf(held []byte) *io.SectionReader {
-	return io.NewSectionReader(bytes.NewReader(held), 0, int64(len(held)))
-}
-
 func fromStart(content *io.SectionReader) *io.SectionReader {
 	return io.NewSectionReader(content, 0, content.Size())
 }
