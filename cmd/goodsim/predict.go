@@ -73,7 +73,11 @@ func declarePredict(flags *pflag.FlagSet) action {
 		}
 		_, routine := doubt.Sort(data.Notes)
 		title := fmt.Sprintf("wrote %d rows to %s", len(p.IDs), *path)
-		return out.print(viz.Table{Warnings: warningsOf(model, data), Title: title, Notes: []string{p.Calibration.String()}, Routine: routine})
+		notes := []string{p.Calibration.String()}
+		if data.IDs == nil {
+			notes = append(notes, "the ids are the rows' numbers from 0; --id names a column to take them from")
+		}
+		return out.print(viz.Table{Warnings: warningsOf(model, data), Title: title, Notes: notes, Routine: routine})
 	}
 }
 

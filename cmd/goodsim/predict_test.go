@@ -29,6 +29,9 @@ func TestFromAFileToPredictionsWithIDs(t *testing.T) {
 	if text := succeed(t, "fit"+reading+" --method mixture --class-weight balanced --out m"); !strings.Contains(text, "calibrated on 40") {
 		t.Error(text)
 	}
+	if _, stderr, _ := goodsim(t, "describe t.csv --id code --group patient"); !strings.Contains(stderr, "\n--id code --group patient --missing mean") {
+		t.Errorf("the way out is %s", stderr)
+	}
 	succeed(t, "predict m"+reading+" --out p.csv")
 	content, _ := os.ReadFile("p.csv")
 	lines := strings.Split(strings.TrimSpace(string(content)), "\n")

@@ -62,9 +62,9 @@ func flagOf(field, value string, texts []string) string {
 	return flag + " " + shellWord(strings.Join(texts, ","))
 }
 
-// kebab turns LabelFile into label-file.
+// kebab turns LabelFile into label-file, and ID into id.
 func kebab(name string) string {
-	return strings.ToLower(regexp.MustCompile(`\B[A-Z]`).ReplaceAllString(name, "-$0"))
+	return strings.ToLower(regexp.MustCompile(`([a-z])([A-Z])`).ReplaceAllString(name, "$1-$2"))
 }
 
 func shellWord(text string) string {

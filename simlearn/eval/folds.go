@@ -60,7 +60,7 @@ func fitWithout(ctx context.Context, learner simlearn.Learner, train *dataset.Da
 func crossValidate(ctx context.Context, learner simlearn.Learner, train *dataset.Data) (total Confusion, err error) {
 	folds := innerFolds(train)
 	if len(folds) == 0 {
-		return total, errors.New("tuning needs validation rows, or a class with two labeled rows that no group joins")
+		return total, errors.New("tuning needs validation rows, or a class with two labeled rows that no group joins; leave the settings untuned, or label more rows")
 	}
 	for _, rows := range folds {
 		model, held, err := fitWithout(ctx, learner, train, rows)
