@@ -52,4 +52,7 @@ func TestCurvesCountTheValidationLabels(t *testing.T) {
 	wantAll(t, textOf(t, Curve(results)), "with 24 for validation: 30, 39 in all")
 	wantAll(t, must(Tables(t.Context(), results))[0].String(), "6 + 24 = 30", "15 + 24 = 39")
 	wantAll(t, textOf(t, CurveByTotal(results)), "labels in all", "|35|40|")
+	sets := []*dataset.Data{must(dataset.Load("iris")), must(dataset.Load("wine"))}
+	both := must(eval.Compare(t.Context(), sets, eval.Labels(5), eval.Tuned(logistic)))
+	wantAll(t, Summary(both.Mean).String(), "labels of all sets, with validation  30 + 51 = 81")
 }

@@ -22,6 +22,9 @@ func (c sheetColumn) labelsInAll() (sum string, total int) {
 // addTotals adds a row that counts every label, if any method has used validation labels.
 func (s sheet) addTotals(t *Table) {
 	row := []string{"labels, with validation"}
+	if s.isOnlyAMean() {
+		row[0] = "labels of all sets, with validation"
+	}
 	for _, column := range s.columns() {
 		sum, _ := column.labelsInAll()
 		if s.hasMean && column.results == s.sets[len(s.sets)-1] {
@@ -32,6 +35,13 @@ func (s sheet) addTotals(t *Table) {
 	if strings.Join(row[1:], "") != "" {
 		t.Rows = append(t.Rows, row)
 	}
+}
+
+// isOnlyAMean knows a comparison's Mean that is shown alone. Its counts are sums over the sets.
+func (s sheet) isOnlyAMean() bool {
+	var sets int
+	_, err := fmt.Sscanf(s.sets[0].Data, "mean of %d sets", &sets)
+	return err == nil
 }
 
 // totalsNote is for an axis that counts only the training labels.
@@ -48,7 +58,11 @@ func (s sheet) totalsNote() string {
 	if len(totals) > 4 {
 		totals = []string{totals[0], "…", totals[len(totals)-1]}
 	}
-	return fmt.Sprintf(" (with %d for validation: %s in all)", s.sets[0].ValidationRows, strings.Join(totals, ", "))
+	scope := "in all"
+	if s.isOnlyAMean() {
+		scope = "in all sets"
+	}
+	return fmt.Sprintf(" (with %d for validation: %s %s)", s.sets[0].ValidationRows, strings.Join(totals, ", "), scope)
 }
 
 // CurveByTotal is [Curve] against all the labels that each method took, those of the validation rows too.
