@@ -49,7 +49,7 @@ func TestAMixtureAndItsAnswersAreShown(t *testing.T) {
 func TestCurvesCountTheValidationLabels(t *testing.T) {
 	logistic := must(eval.Method("logistic"))
 	results := must(eval.Curve(t.Context(), must(dataset.Load("iris")), eval.Labels(2, 5), eval.Tuned(logistic), must(eval.Method("svm"))))
-	wantAll(t, textOf(t, Curve(results)), "with 24 for validation: 30, 39 in all")
+	wantAll(t, textOf(t, Curve(results)), "with 24 validation labels: 30, 39 in all")
 	wantAll(t, must(Tables(t.Context(), results))[0].String(), "6 + 24 = 30", "15 + 24 = 39")
 	wantAll(t, textOf(t, CurveByTotal(results)), "labels in all", "|35|40|")
 	sets := []*dataset.Data{must(dataset.Load("iris")), must(dataset.Load("wine"))}

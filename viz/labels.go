@@ -62,7 +62,7 @@ func (s sheet) totalsNote() string {
 	if s.isOnlyAMean() {
 		scope = "in all sets"
 	}
-	return fmt.Sprintf(" (with %d for validation: %s %s)", s.sets[0].ValidationRows, strings.Join(totals, ", "), scope)
+	return fmt.Sprintf(" (with %d validation labels: %s %s)", s.sets[0].ValidationRows, strings.Join(totals, ", "), scope)
 }
 
 // CurveByTotal is [Curve] against all the labels that each method took, those of the validation rows too.

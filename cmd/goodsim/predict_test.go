@@ -64,7 +64,7 @@ func TestTheStrictProtocolAndATestFile(t *testing.T) {
 	for flags, want := range map[string]string{
 		"--strict":                      "each with 12 test rows",
 		"--strict --test-file test.csv": "the 10 of test.csv",
-		"--validation 0.2":                        "labels, with validation",
+		"--validation 0.2":              "labels, with validation",
 	} {
 		if text := succeed(t, "eval t.csv --id code --group patient --method svm --labels 5 --repeats 2 "+flags); !strings.Contains(text, want) || strings.Contains(text, "with validation") == strings.Contains(flags, "strict") {
 			t.Errorf("%s: %s", flags, text)
@@ -74,7 +74,7 @@ func TestTheStrictProtocolAndATestFile(t *testing.T) {
 		"eval iris --strict --method knn --validation 0.2":                                "cannot go together",
 		"eval t.csv --id code --group patient --test-file t.csv --method knn":             "is in both",
 		"fit iris --out m --method knn --class-weight rose=2":                             `no class "rose"`,
-		"predict m t.csv --out t.csv":                                        "would overwrite",
+		"predict m t.csv --out t.csv":                                                     "would overwrite",
 		"eval t.csv --id code --drop patient --test-file test.csv --folds 3 --method knn": "cannot go together",
 	} {
 		if _, stderr, status := goodsim(t, line); status == 0 || !strings.Contains(stderr, want) {
