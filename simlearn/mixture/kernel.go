@@ -82,7 +82,7 @@ func (m *mixture) fitKernel(ctx context.Context, f *fitted) error {
 		return err
 	}
 	landmarks := firstRows(panel, m.landmarks)
-	k, err := p.between(ctx, panel, landmarks)
+	k, err := p.between(ctx, landmarks, landmarks)
 	if err != nil {
 		return err
 	}
@@ -91,12 +91,30 @@ func (m *mixture) fitKernel(ctx context.Context, f *fitted) error {
 		return err
 	}
 	if len(m.labeled) > m.landmarks {
-		p.Alpha, p.Offsets, err = m.regressOnLandmarks(ctx, p, firstRows(k, m.landmarks), landmarks, ridge)
+		p.Alpha, p.Offsets, err = m.regressOnLandmarks(ctx, p, k, landmarks, ridge)
 	} else {
-		p.Alpha, p.Offsets, err = m.regress(ctx, firstRows(k, m.landmarks), ridge)
+		p.Alpha, p.Offsets, err = m.regress(ctx, k, ridge)
 	}
 	if err == nil {
-		f.Scores, err = linalg.Product(ctx, k, p.Alpha)
+		f.Scores, err = p.sums(ctx, panel, landmarks)
 	}
 	return err
+}
+
+// sums returns Σ_j K(x, x_j)·Alpha_j for each row. It takes a few at a time, which bounds the memory.
+func (p *part) sums(ctx context.Context, x, landmarks *mat.Dense) (*mat.Dense, error) {
+	rows, columns := x.Dims()
+	classes, atOnce := p.Alpha.RawMatrix().Cols, 1<<19/landmarks.RawMatrix().Rows
+	sums := mat.NewDense(rows, classes, nil)
+	for from := 0; from < rows; from += atOnce {
+		to := min(rows, from+atOnce)
+		k, err := p.between(ctx, x.Slice(from, to, 0, columns).(*mat.Dense), landmarks)
+		if err == nil {
+			err = linalg.Mul(ctx, sums.Slice(from, to, 0, classes).(*mat.Dense), k, p.Alpha)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return sums, nil
 }

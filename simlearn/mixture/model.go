@@ -130,11 +130,7 @@ func (m *Model) scoresOf(ctx context.Context, p part, seen sight) (*mat.Dense, e
 	if p.Similarity == diffusion {
 		return m.graphs[p.ViewNumber].Extend(ctx, x, p.Field)
 	}
-	k, err := p.between(ctx, x, m.landmarks.seen[p.ViewNumber])
-	if err != nil {
-		return nil, err
-	}
-	return linalg.Product(ctx, k, p.Alpha)
+	return p.sums(ctx, x, m.landmarks.seen[p.ViewNumber])
 }
 
 // Support returns the labeled rows, each with what it adds through all the similarities. It makes the graphs again.

@@ -91,7 +91,7 @@ func (t *training) targets(rows []int) (y *mat.Dense, weights []float64) {
 
 // inChunks hands over some rows in a view, a few at a time, so that no wide copy of them all is made.
 func (t *training) inChunks(ctx context.Context, rows []int, views []view, view int, take func(from int, x *mat.Dense) error) error {
-	size := max(96, 1<<20/max(len(t.Features), t.landmarks))
+	size := max(96, 1<<20/max(len(t.Features), 2*t.landmarks))
 	for from := 0; from < len(rows); from += size {
 		scaled, err := t.Input(frame.Select(t.data.X, rows[from:min(len(rows), from+size)]))
 		if err != nil {
