@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"unsafe"
 
@@ -27,6 +26,7 @@ type call struct {
 	gpu
 	ctx     context.Context
 	scratch []buffer
+	queued  float64 // seconds that the launches since the last wait may take
 	err     error
 }
 
@@ -137,6 +137,7 @@ func write[T any](c *call, to pointer, values []T) {
 // read fills values from the device, once all that is queued has run.
 func read[T any](c *call, values []T, from pointer) []T {
 	if c.err == nil && len(values) > 0 {
+		c.queued = 0
 		c.fail(named("cuMemcpyDtoH", cu.MemcpyDtoH(unsafe.Pointer(&values[0]), from, int64(len(values))*int64(unsafe.Sizeof(values[0])))))
 	}
 	return values
@@ -155,44 +156,6 @@ func uploadInts(c *call, values []int) pointer {
 		narrow[i] = int32(value)
 	}
 	return upload(c, narrow...)
-}
-
-// launch queues a kernel. Each argument is a pointer, an int, a bool or a float64.
-func (c *call) launch(kernel string, blocks, threads int, arguments ...any) {
-	if c.err != nil {
-		return
-	}
-	function, known := c.kernels[kernel]
-	if !known {
-		var err error
-		if function, err = c.module.Function(kernel); err != nil {
-			c.fail(named("cuModuleGetFunction", err))
-			return
-		}
-		c.kernels[kernel] = function
-	}
-	// Launch copies 8 bytes from behind every argument, whatever its type.
-	slots, addresses := make([]uint64, len(arguments)), make([]unsafe.Pointer, len(arguments))
-	for i, argument := range arguments {
-		switch addresses[i] = unsafe.Pointer(&slots[i]); value := argument.(type) {
-		case pointer:
-			slots[i] = uint64(value)
-		case bool:
-			slots[i] = uint64(flag(value))
-		case float64:
-			slots[i] = math.Float64bits(value)
-		default:
-			slots[i] = uint64(value.(int))
-		}
-	}
-	if err := function.Launch(blocks, 1, 1, threads, 1, 1, 0, cu.NoStream, addresses); err != nil {
-		c.fail(named("cuLaunchKernel of "+kernel, err))
-	}
-}
-
-// launchEach queues a kernel with at least the given number of threads.
-func (c *call) launchEach(kernel string, threads int, arguments ...any) {
-	c.launch(kernel, divideUp(threads, blockThreads), blockThreads, arguments...)
 }
 
 func divideUp(count, size int) int { return (count + size - 1) / size }

@@ -1,5 +1,5 @@
-// Package cudaops searches, trains SiLA, computes similarities and sorts on an NVIDIA GPU, with the very
-// results of package search.
+// Package cudaops searches, trains SiLA, multiplies matrices, computes similarities and sorts on an NVIDIA GPU,
+// with the very results of the CPU.
 //
 // [Backend] gives a backend for [search.WithBackend]; a notebook's context has one already.
 // [Similarities], [Nearest], [TopK], [SortByKey] and [SortRows] work on gonum matrices.
@@ -20,6 +20,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/offload"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
@@ -54,13 +55,16 @@ type accelerator interface {
 	Similarities(ctx context.Context, k search.Kernel, x, y mat.Matrix) (*mat.Dense, error)
 	// rank returns the first k of each row's keys, which have been checked.
 	rank(ctx context.Context, keys *mat.Dense, order search.Order, k int) ([][]simlearn.Neighbor, error)
+	multiply(ctx context.Context, p offload.Product) error
+	record() *record
 }
 
 // theGPU starts the driver on first use, since that takes longer than most notebook cells.
-var theGPU = sync.OnceValues(openGPU)
+var theGPU = sync.OnceValues(openTrusted)
 
 // GPU returns the backend of the first visible device, or an error that says why there is none.
-// CUDA_VISIBLE_DEVICES chooses among several.
+// CUDA_VISIBLE_DEVICES chooses among several. A card's first use takes a few seconds more, in which it is
+// checked against the CPU and timed. One that gave another result counts as none.
 func GPU() (simlearn.Backend, error) {
 	gpu, err := theGPU()
 	if err != nil {

@@ -5,8 +5,8 @@ package cudaops
 import (
 	"context"
 	_ "embed"
-	"fmt"
 	"runtime"
+	"time"
 
 	"gorgonia.org/cu"
 )
@@ -16,10 +16,13 @@ var kernelsPTX string
 
 // device owns a GPU's context, kernels and memory. One call at a time works on it.
 type device struct {
-	name    string
-	handle  cu.Device
-	context cu.CUContext
-	module  cu.Module
+	name            string
+	multiprocessors int
+	handle          cu.Device
+	context         cu.CUContext
+	module          cu.Module
+	startSeconds    float64 // without the kernels' compilation, which the driver does once
+	found           *record
 
 	turn    chan struct{}
 	kernels map[string]cu.Function
@@ -35,30 +38,32 @@ type gpu struct {
 
 // tuning has no effect on results. Tests change it to take every path on small data.
 type tuning struct {
-	scratchBytes  int // the most that the chunks of one call may take, if that much is free
-	spareBytes    int // the most scratch memory to keep for the next call
-	filterQueries int // from this many queries on, search goes through the float32 filter
-	firstStage    int // the least number of rows that the filter takes untested
-	candidates    int // how many a stage may find for a query, beyond 32 for each neighbour
-	smallMatrix   int // up to this many entries, one block updates A and loads the next batch
-	largestSelect int // top-k beyond this k sorts whole rows
+	scratchBytes  int     // the most that the chunks of one call may take, if that much is free
+	spareBytes    int     // the most scratch memory to keep for the next call
+	launchSeconds float64 // the longest that a launch may take on a consumer card
+	manyQueries   int     // from this many on, bounds come in square tiles
+	sharedTerms   int     // up to this much work, classes are searched together
+	smallMatrix   int     // up to this many entries, each update changes A at once
+	largestSelect int     // top-k beyond this k sorts whole rows
 }
 
 func defaultTuning() tuning {
-	return tuning{scratchBytes: 1 << 30, spareBytes: 1 << 30, filterQueries: 24, firstStage: 128, candidates: 256, smallMatrix: 48 * 48, largestSelect: 256}
+	return tuning{
+		scratchBytes: 1 << 30, spareBytes: 3 << 29, launchSeconds: 0.5,
+		manyQueries: 56, sharedTerms: 1 << 33, smallMatrix: 48 * 48, largestSelect: 1024,
+	}
 }
 
 func (g gpu) Name() string { return "cuda/" + g.name }
 
-func openGPU() (accelerator, error) {
+// openGPU starts the driver. The device has no record yet.
+func openGPU() (gpu, error) {
 	d := &device{turn: make(chan struct{}, 1), kernels: map[string]cu.Function{}}
-	if err := d.open(); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNoGPU, err)
-	}
-	return gpu{d, defaultTuning()}, nil
+	return gpu{d, defaultTuning()}, d.open()
 }
 
 func (d *device) open() (err error) {
+	began := time.Now()
 	if err := startDriver(); err != nil {
 		return err
 	}
@@ -68,9 +73,13 @@ func (d *device) open() (err error) {
 	if d.name, err = d.handle.Name(); err != nil {
 		return named("cuDeviceGetName", err)
 	}
+	if d.multiprocessors, err = d.handle.Attribute(cu.MultiprocessorCount); err != nil {
+		return named("cuDeviceGetAttribute", err)
+	}
 	if d.context, err = d.handle.RetainPrimaryCtx(); err != nil {
 		return named("cuDevicePrimaryCtxRetain", err)
 	}
+	d.startSeconds = time.Since(began).Seconds()
 	err = gpu{device: d}.use(context.Background(), func(*call) (err error) {
 		d.module, err = cu.LoadData(kernelsPTX)
 		return named("cuModuleLoadData", err)

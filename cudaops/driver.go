@@ -4,22 +4,7 @@ package cudaops
 
 /*
 #cgo LDFLAGS: -ldl
-#define _GNU_SOURCE
 #include <cuda.h>
-#include <dlfcn.h>
-
-// gorgonia.org/cu calls cuInit as the program starts, and exits if that fails. This one stands
-// in front of the driver's and passes over that first call, so that a program that never
-// needs the GPU neither waits for the driver nor dies of it.
-CUresult cuInit(unsigned int flags) {
-	static int wasCalled;
-	if (!wasCalled) {
-		wasCalled = 1;
-		return CUDA_SUCCESS;
-	}
-	CUresult (*real)(unsigned int) = dlsym(RTLD_NEXT, "cuInit");
-	return real ? real(flags) : CUDA_ERROR_NOT_FOUND;
-}
 
 static const char *errorName(int code) {
 	const char *name = 0;

@@ -5,9 +5,10 @@ package cudaops
 import (
 	"context"
 	"errors"
-	"maps"
 	"math"
 	"math/rand/v2"
+	"os"
+	"os/exec"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,7 +16,9 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+	"gorgonia.org/cu"
 
+	"github.com/goodsim/goodsim/internal/offload"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/search"
@@ -25,8 +28,11 @@ import (
 
 // These tests are the same for a real card and for the emulated driver.
 
+// unchecked is the device, whatever its first checks would say.
+var unchecked = sync.OnceValues(openGPU)
+
 func tuned(change func(*tuning)) gpu {
-	g := must(theGPU()).(gpu)
+	g := must(unchecked())
 	change(&g.tuning)
 	return g
 }
@@ -36,10 +42,10 @@ func usual() gpu { return tuned(func(*tuning) {}) }
 // everyPath is the GPU, tuned to take on small data each path that it takes on large.
 func everyPath() map[string]simlearn.Backend {
 	return map[string]simlearn.Backend{
-		"usual":    usual(),
-		"filtered": tuned(func(t *tuning) { t.filterQueries, t.firstStage, t.smallMatrix, t.largestSelect = 1, 3, 0, 0 }),
+		"usual":       usual(),
+		"as if large": tuned(func(t *tuning) { t.manyQueries, t.sharedTerms, t.smallMatrix = 1, 0, 0 }),
 		"chunked": tuned(func(t *tuning) {
-			t.filterQueries, t.firstStage, t.candidates, t.scratchBytes, t.spareBytes = 2, 3, 0, 1<<16, 0
+			t.scratchBytes, t.spareBytes, t.launchSeconds, t.largestSelect = 1<<16, 0, 1e-4, 12
 		}),
 	}
 }
@@ -70,6 +76,93 @@ func TestRanksEqualTheCPUs(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestProductsEqualTheCPUs(t *testing.T) {
+	for seed := range uint64(40) {
+		random := rand.New(rand.NewPCG(seed, 2))
+		side := func() int { return oneOf(random, 1, 3, 16, 64, 65, 150) }
+		rows, terms, columns := side(), side(), side()
+		operand := func(rows, columns int) mat.Matrix {
+			seed := random.Uint64()
+			return oneOf(random, mat.Matrix(gaussian(seed, rows, columns)), gaussian(seed, columns, rows).T(), gaussian(seed, rows, columns+2).Slice(0, rows, 1, columns+1))
+		}
+		p := offload.Product{A: operand(rows, terms), B: operand(terms, columns), Adds: random.IntN(2) == 0, Unfused: random.IntN(2) == 0}
+		if seed%3 == 0 {
+			p.B, p.UpperOnly, columns = p.A.T(), true, rows
+		}
+		result := func(multiply func(offload.Product) error) *mat.Dense {
+			whole := gaussian(seed, rows, columns+1)
+			p.Dst = block(whole, span{0, rows}, span{0, columns})
+			must(0, multiply(p))
+			for i := 0; p.UpperOnly && i < rows; i++ {
+				clear(p.Dst.RawRowView(i)[:i])
+			}
+			return whole
+		}
+		want := result(func(p offload.Product) error {
+			return errorOf(search.CPU().(offload.Multiplier).Multiply(t.Context(), p))
+		})
+		for name, backend := range everyPath() {
+			if !mat.Equal(result(func(p offload.Product) error { return backend.(gpu).multiply(t.Context(), p) }), want) {
+				t.Fatalf("seed %d, %s: the product of %d x %d x %d differs", seed, name, rows, terms, columns)
+			}
+		}
+	}
+}
+
+// The conformance suite's rows are narrow and its lists short. These sizes pass every limit of a block of threads.
+func TestWideRowsAndLongListsEqualTheCPUs(t *testing.T) {
+	for seed, c := range []struct{ rows, features, k int }{{150, 2100, 2}, {5000, 3, 700}, {900, 9, 300}, {260, 70, 1}, {260, 70, 3}, {40000, 2, 2}} {
+		for i, measure := range []simlearn.Measure{simlearn.Cosine, simlearn.Dice, simlearn.Jaccard} {
+			random, s := rand.New(rand.NewPCG(uint64(seed), uint64(i))), newSource()
+			corpus := s.corpus(c.rows, c.features)
+			corpus.Measure = measure
+			for row := range c.rows / 4 { // twins leave verdicts open
+				corpus.Rows.SetRow(random.IntN(c.rows), corpus.Rows.RawRowView(row))
+			}
+			form := []simlearn.Form{simlearn.Symmetric, simlearn.Full, simlearn.Diagonal}[(seed+i)%3]
+			stretch := simlearn.Stretch{A: s.matrix(c.features, c.features), Form: form, Rate: 1, Rows: random.Perm(c.rows)[:min(120, 4000/max(c.k, c.features))]}
+			if form == simlearn.Diagonal {
+				stretch.A = mat.NewDiagDense(c.features, flat(s.matrix(1, c.features)))
+			}
+			stretch.Targets = slices.Repeat([][]int{random.Perm(c.rows)[:c.k]}, c.rows)
+			train := job{corpus: corpus, run: func(ctx context.Context, _ simlearn.Backend, x simlearn.Index) (any, error) {
+				return x.Train(ctx, stretch)
+			}}
+			find := searchJob(corpus, simlearn.Query{Rows: s.matrix(3, c.features), Classes: []int{0, 2, 5}, A: stretch.A, K: c.k, Scope: simlearn.Scope((seed + i) % 4)})
+			if err := errors.Join(errorOf(usual().race(train, 1)), errorOf(usual().race(find, 1))); err != nil {
+				t.Errorf("%+v, %s, %s: %v", c, measure, form, err)
+			}
+		}
+	}
+}
+
+// The driver starts late, and a program's own calls of gorgonia.org/cu must not notice.
+func TestAProgramsOwnCallsStartTheDriver(t *testing.T) {
+	calls := map[string]func() error{
+		"GetDevice":  func() error { return errorOf(cu.GetDevice(0)) },
+		"NumDevices": func() error { return errorOf(cu.NumDevices()) },
+		"Name":       func() error { return errorOf(cu.Device(0).Name()) },
+		"Retain":     func() error { return errorOf(cu.Device(0).RetainPrimaryCtx()) },
+	}
+	if first := calls[os.Getenv("FIRST_CALL")]; first != nil {
+		must(0, first())
+		return
+	}
+	for name := range calls {
+		if said, err := inChild(t, "FIRST_CALL="+name); err != nil {
+			t.Errorf("%s: %v\n%s", name, err, said)
+		}
+	}
+}
+
+// inChild runs a test again in a process of its own, with more in its environment.
+func inChild(t *testing.T, environment ...string) (said string, err error) {
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run", "^"+t.Name()+"$")
+	child.Env = append(append(child.Environ(), "IS_CHILD=1"), environment...)
+	output, err := child.CombinedOutput()
+	return string(output), err
 }
 
 // Letter is full of tied cosines.
@@ -109,12 +202,15 @@ func workload(ctx context.Context, backend simlearn.Backend) (results []any, err
 	keep(index.Train(ctx, simlearn.Stretch{A: a, Form: simlearn.Full, Rate: 1, Rows: []int{5, 6}, Targets: targets}))
 	keep(nil, errors.Join(index.Close(), index.Close())) // an index that could not be closed stays open
 	keep(search.Kernel{Measure: simlearn.Mahalanobis, A: a}.Similarities(search.WithBackend(ctx, backend), a, rows))
+	p := offload.Product{Dst: mat.NewDense(3, 3, nil), A: a, B: a}
 	if g, isGPU := backend.(gpu); isGPU {
 		keep(g.rank(ctx, a, search.Descending, 3))
+		keep(nil, g.multiply(ctx, p))
 	} else {
 		keep(search.TopK(ctx, a, 3))
+		keep(nil, errorOf(search.CPU().(offload.Multiplier).Multiply(ctx, p)))
 	}
-	return results, err
+	return append(results, p.Dst), err
 }
 
 func TestManyGoroutinesShareTheDevice(t *testing.T) {
@@ -140,20 +236,10 @@ func TestAClosedIndexSaysSo(t *testing.T) {
 	}
 }
 
-// Results alone would not show a filter that gave every query up, or a wait for each row.
-func TestOrdinaryWorkTakesTheFastPaths(t *testing.T) {
-	letter, g := must(dataset.Load("letter")), usual()
-	for _, measure := range []simlearn.Measure{simlearn.Cosine, simlearn.Dice, simlearn.Jaccard, simlearn.Euclidean} {
-		for _, x := range []*mat.Dense{letter.X, gaussian(1, 20000, 16)} {
-			must(0, g.use(t.Context(), func(c *call) error { clear(c.kernels); return nil }))
-			must(Nearest(t.Context(), search.Kernel{Measure: measure}, x.Slice(0, 100, 0, 16), x, 10))
-			if _, scanned := g.kernels["findLeaders"]; scanned || len(g.kernels) == 0 {
-				t.Errorf("%s: the search used %v", measure, slices.Sorted(maps.Keys(g.kernels)))
-			}
-		}
-	}
+// Results alone would not show a wait for each row.
+func TestAStretchSeldomWaitsForTheDevice(t *testing.T) {
 	corpus, s := alternatingClasses()
-	index, left := must(g.Index(t.Context(), corpus)), 10
+	index, left := must(usual().Index(t.Context(), corpus)), 10
 	if err := errors.Join(errorOf(index.Train(fading{t.Context(), &left}, s)), index.Close()); err != nil {
 		t.Errorf("%d rows took more than 10 waits for the device: %v", len(s.Rows), err)
 	}

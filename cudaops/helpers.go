@@ -12,27 +12,25 @@ import (
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
-// helperGPU returns the GPU for a direct call, which takes it whatever the size of
-// the work. It returns nil where the call should go to its twin on the CPU.
-func helperGPU() (accelerator, error) {
+// onEither runs a helper on the GPU, whatever the size of the work, or else its twin, which also words the error for bad input.
+func onEither[T any](isValid bool, onGPU func(accelerator) (T, error), twin func() (T, error)) (result T, err error) {
 	backend, err := Backend("")
-	if c, isAuto := backend.(*chooser); isAuto {
-		return c.gpuWorth(math.Inf(1)), nil
+	if err != nil {
+		return result, err
 	}
 	gpu, _ := backend.(accelerator)
-	return gpu, err
-}
-
-// onEither runs a helper on the GPU or else its twin, which also words the error for bad input.
-func onEither[T any](isValid bool, onGPU func(accelerator) (T, error), twin func() (T, error)) (result T, err error) {
-	gpu, err := helperGPU()
-	switch {
-	case err != nil:
-		return result, err
-	case gpu == nil || !isValid:
+	auto, isAuto := backend.(*chooser)
+	if isAuto {
+		gpu = auto.gpuWorth(math.Inf(1))
+	}
+	if gpu == nil || !isValid {
 		return twin()
 	}
-	return onGPU(gpu)
+	result, err = onGPU(gpu)
+	if isAuto && auto.fallsBack(err) {
+		return twin()
+	}
+	return result, err
 }
 
 // Similarities is [search.Similarities] on the GPU. Like the other helpers, it runs

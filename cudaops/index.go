@@ -18,20 +18,17 @@ import (
 // mostRows leaves the kernels' 32-bit row numbers and counts room to spare.
 const mostRows = 1 << 30
 
-// index is a corpus on the device.
+// index is a corpus on the device: its rows in float64, and their points in float32.
 type index struct {
 	gpu
 	checker         search.Checker
 	measure         simlearn.Measure
 	count, features int
 	classOf         []int
-	classStarts     []int // in byClass, and then its length
+	classStarts     []int // among the points, and then their number
 
-	memory  []buffer // nil once closed
-	rows    sideData
-	byClass pointer // the rows, class by class
-	center  pointer
-	unit    float64
+	memory []buffer   // nil once closed
+	all    searchData // a search, still without queries
 }
 
 func (g gpu) Index(ctx context.Context, corpus simlearn.Corpus) (simlearn.Index, error) {
@@ -40,7 +37,8 @@ func (g gpu) Index(ctx context.Context, corpus simlearn.Corpus) (simlearn.Index,
 		return nil, err
 	}
 	x := &index{gpu: g, checker: checker, measure: corpus.Measure, classOf: corpus.Classes}
-	if x.count, x.features = corpus.Rows.Dims(); x.count > mostRows {
+	x.count, x.features = corpus.Rows.Dims()
+	if x.count > mostRows {
 		return nil, fmt.Errorf("%w: it takes at most %d rows; use the cpu backend", ErrOutOfMemory, mostRows)
 	}
 	if x.classOf == nil {
@@ -49,10 +47,16 @@ func (g gpu) Index(ctx context.Context, corpus simlearn.Corpus) (simlearn.Index,
 	var byClass []int
 	byClass, x.classStarts = groupByClass(x.classOf, slices.Max(x.classOf)+1)
 	err = g.use(ctx, func(c *call) error {
-		c.require(x.count*(8*x.features+16), fmt.Sprintf("an index of %d x %d", x.count, x.features))
-		x.rows = c.side(upload(c, flat(corpus.Rows)...), x.count, x.features, matrixData{})
-		x.rows.projected, x.rows.classes, x.byClass = 0, uploadInts(c, x.classOf), uploadInts(c, byClass)
-		x.chooseFrame(c, corpus)
+		places := roundUp(x.count, tileSize)
+		c.require(x.count*(8*x.features+12)+places*(4*x.depth()+8), fmt.Sprintf("an index of %d x %d", x.count, x.features))
+		rows := c.side(upload(c, flat(corpus.Rows)...), x.count, x.features, matrix{})
+		center, unit := chooseFrame(corpus, read(c, make([]float64, x.count), rows.squares))
+		x.all.scoring = scoringData{measure: measureCode(x.measure), features: x.features, rows: rows}
+		x.all.points = pointsData{
+			rows: uploadInts(c, byClass), center: upload(c, center...), unit: unit,
+			coordinates: reserve[float32](c, places*x.depth()), marks: reserve[[2]float32](c, places),
+		}
+		c.launchEach("placePoints", places*lanes, upload(c, x.all))
 		if c.err == nil {
 			x.memory = c.keep()
 			c.indexes++
@@ -64,6 +68,9 @@ func (g gpu) Index(ctx context.Context, corpus simlearn.Corpus) (simlearn.Index,
 	}
 	return x, nil
 }
+
+// depth is the features of a point, padded.
+func (x *index) depth() int { return roundUp(x.features, tileDepth) }
 
 // groupByClass lists the places of each class in turn, leaving out classes from count on.
 func groupByClass(classOf []int, count int) (places, starts []int) {
@@ -86,23 +93,25 @@ func groupByClass(classOf []int, count int) (places, starts []int) {
 	return places, starts
 }
 
-// chooseFrame centres the filter's points, which spends float32's digits on what
+// chooseFrame centres the points, which spends float32's digits on what
 // tells rows apart, and picks a unit that keeps them no longer than 2.
-func (x *index) chooseFrame(c *call, corpus simlearn.Corpus) {
-	squares, center := read(c, make([]float64, x.count), x.rows.squares), make([]float64, x.features)
-	sample := min(x.count, 256)
+func chooseFrame(corpus simlearn.Corpus, squares []float64) (center []float64, unit float64) {
+	count, features := corpus.Rows.Dims()
+	center = make([]float64, features)
+	sample := min(count, 256)
 	for i := range sample {
-		row := i * x.count / sample
-		if x.measure == simlearn.Euclidean {
+		row := i * count / sample
+		if corpus.Measure == simlearn.Euclidean {
 			floats.AddScaled(center, 1/float64(sample), corpus.Rows.RawRowView(row))
-		} else if x.measure == simlearn.Cosine && squares[row] > 0 {
+		} else if corpus.Measure == simlearn.Cosine && squares[row] > 0 {
 			floats.AddScaled(center, 1/math.Sqrt(squares[row])/float64(sample), corpus.Rows.RawRowView(row))
 		}
 	}
-	if x.center, x.unit = upload(c, center...), 1; x.measure != simlearn.Cosine {
-		_, exponent := math.Frexp(math.Sqrt(slices.Max(squares)))
-		x.unit = math.Ldexp(1, -exponent)
+	if corpus.Measure == simlearn.Cosine {
+		return center, 1
 	}
+	_, exponent := math.Frexp(math.Sqrt(slices.Max(squares)))
+	return center, math.Ldexp(1, -exponent)
 }
 
 func (x *index) Backend() string { return x.Name() }
@@ -129,9 +138,12 @@ func (x *index) use(ctx context.Context, work func(*call)) error {
 	})
 }
 
-func (x *index) classSize(class int) int { return x.classStarts[class+1] - x.classStarts[class] }
+func (x *index) classes() int { return len(x.classStarts) - 1 }
 
-// searchAll is the start of a search among all rows, still without queries.
-func (x *index) searchAll(a matrixData, k int) searchData {
-	return searchData{scoring: scoringData{measure: measureCode(x.measure), features: x.features, a: a, rows: x.rows}, memberCount: x.count, k: k}
+// placesOf returns where a class's points are. A class that no row has is nowhere.
+func (x *index) placesOf(class int) span {
+	if class >= x.classes() {
+		return span{}
+	}
+	return span{x.classStarts[class], x.classStarts[class+1]}
 }

@@ -3,23 +3,29 @@ package cudaops
 import (
 	_ "embed"
 	"regexp"
+	"strings"
 	"testing"
 )
 
 //go:embed kernels/kernels.ptx
 var compiledKernels string
 
-// The emulated driver never runs the PTX, so this is what shows that a card will round as the CPU does.
-// ptxas may fuse an operation that names no rounding mode.
+// A card must round as the CPU does, and ptxas may fuse an operation that names no rounding mode.
+// Only the product that is fused on the CPU too may have a fused one.
 func TestThePTXRoundsEveryFloat64Operation(t *testing.T) {
-	operations := regexp.MustCompile(`\b(add|sub|mul|mad|fma|div|rcp|sqrt|rsqrt)(\.\w+)*\.f64\b`).FindAllString(compiledKernels, -1)
+	operation := regexp.MustCompile(`\b(add|sub|mul|mad|fma|div|rcp|sqrt|rsqrt)(\.\w+)*\.f64\b`)
 	allowed := regexp.MustCompile(`^(add|sub|mul|div|rcp|sqrt)\.rn\.f64$`)
-	for _, operation := range operations {
-		if !allowed.MatchString(operation) {
-			t.Fatalf("the kernels use %s", operation)
+	seen := 0
+	for kernel := range strings.SplitSeq(compiledKernels, ".entry ") {
+		name, _, _ := strings.Cut(kernel, "(")
+		for _, used := range operation.FindAllString(kernel, -1) {
+			seen++
+			if !allowed.MatchString(used) && name+" "+used != "sumFusedProducts fma.rn.f64" {
+				t.Fatalf("%s uses %s", name, used)
+			}
 		}
 	}
-	if len(operations) < 100 || regexp.MustCompile(`\.ftz\b`).MatchString(compiledKernels) {
-		t.Errorf("found %d operations, or one that flushes small numbers to zero", len(operations))
+	if seen < 100 || strings.Contains(compiledKernels, ".ftz") {
+		t.Errorf("found %d operations, or one that flushes small numbers to zero", seen)
 	}
 }

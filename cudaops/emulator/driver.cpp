@@ -1,11 +1,13 @@
-// A libcuda.so.1 for tests, which runs kernels.cu on the host. It needs x86-64 Linux.
+// A libcuda.so.1 for tests, which runs the kernels' PTX on the host, once translate has made C++ of it.
+// It needs x86-64 Linux.
 //
 // New memory is poisoned and ends at a guard page. A fault in a kernel becomes a lasting error
-// of the next call that waits for the device, as on a card. It never runs the PTX, and it
-// shows nothing of races between blocks, or of speed.
+// of the next call that waits for the device, as on a card. It shows nothing of ptxas, of races
+// between blocks, or of speed.
 //
 // EMULATED_DEVICES=0 leaves it without a device, EMULATED_MEMORY sets the device's bytes, and
 // EMULATED_FAULT="N CODE" makes the Nth call after the variable changes fail with that code.
+// EMULATED_COUNTS names a file, to which cuCtxGetDevice writes the work since it last did.
 
 #include <cuda.h>
 #include <setjmp.h>
@@ -17,36 +19,21 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <vector>
 
-#include "device.h"
+#include "instructions.h"
+
+struct Kernel {
+  void (*run)(void** arguments);
+  unsigned mostThreads;
+};
+
+#include "translated.h"
 #include "fibers.h"
-#include KERNELS
 
 #define EXPORT extern "C" __attribute__((visibility("default"))) CUresult
 
 namespace {
-
-struct Kernel {
-  size_t arguments;
-  std::function<void(void**)> run;
-  unsigned mostThreads = 0;  // known once the PTX is loaded
-};
-
-template <class... Arguments, size_t... Places>
-void callWith(void (*kernel)(Arguments...), void** slots, std::index_sequence<Places...>) {
-  static_assert(((sizeof(Arguments) == 8) && ...), "Go passes 8 bytes for every argument");
-  kernel(*(Arguments*)slots[Places]...);
-}
-
-template <class... Arguments>
-Kernel wrap(void (*kernel)(Arguments...)) {
-  return {sizeof...(Arguments), [=](void** slots) { callWith(kernel, slots, std::index_sequence_for<Arguments...>{}); }};
-}
-
-#define ENTRY(name) {#name, wrap(name)},
-std::map<std::string, Kernel> kernels = {
-#include "entries.h"
-};
 
 std::mutex turn;
 bool isStarted;
@@ -91,7 +78,7 @@ CUresult rangeFault(CUdeviceptr at, size_t bytes) {
 }
 
 void onSignal(int number, siginfo_t* info, void* context) {
-  if (isInKernel) abortKernel(CUDA_ERROR_ILLEGAL_ADDRESS, number == SIGILL ? "an index out of bounds, or a misaligned load" : "an access outside its memory");
+  if (isInKernel) abortKernel(CUDA_ERROR_ILLEGAL_ADDRESS, number == SIGILL ? "an index beyond a shared array, or a misaligned access" : "an access outside its memory");
   earlierHandlers[number].sa_sigaction(number, info, context);
 }
 
@@ -135,6 +122,21 @@ EXPORT cuDeviceGetName(char* name, int size, CUdevice) {
   return snprintf(name, size, "emulated device"), CUDA_SUCCESS;
 }
 
+// Another PTX makes another card, so that a planted fault spoils no record of the sound one.
+EXPORT cuDeviceGetUuid(CUuuid* id, CUdevice) {
+  ENTER(startFault(), plantedFault());
+  return memcpy(id, PTX_HASH, sizeof *id), CUDA_SUCCESS;
+}
+
+EXPORT cuDeviceGetUuid_v2(CUuuid* id, CUdevice device) { return cuDeviceGetUuid(id, device); }
+
+EXPORT cuDriverGetVersion(int* version) { return *version = 12010, CUDA_SUCCESS; }
+
+EXPORT cuDeviceGetCount(int* count) {
+  ENTER(startFault(), plantedFault());
+  return *count = 1, CUDA_SUCCESS;
+}
+
 EXPORT cuDeviceGetAttribute(int* value, CUdevice_attribute, CUdevice) {
   ENTER(startFault(), plantedFault());
   return *value = 1, CUDA_SUCCESS;
@@ -152,15 +154,24 @@ EXPORT cuCtxSetCurrent(CUcontext context) {
   return hasContext = context == (CUcontext)&theContext, CUDA_SUCCESS;
 }
 
-// The PTX gives each kernel's number of arguments and largest block, which launches must then respect.
-EXPORT cuModuleLoadData(CUmodule* module, const void* image) {
-  ENTER(contextFault(), plantedFault());
-  for (auto& [name, kernel] : kernels) {
-    const char *ptx = (const char*)image, *entry = strstr(ptx, (".entry " + name + "(").c_str());
-    auto has = [&, name = name](size_t place) { return strstr(ptx, (name + "_param_" + std::to_string(place)).c_str()); };
-    if (!entry || !has(kernel.arguments - 1) || has(kernel.arguments)) return CUDA_ERROR_INVALID_PTX;
-    sscanf(strstr(entry, ".maxntid"), ".maxntid %u", &kernel.mostThreads);
+EXPORT cuCtxSynchronize() {
+  ENTER(contextFault(), lastingError, plantedFault());
+  return CUDA_SUCCESS;
+}
+
+EXPORT cuCtxGetDevice(CUdevice* device) {
+  ENTER(contextFault());
+  if (FILE* file = getenv("EMULATED_COUNTS") ? fopen(getenv("EMULATED_COUNTS"), "w") : nullptr) {
+    fprintf(file, "%lu %lu %lu %lu\n", counts.launches, counts.copiedBytes, counts.float64Operations, counts.mostInALaunch);
+    fclose(file);
+    counts = {};
   }
+  return *device = 0, CUDA_SUCCESS;
+}
+
+EXPORT cuModuleLoadData(CUmodule* module, const void*) {
+  ENTER(contextFault(), plantedFault(), sharedSizes.size() < mostSharedVariables ? CUDA_SUCCESS : CUDA_ERROR_INVALID_PTX);
+  for (size_t i = 0; i < sharedSizes.size(); i++) sharedLimits[sharedAddress(i) >> sharedBits] = sharedAddress(i) + sharedSizes[i];
   return *module = (CUmodule)&kernels, CUDA_SUCCESS;
 }
 
@@ -193,11 +204,13 @@ EXPORT cuMemFree(CUdeviceptr at) {
 
 EXPORT cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t bytes) {
   ENTER(contextFault(), lastingError, plantedFault(), rangeFault(to, bytes));
+  counts.copiedBytes += bytes;
   return memcpy((void*)to, from, bytes), CUDA_SUCCESS;
 }
 
 EXPORT cuMemcpyDtoH(void* to, CUdeviceptr from, size_t bytes) {
   ENTER(contextFault(), lastingError, plantedFault(), rangeFault(from, bytes));
+  counts.copiedBytes += bytes;
   return memcpy(to, (void*)from, bytes), CUDA_SUCCESS;
 }
 
@@ -208,7 +221,11 @@ EXPORT cuLaunchKernel(CUfunction function, unsigned blocks, unsigned gridY, unsi
   bool isEmulated = gridY * gridZ * blockY * blockZ == 1 && threads % fibers::warpSize == 0 && !sharedBytes && !stream;
   ENTER(contextFault(), plantedFault(), fits ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE, isEmulated ? CUDA_SUCCESS : CUDA_ERROR_NOT_SUPPORTED);
   std::function<void()> body = [&] { kernel.run(slots); };
+  static uint64_t operationsBefore;  // static, since a fault jumps back here
+  operationsBefore = counts.float64Operations;
   if (!lastingError && !sigsetjmp(afterFault, 1)) isInKernel = true, fibers::runGrid(blocks, threads, body);
   isInKernel = false;
+  counts.launches++;
+  counts.mostInALaunch = std::max(counts.mostInALaunch, counts.float64Operations - operationsBefore);
   return CUDA_SUCCESS;
 }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <numeric>
 #include <random>
+#include <utility>
 #include <vector>
 
 // switchStack saves the registers that a call must keep, and goes on from another stack.
@@ -19,10 +20,6 @@ switchStack:
   pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp
   ret
 )");
-
-extern char __start_emulated_shared[], __stop_emulated_shared[];
-
-[[noreturn]] static void abortKernel(CUresult error, const char* cause);
 
 namespace fibers {
 
@@ -47,6 +44,7 @@ static std::minstd_rand orders(1);
 // The warp that is running: its lanes take turns in the order turn ^ scramble.
 static unsigned firstThread, turn, scramble, exchanges;
 static uint64_t brought[2][warpSize];
+static uint32_t votes, votesAtLastBarrier;
 
 static void* threadOfTurn() { return resumeAt[threadIdx.x = firstThread + (turn ^ scramble)]; }
 
@@ -74,13 +72,14 @@ static Stop runWarp(unsigned warp) {
 }
 
 static void runBlock(std::vector<unsigned>& warps) {
-  memset(__start_emulated_shared, 0xff, __stop_emulated_shared - __start_emulated_shared);
+  for (size_t i = 0; i < sharedSizes.size(); i++) memset(sharedMemory + sharedAddress(i), 0xff, sharedSizes[i]);
   for (unsigned thread = 0; thread < blockDim.x; thread++) {
     void** top = (void**)(stacks[thread] + stackBytes);
     top[-1] = nullptr, top[-2] = (void*)runThread;
     resumeAt[thread] = top - 8;
   }
   for (Stop first = {ForBlock, 0}; first.wait != Exited;) {
+    votesAtLastBarrier = std::exchange(votes, 0);
     std::shuffle(warps.begin(), warps.end(), orders);
     first = runWarp(warps[0]);
     for (size_t i = 1; i < warps.size(); i++) {
@@ -109,3 +108,9 @@ static const uint64_t* exchange(uint64_t value, unsigned mask, int line) {
 }
 
 static void waitForBlock(int line) { fibers::stop(fibers::ForBlock, line); }
+
+static uint32_t countInBlock(bool vote, int line) {
+  fibers::votes += vote;
+  waitForBlock(line);
+  return fibers::votesAtLastBarrier;
+}

@@ -5,10 +5,14 @@
 //
 // Every argument of a kernel, and every field of a struct that Go fills in, takes 8 bytes.
 // Grids and blocks have one dimension, and warp collectives take all 32 lanes.
+// A kernel that may take long is launched in slices, and is told the number of its first block.
 
+#include "common.cuh"
 #include "score.cuh"
-#include "tournament.cuh"
-#include "scan.cuh"
-#include "filter.cuh"
-#include "train.cuh"
+#include "tiles.cuh"
+#include "ranking.cuh"
 #include "sort.cuh"
+#include "points.cuh"
+#include "bounds.cuh"
+#include "select.cuh"
+#include "train.cuh"

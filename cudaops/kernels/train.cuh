@@ -1,141 +1,257 @@
 // SiLA in speculative rounds. A changes only on a mistake, so a round tests a whole batch of rows
 // under the current A and commits them up to the first mistake. The cursor lives on the device,
 // which lets the host queue many rounds without waiting for any.
+//
+// A large A changes only between blocks of rows. Within a block, each update corrects the later rows'
+// Aᵀx, as in simlearn/search/lookahead.go. A row whose verdict hangs on that rounding begins a new block.
 
-constexpr int largestBatch = 16;
+constexpr int largestBatch = 32;
 
 enum Form { Diagonal, Symmetric, Full };
 
+enum Verdict { Right, Mistake, Open };
+
 // Lists has a list of rows for each position of the stretch.
 struct Lists {
-  const i64* starts;
-  int* rows;
+  Array<i64> starts;
+  Array<int> rows;
 };
 
 struct Cursor {
-  i64 next;     // the first position not yet committed
-  i64 updates;  // so far
-  i64 row;      // whose update the latest round found, or -1
+  i64 next;        // the first position not yet committed
+  i64 updates;     // so far
+  i64 first, end;  // of the block; with a small A, first keeps up with next
+  i64 pending;     // the latest updates, which A still lacks
+  i64 isFresh;     // the latest round made one
+  i64 batch;       // how many rows this round tests
+  int judged, verdicts[largestBatch], unused;
 };
 
 struct Training {
-  Cursor cursor;
-  Search search;  // whose queries are the batch
-  i64 form;
+  Search search;  // whose queries are the block
+  Array<Cursor> cursor;
+  Array<double> a;  // by rows, or as its diagonal
+  i64 form, isBlocked;
   double rate;
-  const int* order;
+  double size, growth;  // the Frobenius norm of the first A, and the most that an update adds to it
+  Array<int> order;
   i64 length;
+  Array<Range> classes;  // for each position, the places of its class
   Lists targets;
   Lists candidates;  // ascending; without starts, all rows of other classes
-  i64 mostCandidates;
-  int* impostors;     // laid out as the targets are
-  int* updated;       // the positions that changed A
-  double* factors;    // ±rate/N of each target, then of each impostor
-  double* direction;  // v = Σ factor·y
+  i64 listRoom;      // the most targets, and one
+  Array<Neighbor> lists;     // two for each row of the batch
+  Array<int> queues;         // laid out as the bounds are
+  Array<int> impostors;      // laid out as the targets are
+  Array<int> updated;        // the positions that changed A
+  Array<double> directions;  // v = Σ factor·y, of each pending update
 };
 
-DEVICE i64 listSize(Lists lists, i64 position) { return lists.starts[position + 1] - lists.starts[position]; }
+DEVICE int listSize(Lists lists, i64 position) { return lists.starts[position + 1] - lists.starts[position]; }
 
-// isMistake has a warp test a row of the batch, and record its impostors.
-DEVICE bool isMistake(const Training& t, i64 query, i64 position) {
-  const Scoring& s = t.search.scoring;
-  i64 start = t.targets.starts[position], count = listSize(t.targets, position);
-  if (count == 0) return false;
-  double targetSum = 0, impostorSum = 0;
-  for (i64 done = 0; done < count; done += lanes) {
-    double own = done + lane() < count ? scorePair(s, query, t.targets.rows[start + done + lane()]) : 0;
-    for (int i = 0; i < smaller(lanes, count - done); i++) targetSum += __shfl_sync(allLanes, own, i);
+DEVICE const double* rowAt(const Training& t, i64 position) { return t.search.scoring.rows.values + t.order[position] * t.search.scoring.features; }
+
+DEVICE double* projectionAt(const Training& t, const Cursor& c, i64 position) {
+  return t.search.scoring.queries.projected + (position - c.first) * t.search.scoring.features;
+}
+
+DEVICE Query queryAt(const Training& t, const Cursor& c, i64 position) {
+  return {rowAt(t, position), projectionAt(t, c, position), t.search.scoring.rows.squares[t.order[position]]};
+}
+
+// change returns what an update adds to entry (m, l).
+DEVICE double change(i64 form, const double* x, const double* v, int m, int l) { return form == Symmetric ? x[m] * v[l] + x[l] * v[m] : x[m] * v[l]; }
+
+// applyUpdates has a thread for each entry of a large A.
+KERNEL(blockThreads, 4) applyUpdates(const Training* __restrict__ t) {
+  const Cursor& c = *t->cursor;
+  const i64 features = t->search.scoring.features, at = threadNumber();
+  if (at >= features * features || c.pending == 0) return;
+  double entry = t->a[at];
+#pragma unroll 4
+  for (int i = 0; i < c.pending; i++) {
+    entry += change(t->form, rowAt(*t, t->updated[c.updates - c.pending + i]), t->directions + i * features, at / features, at % features);
   }
-  const int* candidates = t.candidates.starts ? t.candidates.rows + t.candidates.starts[position] : nullptr;
-  auto take = [&](i64 rank, Neighbor n) {
-    impostorSum += n.score;
-    if (lane() == 0) t.impostors[start + rank] = candidates ? candidates[n.row] : (int)n.row;
-  };
+  t->a[at] = entry;
+}
+
+// beginBlock gathers the next rows for their product with A. Past the end of the stretch it repeats the last.
+KERNEL(blockThreads) beginBlock(const Training* __restrict__ t, i64 rows) {
+  Cursor& c = *t->cursor;
+  const i64 features = t->search.scoring.features, at = threadNumber();
+  if (at < rows * features) t->search.scoring.queries.values[at] = rowAt(*t, smaller(c.next + at / features, t->length - 1))[at % features];
+  if (at == 0) c.first = c.next, c.end = smaller(c.next + rows, t->length), c.pending = c.isFresh = 0;
+}
+
+// project has a warp find Aᵀx under a small A.
+DEVICE void project(const Training& t, const double* x, double* u) {
+  const int features = t.search.scoring.features;
+  for (int l = lane(); l < features; l += lanes) {
+    double sum = 0;
+#pragma unroll 8
+    for (int m = 0; m < (t.form == Diagonal ? 0 : features); m++) sum += x[m] * t.a[m * features + l];
+    u[l] = t.form == Diagonal ? x[l] * t.a[l] : sum;
+  }
+}
+
+// correct has a warp bring the latest update into a row's Aᵀx.
+DEVICE void correct(const Training& t, const Cursor& c, const double* row, double* u) {
+  const int features = t.search.scoring.features;
+  const double *x = rowAt(t, c.next - 1), *v = t.directions + (c.pending - 1) * features;
+  const double alongX = warpSum(features, [&](int j) { return row[j] * x[j]; });
+  const double alongV = t.form == Symmetric ? warpSum(features, [&](int j) { return row[j] * v[j]; }) : 0;
+#pragma unroll 4
+  for (int j = lane(); j < features; j += lanes) u[j] = u[j] + alongX * v[j] + alongV * x[j];
+}
+
+// aimBatch has a warp for each row that is left of the block, or with a small A for each of the batch.
+KERNEL(blockThreads) aimBatch(const Training* __restrict__ t, i64 batch) {
+  Cursor& c = *t->cursor;
+  const i64 query = warpNumber(), position = c.next + query;
+  if (threadNumber() == 0) c.batch = smaller(batch, c.end - c.next);
+  if (position >= c.end) return;
+  const Query q = queryAt(*t, c, position);
+  if (!t->isBlocked) {
+    project(*t, q.values, projectionAt(*t, c, position));
+  } else if (c.isFresh) {
+    correct(*t, c, q.values, projectionAt(*t, c, position));
+  }
+  __syncwarp();
+  if (query < batch && !t->candidates.starts.exists()) aimQuery(t->search, query, q);
+}
+
+__shared__ double gathered[blockThreads];
+
+// eachScored calls take(place in the list, score, count) in every thread, for a block's worth of a list at a time.
+template <class Take>
+DEVICE void eachScored(const Scoring& s, Query q, const int* rows, int size, Take take) {
+  for (int done = 0; done < size; done += blockThreads) {
+    const int count = min(blockThreads, size - done), at = done + threadIdx.x;
+    take(at, scoreRows(s, q, rows[min(at, size - 1)], count), count);
+  }
+}
+
+// doubtOf bounds how far a score lies from the reference's, with its share of the rounding of a sum of k.
+DEVICE double doubtOf(const Training& t, const Cursor& c, int k) {
+  if (c.pending == 0) return 0;
+  return (t.search.scoring.features + c.pending + k + 8) * 0x1p-50 * (t.size + c.updates * t.growth) + 1e-50;
+}
+
+// verdictOn compares the k best impostors with the targets. In doubt, one more shows how safe the last one's place is.
+DEVICE Verdict verdictOn(const List& list, int k, double targetSum, double doubt) {
+  if (list.size == 0) return Right;
+  double sum = 0;
+  bool isOrderSure = true;
+  for (int i = 0; i < k; i++) {
+    sum += list.best[i].score;
+    if (i + 1 < list.size && !(list.best[i].score - list.best[i + 1].score > 2 * doubt)) isOrderSure = false;
+  }
+  const double tolerance = 2 * k * doubt;
+  if (sum < targetSum - tolerance) return Right;
+  return doubt == 0 || (isOrderSure && sum >= targetSum + tolerance) ? Mistake : Open;
+}
+
+// judge has the block test a row of the batch, and record its impostors.
+DEVICE Verdict judge(const Training& t, const Cursor& c, i64 query) {
+  const Search& s = t.search;
+  const i64 position = c.next + query, start = t.targets.starts[position];
+  const int k = listSize(t.targets, position);
+  if (k == 0) return Right;
+  const Query q = queryAt(t, c, position);
+  double targetSum = 0;
+  eachScored(s.scoring, q, t.targets.rows + start, k, [&](int, double score, int count) {
+    gathered[threadIdx.x] = score;
+    __syncthreads();
+    for (int i = 0; i < count; i++) targetSum += gathered[i];
+  });
+
+  const double doubt = doubtOf(t, c, k);
+  Neighbor* room = t.lists + 2 * query * t.listRoom;
+  List list = {{room}, {room + t.listRoom}, k + (doubt > 0), 0};
+  const int* candidates = t.candidates.starts.exists() ? t.candidates.rows + t.candidates.starts[position] : nullptr;
   if (candidates) {
     // They compete under their places in the list, which tell even repeated rows apart.
-    Neighbor* pool = t.search.leaders + query * t.mostCandidates;
-    for (i64 i = lane(); i < listSize(t.candidates, position); i += lanes) pool[i] = {i, scorePair(s, query, candidates[i])};
-    __syncwarp();
-    tournament(count, listSize(t.candidates, position), [&](i64 i) { return pool[i]; }, take);
+    eachScored(s.scoring, q, candidates, listSize(t.candidates, position),
+               [&](int at, double score, int count) { offer(list, threadIdx.x < count ? Neighbor{at, score} : nobody()); });
   } else {
-    rankLeaders(t.search, query, count, take);
+    // There is no mistake unless some impostor reaches the targets' mean.
+    double floor = targetSum / k - 3 * doubt;
+    floor -= (k + 8) * 0x1p-50 * fabs(floor) + 1e-300;
+    const Wish wish = {query, -1, {0, s.scoring.rows.count}, t.classes[position], {t.queues + query * s.tiles * tileGroups}};
+    selectBest(s, wish, q, floor, list);
   }
-  return targetSum <= impostorSum;
+  const Verdict verdict = verdictOn(list, k, targetSum, doubt);
+  for (int i = threadIdx.x; verdict == Mistake && i < k; i += blockThreads) {
+    t.impostors[start + i] = candidates ? candidates[list.best[i].row] : list.best[i].row;
+  }
+  return verdict;
 }
 
-// findDirection has the whole block compute the v of exact.Rows.Update.
-DEVICE void findDirection(const Training& t, i64 position) {
+// findDirection has the block compute the v of exact.Rows.Pair.
+DEVICE void findDirection(const Training& t, i64 position, double* v) {
   const Scoring& s = t.search.scoring;
-  i64 start = t.targets.starts[position], count = listSize(t.targets, position), row = t.order[position];
-  auto other = [&](i64 i) -> i64 { return i < count ? t.targets.rows[start + i] : t.impostors[start + i - count]; };
-  for (i64 i = threadIdx.x; i < 2 * count; i += blockDim.x) {
-    double plain = s.measure == Jaccard ? dot(s.rows.values + row * s.features, s.rows.values + other(i) * s.features, s.features) : 0;
-    double n = denominator(s.measure, s.rows.squares[row], s.rows.squares[other(i)], plain);
-    t.factors[i] = n == 0 ? 0 : (i < count ? t.rate : -t.rate) / n;
-  }
-  __syncthreads();
-  for (i64 j = threadIdx.x; j < s.features; j += blockDim.x) {
-    double sum = 0;
-    for (i64 i = 0; i < 2 * count; i++) sum += t.factors[i] * s.rows.values[other(i) * s.features + j];
-    t.direction[j] = sum;
-  }
-}
-
-DEVICE void updateEntries(const Training& t, i64 row, i64 first, i64 stride) {
-  const Scoring& s = t.search.scoring;
-  const double *x = s.rows.values + row * s.features, *v = t.direction;
-  for (i64 at = first; at < (t.form == Diagonal ? 1 : s.features) * s.features; at += stride) {
-    i64 l = at % s.features, m = t.form == Diagonal ? l : at / s.features;
-    s.a.values[at] += t.form == Symmetric ? x[m] * v[l] + x[l] * v[m] : x[m] * v[l];
-  }
-}
-
-// loadEntries makes the rows from a position on the batch, projected under the current A.
-DEVICE void loadEntries(const Training& t, Training* shared, i64 position, i64 batch, i64 first, i64 stride) {
-  const Scoring& s = t.search.scoring;
-  i64 count = smaller(batch, t.length - position);
-  if (first == 0) shared->search.scoring.queries.count = count;
-  for (i64 at = first; at < count * s.features; at += stride) {
-    i64 query = at / s.features, l = at % s.features, row = t.order[position + query];
-    const double* x = s.rows.values + row * s.features;
-    s.queries.values[at] = x[l];
-    s.queries.projected[at] = project(s.a, x, s.features, l);
-    if (l == 0) s.queries.squares[query] = s.rows.squares[row], s.queries.classes[query] = s.rows.classes[row], s.selves[query] = -1;
-  }
-}
-
-// commitRound is one block, with a warp for each row of the batch. A small A it also updates,
-// and then loads the next batch. For a large one, updateMatrix and loadBatch follow it.
-KERNEL(largestBatch* lanes) commitRound(Training* shared, i64 isSmall) {
-  __shared__ bool mistakes[largestBatch];
-  const Training t = *shared;
-  i64 query = threadIdx.x / lanes, count = t.search.scoring.queries.count;
-  bool mistake = query < count && isMistake(t, query, t.cursor.next + query);
-  if (lane() == 0) mistakes[query] = mistake;
-  __syncthreads();
-
-  i64 right = 0;
-  while (right < count && !mistakes[right]) right++;
-  Cursor cursor = {t.cursor.next + right, t.cursor.updates, -1};
-  if (right < count) {
-    if (threadIdx.x == 0) t.updated[cursor.updates] = (int)cursor.next;
-    findDirection(t, cursor.next);
-    cursor = {cursor.next + 1, cursor.updates + 1, t.order[cursor.next]};
-  }
-  if (threadIdx.x == 0) shared->cursor = cursor;
-  if (!isSmall) return;
-  if (cursor.row >= 0) {
+  const i64 start = t.targets.starts[position];
+  const int k = listSize(t.targets, position);
+  for (int done = 0; done < 2 * k; done += blockThreads) {
+    const int count = min(blockThreads, 2 * k - done), at = done + min((int)threadIdx.x, count - 1);
+    const int other = at < k ? t.targets.rows[start + at] : t.impostors[start + at - k];
+    const double plain = s.measure == Jaccard ? sumInOrder(Product, rowAt(t, position), s.rows.values, s.features, other, count) : 0;
+    if (threadIdx.x < count) {
+      picked[threadIdx.x] = other;
+      gathered[threadIdx.x] = quotient(at < k ? t.rate : -t.rate, denominator(s.measure, s.rows.squares[t.order[position]], s.rows.squares[other], plain));
+    }
     __syncthreads();
-    updateEntries(t, cursor.row, threadIdx.x, blockDim.x);
+    for (int j = threadIdx.x; j < s.features; j += blockThreads) {
+      double sum = done == 0 ? 0 : v[j];
+      for (int i = 0; i < count; i++) sum += gathered[i] * s.rows.values[picked[i] * s.features + j];
+      v[j] = sum;
+    }
     __syncthreads();
   }
-  loadEntries(t, shared, cursor.next, blockDim.x / lanes, threadIdx.x, blockDim.x);
 }
 
-KERNEL(blockThreads) updateMatrix(const Training* t) {
-  if (t->cursor.row >= 0) updateEntries(*t, t->cursor.row, threadNumber(), (i64)gridDim.x * blockDim.x);
+// updateSmall has the block add an update to a small A.
+DEVICE void updateSmall(const Training& t, const double* x, const double* v) {
+  const int features = t.search.scoring.features;
+  for (int at = threadIdx.x; at < (t.form == Diagonal ? 1 : features) * features; at += blockThreads) {
+    t.a[at] += change(t.form, x, v, t.form == Diagonal ? at : at / features, at % features);
+  }
 }
 
-KERNEL(blockThreads) loadBatch(Training* t, i64 batch) {
-  loadEntries(*t, t, t->cursor.next, batch, threadNumber(), (i64)gridDim.x * blockDim.x);
+// commit has the block take the batch up to its first row that is not right.
+DEVICE void commit(const Training& t, Cursor& c) {
+  static_assert(largestBatch == lanes, "a lane reads each verdict");
+  const unsigned others = __ballot_sync(allLanes, lane() >= c.batch || c.verdicts[lane()] != Right);
+  const int right = others ? __ffs(others) - 1 : largestBatch, verdict = right < c.batch ? c.verdicts[right] : Right;
+  const i64 position = c.next + right;
+  if (verdict == Mistake) {
+    double* v = t.directions + c.pending * t.search.scoring.features;
+    findDirection(t, position, v);
+    if (!t.isBlocked) updateSmall(t, rowAt(t, position), v);
+  }
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  c.judged = 0;
+  c.isFresh = verdict == Mistake;
+  c.next = position + c.isFresh;
+  if (verdict == Mistake) t.updated[c.updates++] = position;
+  if (verdict == Open) c.end = position;
+  if (t.isBlocked) {
+    c.pending += c.isFresh;
+  } else {
+    c.first = c.next;
+  }
+}
+
+// judgeBatch has a block for each row of the batch. The last to finish commits, which saves a launch.
+KERNEL(blockThreads) judgeBatch(const Training* __restrict__ t) {
+  Cursor& c = *t->cursor;
+  if (blockIdx.x >= c.batch) return;
+  const Verdict verdict = judge(*t, c, blockIdx.x);
+  if (threadIdx.x == 0) c.verdicts[blockIdx.x] = verdict;
+  __threadfence();
+  __syncthreads();
+  if (!__syncthreads_count(threadIdx.x == 0 && atomicAdd(&c.judged, 1) == c.batch - 1)) return;
+  __threadfence();
+  commit(*t, c);
 }

@@ -27,7 +27,7 @@ func (s *setup) provideGPU(ctx context.Context) error {
 	if wanted == "cpu" {
 		return nil
 	}
-	name, err := s.tryGPU(ctx, true)
+	name, _, err := s.tryGPU(ctx, true)
 	switch {
 	case err == nil:
 		s.log.say("notebooks can use %s", name)
@@ -41,22 +41,22 @@ func (s *setup) provideGPU(ctx context.Context) error {
 	return nil
 }
 
-// tryGPU builds and runs a program as a cell would be, and returns the name of its GPU backend.
-func (s *setup) tryGPU(ctx context.Context, mayInstall bool) (name string, err error) {
+// tryGPU builds and runs a program as a cell would be, and returns the name of its GPU backend and what the card's checks found.
+func (s *setup) tryGPU(ctx context.Context, mayInstall bool) (name, checks string, err error) {
 	trial := *s
 	if trial.cuda.driver = findDriver(ctx); trial.cuda.driver == "" {
-		return "", errNoDriver
+		return "", "", errNoDriver
 	}
 	if trial.cuda.headers = s.findHeaders(); trial.cuda.headers == "" {
 		if !mayInstall {
-			return "", errNoHeaders
+			return "", "", errNoHeaders
 		}
 		if trial.cuda.headers, err = s.installHeaders(ctx); err != nil {
-			return "", err
+			return "", "", err
 		}
 	}
 	if err := trial.linkDriver(); err != nil {
-		return "", err
+		return "", "", err
 	}
 	err = s.log.step("trying the GPU", func() error {
 		probe := command(ctx, s.library, s.goTool(), "run", "-buildvcs=false", "./kernelext/launch/internal/gpuname")
@@ -66,12 +66,13 @@ func (s *setup) tryGPU(ctx context.Context, mayInstall bool) (name string, err e
 	})
 	switch name = strings.TrimSpace(name); {
 	case err != nil:
-		return "", fmt.Errorf("a program for the GPU, which needs a C compiler, failed: %w", err)
+		return "", "", fmt.Errorf("a program for the GPU, which needs a C compiler, failed: %w", err)
 	case !strings.HasPrefix(name, "cuda/"):
-		return "", errors.New(name)
+		return "", "", errors.New(name)
 	}
 	s.cuda = trial.cuda
-	return name, nil
+	name, checks, _ = strings.Cut(name, "\n")
+	return name, checks, nil
 }
 
 // findDriver looks for the driver's library where the dynamic loader will.
@@ -186,13 +187,13 @@ func withTag(goFlags, tag string) string {
 }
 
 func (s *setup) gpuFinding(ctx context.Context) Finding {
-	name, err := s.tryGPU(ctx, false)
+	name, checks, err := s.tryGPU(ctx, false)
 	switch {
 	case errors.Is(err, errNoHeaders):
 		return Finding{"GPU", false, err.Error() + "; goodsim lab installs them"}
 	case err != nil:
 		return Finding{"GPU", false, err.Error() + "; goodsim computes on the CPU"}
 	}
-	return Finding{"GPU", true, fmt.Sprintf("%s, which notebooks use for large work; build your own programs with %s go build -tags cuda",
-		name, shellAssignments(s.cgoEnvironment()))}
+	return Finding{"GPU", true, fmt.Sprintf("%s, which notebooks use for large work; %s; build your own programs with %s go build -tags cuda",
+		name, checks, shellAssignments(s.cgoEnvironment()))}
 }

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/goodsim/goodsim/internal/cache"
 )
 
 func TestTheInstalledKernelRunsWithAnEmptyEnvironment(t *testing.T) {
@@ -15,7 +17,7 @@ func TestTheInstalledKernelRunsWithAnEmptyEnvironment(t *testing.T) {
 	folder := must(InstallKernel(t.Context(), KernelOptions{Progress: t.Output()}))
 	for _, name := range must(installedFiles(folder)) {
 		content := must(os.ReadFile(filepath.Join(folder, name)))
-		if !strings.HasPrefix(name, "tools/") && strings.Contains(string(content), must(cacheFolder())) {
+		if !strings.HasPrefix(name, "tools/") && strings.Contains(string(content), must(cache.Folder())) {
 			t.Errorf("%s depends on the cache", name)
 		}
 	}

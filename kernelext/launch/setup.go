@@ -25,6 +25,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/goodsim/goodsim/internal/cache"
 )
 
 // setup is the places that one launch works with.
@@ -39,24 +41,13 @@ type setup struct {
 	log     *progressLog
 }
 
-func cacheFolder() (string, error) {
-	if folder := os.Getenv("GOODSIM_CACHE"); folder != "" {
-		return filepath.Abs(folder)
-	}
-	folder, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("there is no cache folder (%w); name one with GOODSIM_CACHE", err)
-	}
-	return filepath.Join(folder, "goodsim"), nil
-}
-
 // locate finds the cache, the library and Go, and changes nothing.
 func locate(ctx context.Context, progress io.Writer) (s *setup, err error) {
 	s = &setup{log: &progressLog{out: cmp.Or(progress, io.Discard)}}
 	if runtime.GOOS == "windows" {
 		return s, errors.New("GoNB does not run on Windows; install WSL and run goodsim there")
 	}
-	if s.cache, err = cacheFolder(); err != nil {
+	if s.cache, err = cache.Folder(); err != nil {
 		return s, err
 	}
 	if _, err := exec.LookPath("go"); err != nil {

@@ -13,7 +13,9 @@ package search
 import (
 	"context"
 
+	"github.com/goodsim/goodsim/internal/offload"
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 )
 
 // CPU returns the tuned backend. It uses GOMAXPROCS threads, and the best vector
@@ -25,10 +27,10 @@ func Reference() simlearn.Backend { return reference{} }
 
 type backendKey struct{}
 
-// WithBackend returns a context whose fits and predictions search on the given backend.
+// WithBackend returns a context whose fits and predictions search on the given backend. A GPU also takes their large products.
 // Results do not depend on the backend, so it is no part of any settings.
 func WithBackend(ctx context.Context, backend simlearn.Backend) context.Context {
-	return context.WithValue(ctx, backendKey{}, backend)
+	return context.WithValue(offload.With(ctx, backend), backendKey{}, backend)
 }
 
 // BackendOf returns the backend that ctx carries, or else [CPU].
@@ -37,4 +39,9 @@ func BackendOf(ctx context.Context) simlearn.Backend {
 		return backend
 	}
 	return CPU()
+}
+
+// Multiply lets the GPU's products be checked and timed against the CPU's.
+func (tuned) Multiply(ctx context.Context, p offload.Product) (taken bool, err error) {
+	return true, linalg.MulOnCPU(ctx, p)
 }

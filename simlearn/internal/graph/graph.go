@@ -11,6 +11,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
+	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
@@ -54,13 +55,13 @@ func Of(points *mat.Dense, k int) Rows {
 func (r Rows) Graph(ctx context.Context) (*Graph, error) {
 	count, columns := r.Rows.Dims()
 	g := &Graph{Degrees: make([]float64, count), edges: make([][]edge, count)}
-	chunk := max(1024, 1<<35/(count*columns))
+	chunk := pace.Stride{Least: max(1024, 1<<35/(count*columns)), Most: count}
 	err := nearest.UseOnce(ctx, search.BackendOf(ctx), r.Corpus, func(index simlearn.Index) error {
-		for from := 0; from < count; from += chunk {
+		for from := 0; from < count; {
 			simlearn.Report(ctx, simlearn.Progress{Task: "finding neighbours", Done: from, Total: count})
-			query := simlearn.Query{K: r.K}
-			if chunk < count {
-				query = simlearn.Query{Rows: r.Rows.Slice(from, min(count, from+chunk), 0, columns).(*mat.Dense), K: r.K + 1}
+			query, to := simlearn.Query{K: r.K}, min(count, from+chunk.Next())
+			if to-from < count {
+				query = simlearn.Query{Rows: r.Rows.Slice(from, to, 0, columns).(*mat.Dense), K: r.K + 1}
 			}
 			lists, err := index.Search(simlearn.WithProgress(ctx, nil), query)
 			if err != nil {
@@ -70,6 +71,7 @@ func (r Rows) Graph(ctx context.Context) (*Graph, error) {
 				list = slices.DeleteFunc(list, func(n simlearn.Neighbor) bool { return n.Row == from+i })
 				g.join(from+i, edgesTo(list[:r.K]))
 			}
+			from = to
 		}
 		return nil
 	})

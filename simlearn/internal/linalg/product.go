@@ -1,8 +1,9 @@
 // Package linalg is the dense linear algebra of every learner: one matrix product, and what is built on it.
 //
 // Each entry of a product is one chain of fused multiply-adds, in index order. So its bits depend on
-// neither the blocking, the threads, the processor, nor the other rows. All work stops soon after its
-// context ends. gonum's product is a tenth as fast, and its factorisations cannot be interrupted.
+// neither the blocking, the threads, the processor, nor the other rows, and a large one may run on the context's
+// backend. All work stops soon after its context ends.
+// gonum's product is a tenth as fast, and its factorisations cannot be interrupted.
 package linalg
 
 import (
@@ -10,32 +11,29 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/offload"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
 
 // Mul sets dst to a·b. A factor that is a [mat.Dense], or the transpose of one, is not copied.
 // Neither may overlap dst. Shapes that disagree are a fault of the caller, and a panic.
 func Mul(ctx context.Context, dst *mat.Dense, a, b mat.Matrix) error {
-	return newProduct(dst, a, b, best.fused).run(ctx)
+	return multiply(ctx, offload.Product{Dst: dst, A: a, B: b})
 }
 
 // MulAdd adds a·b to dst, whose entries start the chains.
 func MulAdd(ctx context.Context, dst *mat.Dense, a, b mat.Matrix) error {
-	p := newProduct(dst, a, b, best.fused)
-	p.adds = true
-	return p.run(ctx)
+	return multiply(ctx, offload.Product{Dst: dst, A: a, B: b, Adds: true})
 }
 
 // MulUnfused is [Mul] with each term rounded before it is added, as in the reference of package search.
 func MulUnfused(ctx context.Context, dst *mat.Dense, a, b mat.Matrix) error {
-	return newProduct(dst, a, b, best.unfused).run(ctx)
+	return multiply(ctx, offload.Product{Dst: dst, A: a, B: b, Unfused: true})
 }
 
 // MulAddUnfused is [MulAdd] with the rounding of [MulUnfused].
 func MulAddUnfused(ctx context.Context, dst *mat.Dense, a, b mat.Matrix) error {
-	p := newProduct(dst, a, b, best.unfused)
-	p.adds = true
-	return p.run(ctx)
+	return multiply(ctx, offload.Product{Dst: dst, A: a, B: b, Adds: true, Unfused: true})
 }
 
 // Product returns a·b.
@@ -43,23 +41,42 @@ func Product(ctx context.Context, a, b mat.Matrix) (*mat.Dense, error) {
 	rows, _ := a.Dims()
 	_, columns := b.Dims()
 	dst := mat.NewDense(rows, columns, nil)
-	return dst, MulAdd(ctx, dst, a, b)
+	return dst, Mul(ctx, dst, a, b)
 }
 
 // Gram returns xᵀx, for half the work of a product.
 func Gram(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 	_, size := x.Dims()
 	dst := mat.NewDense(size, size, nil)
-	err := MulAddUpper(ctx, dst, x.T(), x)
+	err := multiply(ctx, offload.Product{Dst: dst, A: x.T(), B: x, UpperOnly: true})
 	Mirror(dst)
 	return dst, err
 }
 
 // MulAddUpper is [MulAdd] for a result that is symmetric. Below the diagonal it leaves any values.
 func MulAddUpper(ctx context.Context, dst *mat.Dense, a, b mat.Matrix) error {
-	p := newProduct(dst, a, b, best.fused)
-	p.adds, p.upperOnly = true, true
+	return multiply(ctx, offload.Product{Dst: dst, A: a, B: b, Adds: true, UpperOnly: true})
+}
+
+func multiply(ctx context.Context, wanted offload.Product) error {
+	p := planProduct(wanted)
+	if taken, err := offload.Offer(ctx, wanted); taken {
+		return err
+	}
 	return p.run(ctx)
+}
+
+// MulOnCPU computes a product without offering it to the backend.
+func MulOnCPU(ctx context.Context, wanted offload.Product) error { return planProduct(wanted).run(ctx) }
+
+func planProduct(wanted offload.Product) product {
+	tiles := best.fused
+	if wanted.Unfused {
+		tiles = best.unfused
+	}
+	p := newProduct(wanted.Dst, wanted.A, wanted.B, tiles)
+	p.adds, p.upperOnly = wanted.Adds, wanted.UpperOnly
+	return p
 }
 
 // Mirror copies the upper triangle of a square matrix over the lower.

@@ -1,4 +1,4 @@
-// Command gpuname prints the name of the GPU backend, or why there is none.
+// Command gpuname prints the name of the GPU backend and, on a second line, what its checks found; or else why there is none.
 // The launcher builds it as it would a cell, to see whether cells can use the GPU.
 package main
 
@@ -9,9 +9,11 @@ import (
 )
 
 func main() {
-	if gpu, err := cudaops.GPU(); err != nil {
+	gpu, err := cudaops.GPU()
+	if err != nil {
 		fmt.Println(err)
-	} else {
-		fmt.Println(gpu.Name())
+		return
 	}
+	fmt.Println(gpu.Name())
+	fmt.Println(gpu.(interface{ Checks() string }).Checks())
 }
