@@ -24,7 +24,7 @@ func checksum(split *dataset.Split) uint64 {
 		if rows == 0 {
 			continue
 		}
-		_, _ = fmt.Fprintf(&hash, "%q %q %q %q %v", part.Name, part.Features, part.Classes, part.Groups, part.ClassWeight)
+		_, _ = fmt.Fprintf(&hash, "%q %q %q %q %v %v %v", part.Name, part.Features, part.Classes, part.Groups, part.ClassWeight, part.Pairs, part.Triplets)
 		_, _ = hash.Write(bytesOf(part.Y))
 		for i := range rows {
 			_, _ = hash.Write(bytesOf(part.X.RawRowView(i)))

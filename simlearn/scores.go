@@ -25,6 +25,10 @@ type Calibration struct {
 	Sharpness float64 `json:"sharpness"`         // 0 stands for 1
 	Rows      int     `json:"rows"`              // the held-out labels that set it
 	Refusal   string  `json:"refusal,omitempty"` // why there were none, if it was tried
+	// Threshold is the score from which on two rows count as the same. It holds only if some Pairs have set it.
+	Threshold    float64 `json:"threshold,omitempty"`
+	Pairs        int     `json:"pairs,omitempty"`
+	PairsAreSeen bool    `json:"pairs_are_seen,omitempty"` // the fit learned from them, and so does better on them than on others
 }
 
 // String says how the probabilities were calibrated, or why they were not.

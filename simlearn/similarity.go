@@ -25,6 +25,26 @@ type Transformer interface {
 	Transform(rows mat.Matrix) (*mat.Dense, error)
 }
 
+// SearchModel is a model that says how a [Backend] can search by its similarity. Package retrieval
+// takes any other [Similarity] too, but must then ask it for the score of every pair.
+type SearchModel interface {
+	Model
+	// Space is the zero value if the model has none.
+	Space() Space
+}
+
+// Space is a similarity in the steps that a search takes.
+type Space struct {
+	// Scale returns raw rows as the model sees them, before anything that it has learned.
+	Scale func(ctx context.Context, rows mat.Matrix) (*mat.Dense, error)
+	// Map, unless it is nil, takes those to where they are compared.
+	Map     func(ctx context.Context, scaled *mat.Dense) (*mat.Dense, error)
+	Measure Measure    // any but the gaussian
+	A       mat.Matrix // nil is the identity
+	// Score, unless it is nil, puts the measure's values on a scale that does not grow with training. It keeps their order.
+	Score func(value float64) float64
+}
+
 // SimilarityFunc makes a [Similarity] of a function of two rows. The function must
 // leave them unchanged, and is called from several goroutines at once.
 type SimilarityFunc func(x, y []float64) float64

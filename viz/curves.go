@@ -13,7 +13,8 @@ import (
 	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
-// Curve draws each method's test accuracy against the labels, or the setting that was varied,
+// Curve draws each method's test accuracy, or the protocol's first measure, against the labels, the pairs or
+// the setting that was varied,
 // with its 95% interval. A method has no point where it failed.
 func Curve(results *eval.Results) *Figure {
 	s, err := newSheet(results)
@@ -62,7 +63,11 @@ func Curve(results *eval.Results) *Figure {
 		lines, ch.Legend = append(lines, line), append(ch.Legend, entry)
 	}
 	ch.Add(lines...)
-	title := results.Data + ": " + measure + " against " + cmp.Or(results.Setting, "labels")
+	against := "labels"
+	if s.points[0].pairs > 0 {
+		against = "training pairs"
+	}
+	title := results.Data + ": " + measure + " against " + cmp.Or(results.Setting, against)
 	return panelFigure(title, ch).Sized(5.5, 3.4).doubting(s.warnings())
 }
 
@@ -90,7 +95,7 @@ func (s sheet) scoreTip(column sheetColumn, score eval.Score) string {
 
 // placePoints sets up an axis for the sheet's points, and returns where each goes.
 func (s sheet) placePoints(a *chart.Axis) map[curvePoint]float64 {
-	if s.along() == "labels per class" {
+	if s.along() == "labels per class" || s.along() == "training pairs" {
 		return s.placeLabels(a)
 	}
 	texts := make([]string, len(s.points))
@@ -108,12 +113,12 @@ func (s sheet) placePoints(a *chart.Axis) map[curvePoint]float64 {
 	return places
 }
 
-// placeLabels puts counts of labels on a log scale, and all labels at their own count.
+// placeLabels puts counts of labels or pairs on a log scale, and all labels at their own count.
 func (s sheet) placeLabels(a *chart.Axis) map[curvePoint]float64 {
 	places, last := map[curvePoint]float64{}, 0.0
 	for _, p := range s.points {
-		place, name := math.Log2(float64(p.labels)), p.String()
-		if p.labels == 0 {
+		place, name := math.Log2(float64(p.labels+p.pairs)), p.String()
+		if p.labels+p.pairs == 0 {
 			place = last + 1 // for results that were saved without the count
 			if score, _ := (sheetColumn{results: s.sets[0], point: p}).score(s.methods[0]); score.LabelsPerClass > 0 {
 				place, name = math.Log2(score.LabelsPerClass), "all ("+short(score.LabelsPerClass, 3)+")"

@@ -53,6 +53,7 @@ func describe(ctx context.Context, result any) (Report, error) {
 		reportMixture,
 		reportFit,
 		reportAnswers,
+		reportRetrieval,
 		reportSLLC,
 		reportEval,
 		reportTheory,

@@ -1,6 +1,7 @@
 package viz
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -45,8 +46,11 @@ func (t *Table) addFit(stop simlearn.Stop, info simlearn.Info) {
 		t.Notes = append(t.Notes, stopped)
 	}
 	t.addNotes(info.Notes)
-	if info.Calibration != (simlearn.Calibration{}) {
-		t.addNotes([]string{info.Calibration.String()})
+	if c := info.Calibration; c.Rows > 0 || c.Sharpness != 0 || c.Refusal != "" {
+		t.addNotes([]string{c.String()})
+	}
+	if info.Calibration.Pairs > 0 {
+		t.addNotes([]string{thresholdNote(info.Calibration)})
 	}
 	t.warn(info.Warnings...)
 	t.addBackends(info.Backend)
@@ -100,7 +104,7 @@ func describeModel(model simlearn.DescribedModel, stop simlearn.Stop, more ...[]
 	if len(info.Features) == 0 {
 		return Report{}, errEmptyModel
 	}
-	t := Table{Title: info.Method + " model", Rows: [][]string{{"features", featuresText(info.Features)}, {"classes", listed(info.Classes)}}}
+	t := Table{Title: info.Method + " model", Rows: [][]string{{"features", featuresText(info.Features)}, {"classes", cmp.Or(listed(info.Classes), "none")}}}
 	t.Rows = append(t.Rows, more...)
 	t.addFit(stop, info)
 	r := Report{Tables: []Table{t}}

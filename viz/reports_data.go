@@ -50,8 +50,14 @@ func describeData(d *dataset.Data) (Report, error) {
 	return Report{Tables: []Table{t}}, nil
 }
 
-// extrasOf has a row for the groups and one for the class weights, where there are any.
+// extrasOf has a row each for the pairs, triplets, groups and class weights, where there are any.
 func extrasOf(d *dataset.Data) (rows [][]string) {
+	if len(d.Pairs) > 0 {
+		rows = append(rows, []string{"pairs", pairsText(d.Pairs)})
+	}
+	if len(d.Triplets) > 0 {
+		rows = append(rows, []string{"triplets", strconv.Itoa(len(d.Triplets))})
+	}
 	if len(d.Groups) > 0 {
 		names := slices.Compact(slices.Sorted(slices.Values(d.Groups)))
 		text := strconv.Itoa(len(names))

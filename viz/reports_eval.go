@@ -55,7 +55,11 @@ func describeResults(results *eval.Results) (Report, error) {
 	t := s.table(s.protocol(), false)
 	s.addWarnings(&t)
 	s.addNotes(&t, false)
-	return Report{Tables: []Table{t}, Figure: Curve(results)}, nil
+	r := Report{Tables: []Table{t}, Figure: Curve(results)}
+	if len(results.Protocol.Measures) > 1 {
+		r.Tables = append(r.Tables, s.otherMeasures()...)
+	}
+	return r, nil
 }
 
 func describeComparison(c *eval.Comparison) (Report, error) {
@@ -72,25 +76,48 @@ func describeComparison(c *eval.Comparison) (Report, error) {
 		r.Figure = wrapped(2, panels)
 	}
 	if len(s.sets) == 1 {
-		r.Tables = []Table{s.table(s.protocol(), true), s.otherMeasure()}
+		r.Tables = append([]Table{s.table(s.protocol(), true)}, s.otherMeasures()...)
 	}
 	for i := 0; i < len(s.points) && len(s.sets) > 1; i++ {
 		one := s
 		one.points = s.points[i : i+1]
 		r.Tables = append(r.Tables, one.table(s.protocol(), true))
+		if len(s.protocol().Measures) > 1 {
+			r.Tables = append(r.Tables, one.otherMeasures()...)
+		}
 	}
 	s.addWarnings(&r.Tables[0])
 	s.addNotes(&r.Tables[len(r.Tables)-1], true)
 	return r, nil
 }
 
-// otherMeasure is balanced accuracy where the protocol goes by accuracy, and the reverse.
-func (s sheet) otherMeasure() Table {
-	other := s.protocol()
-	other.Balanced = !other.Balanced
-	t := s.table(other, false)
-	t.Title = "The same trials, by " + measureName(other)
-	return t
+// otherMeasures has a table for each of the protocol's but the first. Without those it
+// has balanced accuracy where the protocol goes by accuracy, and the reverse.
+func (s sheet) otherMeasures() (tables []Table) {
+	others := []eval.Protocol{{Balanced: !s.protocol().Balanced}}
+	if measures := s.protocol().Measures; len(measures) > 0 {
+		others = nil
+		for i := range measures[1:] {
+			others = append(others, eval.Protocol{Measures: measures[1+i:]})
+		}
+	}
+	for _, other := range others {
+		t := s.table(other, false)
+		t.Title = "The same trials, by " + measureName(other)
+		tables = append(tables, t)
+	}
+	return tables
+}
+
+// testColumns returns the headings and the texts of a score's measures.
+func testColumns(s eval.Score) (header, row []string) {
+	for _, m := range s.Measures {
+		header, row = append(header, "test "+spelled(m.Name)), append(row, interval(m.Mean, m.CI95))
+	}
+	if header == nil {
+		return []string{"test accuracy", "balanced"}, []string{interval(s.Accuracy, s.CI95), interval(s.Balanced, s.BalancedCI95)}
+	}
+	return header, row
 }
 
 func describeScore(s eval.Score) (Report, error) {
@@ -104,8 +131,8 @@ func describeScore(s eval.Score) (Report, error) {
 	}
 	t.warn(s.Warnings...)
 	t.addColumn("splits", "%d", len(s.Trials))
-	t.addColumn("test accuracy", "%s", interval(s.Accuracy, s.CI95))
-	t.addColumn("balanced", "%s", interval(s.Balanced, s.BalancedCI95))
+	header, row := testColumns(s)
+	t.Header, t.Rows[0] = append(t.Header, header...), append(t.Rows[0], row...)
 	r := Report{Tables: []Table{t}}
 	if confusion := s.Confusion(); len(confusion.Classes) > 0 {
 		r.Figure = Confusion(confusion).Titled(s.Method + ": test rows of all splits")
@@ -117,12 +144,16 @@ func describeScores(scores []eval.Score) Report {
 	shown := min(len(scores), mostListRows)
 	t := Table{Title: shareOfList(shown, len(scores)), Header: []string{"row", "method", "at", "test accuracy", "balanced"}}
 	for i, s := range scores[:shown] {
+		header, texts := testColumns(s)
+		if i == 0 {
+			t.Header = append(t.Header[:3], header...)
+		}
 		t.warn(s.Warnings...)
 		row := []string{strconv.Itoa(i), s.Method, cmp.Or(s.Value, curvePointOf(s).budget())}
 		if s.Err() != nil {
 			row = append(row, failedText(s))
 		} else {
-			row = append(row, interval(s.Accuracy, s.CI95), interval(s.Balanced, s.BalancedCI95))
+			row = append(row, texts...)
 		}
 		t.Rows = append(t.Rows, row)
 	}

@@ -143,6 +143,8 @@ func searchName(s *eval.Search) string {
 
 func hasBest(s *eval.Search) bool { return len(s.Best.Settings) == len(s.Axes) }
 
+func cellLead(s *eval.Search, c eval.Cell) float64 { return lead(s.Results.Protocol, shownScore(c)) }
+
 // shownScore is a cell's validation score, or else NaN if it failed and NotRun if it has yet to start.
 func shownScore(c eval.Cell) float64 {
 	if math.IsNaN(c.Validation) && c.Test.Err() == nil {
@@ -170,7 +172,7 @@ func Cells(s *eval.Search) Table {
 	t.warn(s.Results.Warnings...)
 	cells := slices.Clone(s.Cells)
 	slices.SortStableFunc(cells, func(a, b eval.Cell) int { // rounded, so that ties stay in order
-		return cmp.Compare(math.Round(shownScore(b)*1e10), math.Round(shownScore(a)*1e10))
+		return cmp.Compare(math.Round(cellLead(s, b)*1e10), math.Round(cellLead(s, a)*1e10))
 	})
 	values := valuesOf(s)
 	for _, c := range cells {

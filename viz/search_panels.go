@@ -25,7 +25,7 @@ func gridMap(s *eval.Search, shown []int) *Figure {
 	values := valuesOf(s)
 	for _, c := range s.Cells {
 		cell := &m.Cells[max(0, slices.Index(rows, valueName(c, down)))][slices.Index(columns, valueName(c, across))]
-		if score := shownScore(c); cmp.Less(cell.Value, score) { // NaN is the least
+		if score := shownScore(c); cmp.Less(lead(s.Results.Protocol, cell.Value), cellLead(s, c)) { // NaN is the least
 			*cell = chart.Cell{Value: score, Text: fmt.Sprintf("%.3f", score), Tip: cellTip(s, c, values(c)), Marked: tiesForBest(s, score)}
 		} else if cell.Tip == "" {
 			cell.Tip = cellTip(s, c, values(c))
@@ -35,7 +35,7 @@ func gridMap(s *eval.Search, shown []int) *Figure {
 		m.Low, m.High = s.Best.Validation-0.02, s.Best.Validation // at least two points, or noise would fill the scale
 		for _, cell := range slices.Concat(m.Cells...) {
 			if isFinite(cell.Value) {
-				m.Low = min(m.Low, cell.Value)
+				m.Low, m.High = min(m.Low, cell.Value), max(m.High, cell.Value)
 			}
 		}
 	}

@@ -30,9 +30,10 @@ type curvePoint struct {
 	labels int
 	share  float64
 	value  string
+	pairs  int
 }
 
-func curvePointOf(s eval.Score) curvePoint { return curvePoint{s.Labels, s.Share, s.Value} }
+func curvePointOf(s eval.Score) curvePoint { return curvePoint{s.Labels, s.Share, s.Value, s.Pairs} }
 
 func (p curvePoint) String() string {
 	switch {
@@ -40,8 +41,8 @@ func (p curvePoint) String() string {
 		return p.value
 	case p.share > 0:
 		return strconv.FormatFloat(100*p.share, 'g', 6, 64) + "%"
-	case p.labels > 0:
-		return strconv.Itoa(p.labels)
+	case p.labels+p.pairs > 0:
+		return strconv.Itoa(p.labels + p.pairs)
 	}
 	return "all"
 }
@@ -51,6 +52,8 @@ func (p curvePoint) budget() string {
 	switch p.value = ""; {
 	case p.share > 0:
 		return p.String() + " of the labels"
+	case p.pairs > 0:
+		return p.String() + " pairs"
 	case p.labels > 0:
 		return p.String() + " labels per class"
 	}
@@ -81,7 +84,7 @@ func newSheet(compared any) (sheet, error) {
 	}
 	// Labels ascend, with "all" last. A setting's values stay as they were given.
 	slices.SortStableFunc(s.points, func(a, b curvePoint) int {
-		return cmp.Or(cmp.Compare(cmp.Or(a.labels, math.MaxInt), cmp.Or(b.labels, math.MaxInt)), cmp.Compare(a.share, b.share))
+		return cmp.Or(cmp.Compare(cmp.Or(a.labels, math.MaxInt), cmp.Or(b.labels, math.MaxInt)), cmp.Compare(a.share, b.share), a.pairs-b.pairs)
 	})
 	return s, nil
 }
@@ -100,6 +103,8 @@ func (s sheet) along() string {
 		return s.sets[0].Setting
 	case s.points[0].share > 0:
 		return "share of labels"
+	case s.points[0].pairs > 0:
+		return "training pairs"
 	}
 	return "labels per class"
 }
@@ -143,6 +148,9 @@ func (s sheet) columns() (columns []sheetColumn) {
 			switch {
 			case len(s.sets) == 1 && s.allLabels():
 				name = point.budget()
+				if len(r.Protocol.Measures) > 0 {
+					name = r.Data // there may be no labels
+				}
 			case len(s.sets) == 1:
 				name = text
 			case len(s.points) == 1:
@@ -167,22 +175,54 @@ func (c sheetColumn) score(method string) (eval.Score, bool) {
 
 // measured returns the mean and interval that the protocol goes by.
 func measured(p eval.Protocol, s eval.Score) (mean, ci95 float64) {
+	for _, m := range s.Measures {
+		if len(p.Measures) > 0 && m.Name == p.Measures[0].Name {
+			return m.Mean, m.CI95
+		}
+	}
 	if p.Balanced {
 		return s.Balanced, s.BalancedCI95
 	}
 	return s.Accuracy, s.CI95
 }
 
-// bounds returns the ends of a score's interval, within [0, 1]. One split gives it no width.
+// bounds returns the ends of a score's interval, within [0, 1] if the measure is a share. One split gives it no width.
 func bounds(p eval.Protocol, s eval.Score) (low, mean, high float64) {
 	mean, spread := measured(p, s)
 	if !(spread > 0) {
 		spread = 0
 	}
+	if len(p.Measures) > 0 && !isBuiltIn(p.Measures[0].Name) {
+		return mean - spread, mean, mean + spread
+	}
 	return max(0, mean-spread), mean, min(1, mean+spread)
 }
 
+func isBuiltIn(measure string) bool {
+	_, err := eval.MeasureNamed(measure)
+	return err == nil
+}
+
+// spelled returns a measure's name as papers write it.
+func spelled(measure string) string {
+	return cmp.Or(map[string]string{
+		"balanced": "balanced accuracy", "map": "mAP", "map@r": "MAP@R", "auc": "AUC", "eer": "equal error rate",
+		"pair-accuracy": "accuracy on pairs", "triplet-accuracy": "accuracy on triplets",
+	}[measure], measure)
+}
+
+// lead is larger for a better value of the measure that the protocol goes by.
+func lead(p eval.Protocol, value float64) float64 {
+	if len(p.Measures) > 0 && p.Measures[0].LowerIsBetter && isFinite(value) {
+		return -value
+	}
+	return value
+}
+
 func measureName(p eval.Protocol) string {
+	if len(p.Measures) > 0 {
+		return spelled(p.Measures[0].Name)
+	}
 	if p.Balanced {
 		return "balanced accuracy"
 	}

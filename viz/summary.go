@@ -102,6 +102,8 @@ func (s sheet) addNotes(t *Table, marked bool) {
 	rows := rowRange(sets, func(r *eval.Results) int { return r.ValidationRows })
 	if len(tuned) > 0 && rows != "0" {
 		t.Notes = append(t.Notes, fmt.Sprintf("Tuned on %s more labeled rows, held out for validation: %s.", rows, listed(tuned)))
+	} else if len(tuned) > 0 && len(s.protocol().Measures) > 0 {
+		t.Notes = append(t.Notes, "Tuned on parts of the training rows, held out in turn: "+listed(tuned)+".")
 	} else if len(tuned) > 0 {
 		t.Notes = append(t.Notes, "Tuned by cross-validation inside the labeled rows: "+listed(tuned)+".")
 	}
@@ -149,6 +151,10 @@ func rowRange(sets []*eval.Results, rows func(*eval.Results) int) string {
 func splitsNote(sets ...*eval.Results) string {
 	p, rows := sets[0].Protocol, rowRange(sets, func(r *eval.Results) int { return r.TestRows })
 	switch {
+	case p.Unseen > 0 && p.Repeats == 1:
+		return fmt.Sprintf("One split, with %s test rows of classes that training never saw.", rows)
+	case p.Unseen > 0:
+		return fmt.Sprintf("Mean and 95%% interval over %d splits, each with about %s test rows of classes that training never saw.", p.Repeats, rows)
 	case p.Folds > 0 && p.Repeats > 1:
 		return fmt.Sprintf("Mean and 95%% interval over %d repeats of %d folds, each with about %s test rows.", p.Repeats, p.Folds, rows)
 	case p.Folds > 0:
@@ -160,18 +166,47 @@ func splitsNote(sets ...*eval.Results) string {
 }
 
 // Scores returns a row of plain numbers for each data set, method and point of a curve: both
-// accuracies with their intervals, and the t-test against the best method, and all the labels that it took. What is unknown is empty.
+// accuracies with their intervals, and the t-test against the best method, and all the labels that it took. The protocol's
+// measures follow. What is unknown is empty.
 func Scores[C Compared](compared C) Table {
 	header := []string{"accuracy", "ci95", "balanced", "balanced_ci95", "behind_best", "p", "corrected_p", "total_labels"}
+	for _, name := range measureColumns(compared) {
+		header = append(header, name, name+"_ci95")
+	}
 	return longTable(compared, "scores", header, func(r *eval.Results, s eval.Score) [][]string {
 		total := cmp.Or(float64(r.TotalLabels(s)), math.NaN())
-		return [][]string{numberTexts(s.Accuracy, s.CI95, s.Balanced, s.BalancedCI95, s.Behind.Difference, s.Behind.P, s.Behind.CorrectedP, total)}
+		row := numberTexts(s.Accuracy, s.CI95, s.Balanced, s.BalancedCI95, s.Behind.Difference, s.Behind.P, s.Behind.CorrectedP, total)
+		for _, m := range s.Measures {
+			if hasOwnColumn(m.Name) {
+				row = append(row, numberTexts(m.Mean, m.CI95)...)
+			}
+		}
+		return [][]string{row}
 	})
+}
+
+// hasOwnColumn leaves out the two measures that every table has.
+func hasOwnColumn(measure string) bool { return measure != "accuracy" && measure != "balanced" }
+
+func measureColumns(compared any) (names []string) {
+	if search, isSearch := compared.(*eval.Search); isSearch && search != nil {
+		compared = &search.Results
+	}
+	s, err := newSheet(compared)
+	if err != nil {
+		return nil
+	}
+	for _, m := range s.protocol().Measures {
+		if hasOwnColumn(m.Name) {
+			names = append(names, m.Name)
+		}
+	}
+	return names
 }
 
 // Trials returns a row of plain numbers for each trial. A search's have its settings in place of a method.
 func Trials[C Compared | *eval.Search](compared C) Table {
-	header := []string{"split", "accuracy", "balanced", "validation", "chosen", "error"}
+	header := append([]string{"split", "accuracy", "balanced", "validation", "chosen", "error"}, measureColumns(compared)...)
 	search, isSearch := any(compared).(*eval.Search)
 	rows := func(_ *eval.Results, s eval.Score) (rows [][]string) {
 		for number, trial := range s.Trials {
@@ -181,7 +216,17 @@ func Trials[C Compared | *eval.Search](compared C) Table {
 			if trial.Chosen == "" && !isSearch {
 				trial.Validation = math.NaN()
 			}
-			rows = append(rows, append(numberTexts(float64(number+1), trial.Accuracy, trial.Balanced, trial.Validation), trial.Chosen, trial.Error))
+			row := append(numberTexts(float64(number+1), trial.Accuracy, trial.Balanced, trial.Validation), trial.Chosen, trial.Error)
+			for i, m := range s.Measures {
+				value := math.NaN() // for a trial that failed
+				if i < len(trial.Measures) {
+					value = trial.Measures[i]
+				}
+				if hasOwnColumn(m.Name) {
+					row = append(row, numberTexts(value)...)
+				}
+			}
+			rows = append(rows, row)
 		}
 		return rows
 	}
@@ -211,6 +256,9 @@ func longTable(compared any, title string, header []string, rows func(*eval.Resu
 	if byShare {
 		t.Header[2] = "share"
 	}
+	if s.points[0].pairs > 0 {
+		t.Header[2] = "pairs"
+	}
 	if setting != "" {
 		t.Header = append(t.Header, setting)
 	}
@@ -219,7 +267,7 @@ func longTable(compared any, title string, header []string, rows func(*eval.Resu
 	for _, r := range s.sets {
 		t.warn(r.Warnings...)
 		for _, score := range r.Scores {
-			key := []string{r.Data, score.Method, curvePoint{labels: score.Labels}.String(), score.Value}
+			key := []string{r.Data, score.Method, curvePoint{labels: score.Labels, pairs: score.Pairs}.String(), score.Value}
 			if byShare {
 				key[2] = numberTexts(score.Share)[0]
 			}

@@ -20,6 +20,7 @@ type reader struct {
 	options            dataset.Options
 	separator, decimal string
 	classWeight        string
+	pairs, triplets    string
 	limits             []string
 }
 
@@ -46,6 +47,14 @@ func declareReader(flags *pflag.FlagSet) *reader {
 	flags.StringVar(&r.options.Sheet, "sheet", "", "the `sheet` of an .xlsx file, by name or number from 1")
 	flags.StringVar(&r.options.Array, "array", "", "the `array` of an .npz file that holds the features")
 	flags.StringSliceVar(&r.limits, "limit", nil, "change a limit, as in `cells=4e9`: "+strings.Join(limitNames(), ", "))
+	return r
+}
+
+// declareLearning is declareReader for a command that can also learn from pairs and triplets.
+func declareLearning(flags *pflag.FlagSet) *reader {
+	r := declareReader(flags)
+	flags.StringVar(&r.pairs, "pairs", "", "learn from a CSV `file` of ids, with the columns a, b and same (1 or 0)")
+	flags.StringVar(&r.triplets, "triplets", "", "learn from a CSV `file` of ids, with the columns anchor, positive and negative")
 	return r
 }
 
@@ -100,7 +109,7 @@ func parseClassWeight(text string) (w dataset.ClassWeight, err error) {
 	return w, nil
 }
 
-// readToLearn loads rows with their class weights, and with the fixed test rows of a second source unless that is empty.
+// readToLearn loads rows with their pairs and class weights, and with the fixed test rows of a second source unless that is empty.
 func (r *reader) readToLearn(source, testSource string) (*dataset.Data, error) {
 	weight, err := parseClassWeight(r.classWeight)
 	if err != nil {
@@ -109,6 +118,12 @@ func (r *reader) readToLearn(source, testSource string) (*dataset.Data, error) {
 	data, err := r.read(source, nil)
 	if err == nil && testSource != "" {
 		data, err = r.withTest(data, testSource)
+	}
+	if err == nil && r.pairs != "" {
+		data, err = data.ReadPairs(r.pairs)
+	}
+	if err == nil && r.triplets != "" {
+		data, err = data.ReadTriplets(r.triplets)
 	}
 	if err != nil || r.classWeight == "" {
 		return data, err
@@ -150,6 +165,7 @@ func (r *reader) read(source string, features []string) (*dataset.Data, error) {
 		return data, err
 	}
 	options.Features, options.Limits = features, limits
+	options.OnlyNamedLabel = r.pairs+r.triplets != ""
 	data, err := xlsx.ReadFile(source, options)
 	if errors.Is(err, fs.ErrNotExist) {
 		return dataset.Load(source) // for its error, which lists the built-in sets

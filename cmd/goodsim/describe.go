@@ -36,7 +36,7 @@ func withFlags(t viz.Table) viz.Table {
 }
 
 func declareDescribe(flags *pflag.FlagSet) action {
-	asJSON, reader := jsonFlag(flags), declareReader(flags)
+	asJSON, reader := jsonFlag(flags), declareLearning(flags)
 	return func(ctx context.Context, args []string, out console) error {
 		data, err := reader.readToLearn(args[0], "")
 		if err != nil {

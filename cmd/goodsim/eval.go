@@ -22,7 +22,7 @@ func declareEval(flags *pflag.FlagSet) action {
 	methods, protocolOf, testFile := declareMethods(flags), declareProtocol(flags), testFileFlag(flags)
 	untuned := flags.Bool("no-tune", false, "use the settings as they are, in place of tuning on the validation rows")
 	exports := flags.StringArray("export", nil, "also write a `file`: the table (.md, .tex), every trial (.csv) or the figure (.png, .svg, .pdf); may be repeated")
-	asJSON, reader := jsonFlag(flags), declareReader(flags)
+	asJSON, reader := jsonFlag(flags), declareLearning(flags)
 	return func(ctx context.Context, args []string, out console) error {
 		learners, err := methods.learners()
 		if err == nil && !*untuned {
@@ -33,8 +33,11 @@ func declareEval(flags *pflag.FlagSet) action {
 		}
 		sources := dataSources(args[0])
 		protocol, err := protocolOf()
-		if err = cmp.Or(err, checkExports(*exports, append(sources, *testFile))); err != nil {
+		if err = cmp.Or(err, checkExports(*exports, append(sources, *testFile, reader.pairs, reader.triplets))); err != nil {
 			return err
+		}
+		if reader.pairs+reader.triplets != "" && len(sources) > 1 {
+			return usagef("--pairs and --triplets go with one data set, and %d are named", len(sources))
 		}
 		if *testFile != "" && len(sources) > 1 {
 			return usagef("--test-file goes with one data set, and %d are named", len(sources))
@@ -133,11 +136,18 @@ func resultsJSON(results *eval.Results, notes []string) object {
 				"accuracy": orNull(trial.Accuracy), "balanced": orNull(trial.Balanced),
 				"chosen": trial.Chosen, "failures": listOf(trial.Failures), "error": trial.Error,
 			})
+			for i, value := range trial.Measures {
+				trials[len(trials)-1][s.Measures[i].Name] = orNull(value)
+			}
 		}
 		score := object{
 			"method": s.Method, "labels": s.Labels, "share": s.Share, "total_labels": results.TotalLabels(s), "trials": trials,
 			"accuracy": orNull(s.Accuracy), "ci95": orNull(s.CI95), "balanced": orNull(s.Balanced), "balanced_ci95": orNull(s.BalancedCI95),
 			"behind_best": orNull(s.Behind.Difference), "p": orNull(s.Behind.P), "corrected_p": orNull(s.Behind.CorrectedP),
+		}
+		addMeasures(score, s)
+		if s.Pairs > 0 {
+			score["pairs"] = s.Pairs
 		}
 		if confusion := s.Confusion(); confusion.Classes != nil {
 			score["confusion"] = object{"classes": confusion.Classes, "counts": confusion.Counts}
@@ -148,6 +158,14 @@ func resultsJSON(results *eval.Results, notes []string) object {
 		"data": results.Data, "backend": results.Backend, "results": scores, "notes": listOf(notes),
 		"validation_rows": results.ValidationRows, "test_rows": results.TestRows, "warnings": inShell(results.Warnings),
 	}
+}
+
+// addMeasures gives each by its name, with its interval beside it.
+func addMeasures(result object, s eval.Score) object {
+	for _, m := range s.Measures {
+		result[m.Name], result[m.Name+"_ci95"] = orNull(m.Mean), orNull(m.CI95)
+	}
+	return result
 }
 
 // orNull stands in for NaN, which JSON lacks.

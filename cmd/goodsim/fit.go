@@ -44,7 +44,7 @@ func checkDestination(flag, path string, inputs ...string) error {
 func declareFit(flags *pflag.FlagSet) action {
 	methods, path := declareMethods(flags), flags.String("out", "", "the `file` to save the model in")
 	uncalibrated := flags.Bool("no-calibrate", false, "spare the further fits, up to five, that calibrate the probabilities")
-	asJSON, reader := jsonFlag(flags), declareReader(flags)
+	asJSON, reader := jsonFlag(flags), declareLearning(flags)
 	return func(ctx context.Context, args []string, out console) error {
 		learners, err := methods.learners()
 		switch {
@@ -55,7 +55,7 @@ func declareFit(flags *pflag.FlagSet) action {
 		case *path == "":
 			return usagef("name a file for the model with --out")
 		}
-		if err := checkDestination("out", *path, args[0]); err != nil {
+		if err := checkDestination("out", *path, args[0], reader.pairs, reader.triplets); err != nil {
 			return err
 		}
 		data, err := reader.readToLearn(args[0], "")

@@ -30,24 +30,28 @@ func listPackages(t *testing.T, flags ...string) (packages []listedPackage) {
 
 // mayImport is the table in docs/architecture.md. An entry stands also for the packages under it, unless one has its own.
 func mayImport() map[string]string {
-	const core = "internal/doubt internal/registry internal/settings simlearn simlearn/dataset simlearn/internal "
+	const core = "internal/doubt internal/table internal/offload internal/registry internal/settings simlearn simlearn/dataset simlearn/internal "
 	const searching = core + "simlearn/search simlearn/internal/nearest "
-	const kit = searching + "simlearn/fit simlearn/internal/solving simlearn/internal/graph "
+	const kit = searching + "simlearn/retrieval simlearn/internal/threshold simlearn/fit simlearn/internal/solving simlearn/internal/graph "
 	const learners = kit + "simlearn/jsl simlearn/sila simlearn/baseline simlearn/metric "
 	const library = learners + "simlearn/eval simlearn/theory simlearn/sweep simlearn/mixture "
 	return map[string]string{
-		"cmd":                         library + "viz cudaops kernelext kernelext/launch notebooks",
-		"kernelext/launch":            "notebooks cudaops",
+		"cmd":                         library + "viz cudaops kernelext kernelext/launch notebooks internal/table",
+		"kernelext/launch":            "notebooks cudaops internal/cache",
+		"internal/cache":              "",
+		"internal/offload":            "",
 		"internal/doubt":              "",
 		"internal/registry":           "",
 		"internal/settings":           "",
-		"simlearn/fit":                searching,
+		"simlearn/fit":                searching + "simlearn/retrieval",
+		"simlearn/retrieval":          searching + "internal/table",
+		"simlearn/internal/threshold": searching + "simlearn/retrieval",
 		"simlearn/fit/fittest":        core + "simlearn/eval",
 		"internal/property":           "",
 		"notebooks":                   "",
 		"kernelext":                   library + "viz cudaops",
 		"viz":                         library + "internal/table",
-		"cudaops":                     "simlearn simlearn/search",
+		"cudaops":                     "simlearn simlearn/search internal/cache internal/offload",
 		"simlearn/benchmarks":         library,
 		"simlearn/sweep":              core + "simlearn/eval",
 		"simlearn/eval":               learners + "simlearn/mixture internal/table",

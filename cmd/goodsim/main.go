@@ -53,6 +53,9 @@ func commands() []command {
 		{"fit", "--method M --out MODEL DATA", "fit on all rows, with no tuning, and calibrate the probabilities", 1, 1, computing(declareFit)},
 		{"predict", "MODEL DATA", "print a label for each row, or write them with ids and probabilities", 2, 2, computing(declarePredict)},
 		{"suggest", "MODEL DATA", "list the unlabeled rows to label next", 2, 2, computing(declareSuggest)},
+		{"neighbors", "MODEL GALLERY [QUERIES]", "list each query's nearest rows under the learned similarity", 2, 3, computing(declareNeighbors)},
+		{"transform", "--out FILE MODEL DATA", "write the rows in the learned space, as .npy or .csv", 2, 2, computing(declareTransform)},
+		{"match", "--pairs FILE MODEL DATA", "score pairs of rows, and say whether each is the same", 2, 2, computing(declareMatch)},
 		{"eval", "--method A,B DATA", "compare methods on the same splits", 1, 1, computing(declareEval)},
 		{name: "sweep", summary: "plan, run, resume and merge a large search, here or on Slurm"},
 	}

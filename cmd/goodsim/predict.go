@@ -119,7 +119,11 @@ func predictionsJSON(p *eval.Predictions) object {
 }
 
 func calibrationJSON(c simlearn.Calibration) object {
-	return object{"calibrated": c.Rows > 0, "rows": c.Rows, "note": c.String()}
+	result := object{"calibrated": c.Rows > 0, "rows": c.Rows, "note": c.String()}
+	if c.Pairs > 0 {
+		result["threshold"], result["pairs"], result["pairs_are_seen"] = c.Threshold, c.Pairs, c.PairsAreSeen
+	}
+	return result
 }
 
 func declareSuggest(flags *pflag.FlagSet) action {
@@ -141,12 +145,8 @@ func declareSuggest(flags *pflag.FlagSet) action {
 			_, _ = fmt.Fprint(out.stderr, viz.Table{Warnings: warningsOf(model, data)})
 			return printReport(ctx, out, s)
 		}
-		for i := range s.Rows { // as the file counts them
-			for _, dropped := range data.DroppedRows {
-				if dropped <= s.Rows[i] {
-					s.Rows[i]++
-				}
-			}
+		for i, row := range s.Rows {
+			s.Rows[i] = fileRow(data, row)
 		}
 		return out.json(object{
 			"rows": s.Rows, "ids": s.IDs, "lines": s.Lines, "labels": s.Labels, "confidences": s.Confidences,

@@ -19,9 +19,15 @@ func declareProtocol(flags *pflag.FlagSet) func() (eval.Protocol, error) {
 	flags.Float64Var(&p.Test, "test", p.Test, "the `share` of rows to test on")
 	flags.Float64Var(&p.Validation, "validation", p.Validation, "the `share` of rows to tune on; 0, the default with --folds, tunes inside the labeled rows")
 	flags.BoolVar(&p.Balanced, "balanced", false, "tune and compare by balanced accuracy")
+	measures := flags.StringSlice("measure", nil, "`measures` to score, of which the first decides: accuracy, balanced, recall@K, precision@K, map, map@r, auc, eer, pair-accuracy, triplet-accuracy")
+	flags.Float64Var(&p.Unseen, "unseen-classes", 0, "test on this `share` of the classes, which training never sees")
+	flags.IntSliceVar(&p.Pairs, "pair-counts", nil, "`numbers` of training pairs, such as 100,300,1000, in place of --labels")
 	flags.Uint64Var(&p.Seed, "seed", p.Seed, "the seed of the splits")
 	return func() (_ eval.Protocol, err error) {
-		for _, pair := range [][2]string{{"labels", "shares"}, {"folds", "test"}, {"test-file", "test"}, {"test-file", "folds"}, {"strict", "validation"}} {
+		for _, pair := range [][2]string{
+			{"labels", "shares"}, {"folds", "test"}, {"test-file", "test"}, {"test-file", "folds"}, {"strict", "validation"},
+			{"unseen-classes", "test"}, {"unseen-classes", "folds"}, {"pair-counts", "labels"}, {"pair-counts", "shares"}, {"measure", "balanced"},
+		} {
 			if flags.Changed(pair[0]) && flags.Changed(pair[1]) {
 				return p, usagef("--%s and --%s cannot go together; keep one", pair[0], pair[1])
 			}
@@ -32,7 +38,17 @@ func declareProtocol(flags *pflag.FlagSet) func() (eval.Protocol, error) {
 		if p.Folds > 0 && !flags.Changed("repeats") {
 			p.Repeats = 1
 		}
-		if p.Folds > 0 && !flags.Changed("validation") {
+		if flags.Changed("unseen-classes") && p.Unseen <= 0 {
+			return p, usagef("--unseen-classes is %v; it must lie between 0 and 1", p.Unseen)
+		}
+		for _, name := range *measures {
+			measure, err := eval.MeasureNamed(name)
+			if err != nil {
+				return p, usageError{err}
+			}
+			p.Measures = append(p.Measures, measure)
+		}
+		if (p.Folds > 0 || p.Unseen > 0 || p.Pairs != nil) && !flags.Changed("validation") {
 			p.Validation = 0
 		}
 		if *strict {

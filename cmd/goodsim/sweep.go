@@ -34,7 +34,7 @@ func declarePlan(flags *pflag.FlagSet) action {
 	methods := declareMethods(flags)
 	over := flags.StringArray("over", nil, "a setting and its values, as in `gamma=1,0.1`; with --draws also k=1..9 or gamma=log:1e-3..1 (default: the method's grid)")
 	draws := flags.Int("draws", 0, "try this `number` of random combinations, in place of all")
-	protocolOf, status, reader := declareProtocol(flags), declareStatus(sweep.StatusOf)(flags), declareReader(flags)
+	protocolOf, status, reader := declareProtocol(flags), declareStatus(sweep.StatusOf)(flags), declareLearning(flags)
 	testFile := testFileFlag(flags)
 	return func(ctx context.Context, args []string, out console) error {
 		learners, err := methods.learners()
@@ -168,7 +168,8 @@ func searchJSON(search *eval.Search) object {
 		if err := c.Test.Err(); err != nil {
 			failure = err.Error()
 		}
-		return object{"settings": settings, "validation": orNull(c.Validation), "accuracy": orNull(c.Test.Accuracy), "ci95": orNull(c.Test.CI95), "error": failure}
+		cell := object{"settings": settings, "validation": orNull(c.Validation), "accuracy": orNull(c.Test.Accuracy), "ci95": orNull(c.Test.CI95), "error": failure}
+		return addMeasures(cell, c.Test)
 	}
 	var cells []object
 	for _, c := range search.Cells {

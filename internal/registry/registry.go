@@ -28,7 +28,18 @@ func kindOf(t reflect.Type) string {
 func AddLearner(t reflect.Type) {
 	mu.Lock()
 	learners[kindOf(t)] = t
-	then := awaited[kindOf(t)]
+	mu.Unlock()
+	Announce(kindOf(t))
+}
+
+// MeasureKind is what a user's measure is awaited as.
+func MeasureKind(name string) string { return "own measure " + name }
+
+// Announce tells whoever awaits a kind that it is now known.
+func Announce(kind string) {
+	mu.Lock()
+	then := awaited[kind]
+	delete(awaited, kind)
 	mu.Unlock()
 	if then != nil {
 		then()
@@ -61,6 +72,9 @@ func Await(kind string, then func()) {
 type UnknownLearner struct{ Kind string }
 
 func (e UnknownLearner) Error() string {
+	if name, isMeasure := strings.CutPrefix(e.Kind, MeasureKind("")); isMeasure {
+		return "the measure " + name + " is your own, and this program has not made it with eval.CustomMeasure"
+	}
 	return "the learner is your " + e.Kind + ", which this program has not given to fit.Register"
 }
 

@@ -2,6 +2,7 @@
 package table
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -77,6 +78,9 @@ func (t Table) written(write func(cell string, bold bool) string) [][]string {
 	}
 	return lines
 }
+
+// ErrNoHeader is wrapped by the error for a file that lacks a column which it must name.
+var ErrNoHeader = errors.New("it needs a header")
 
 // OneLine makes one space of each run of white space.
 func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

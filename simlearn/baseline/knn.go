@@ -16,6 +16,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
 	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/internal/solving"
+	"github.com/goodsim/goodsim/simlearn/internal/threshold"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
@@ -54,7 +55,7 @@ func (s KNNSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mod
 	_, features := train.Dims()
 	ctx, stop := pace.WatchSteadily(ctx, s.Name(), features, pace.PCA)
 	defer stop()
-	t, err := frame.Prepare(s.Name(), train, s.Scale)
+	t, err := frame.PrepareLinked(s.Name(), train, s.Scale)
 	if err == nil && s.Metric == simlearn.Cosine {
 		err = t.CheckAngles()
 	}
@@ -65,7 +66,11 @@ func (s KNNSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mod
 	t.Backend = used()
 	t.NoteFewVoters(s.K)
 	rows := &nearest.Resident{Corpus: simlearn.Corpus{Rows: t.Labeled, Classes: t.Y, Measure: s.Metric}}
-	return &KNNModel{settings: s, classifier: nearest.Classifier{Frame: t.Frame, Rows: rows, K: s.K}}, nil
+	m := &KNNModel{settings: s, classifier: nearest.Classifier{Frame: t.Frame, Rows: rows, K: s.K}}
+	if err := threshold.Set(ctx, m, t.Linked); err != nil {
+		return nil, err
+	}
+	return m, nil
 }
 
 // KNNModel is a fitted kNN classifier.
@@ -100,6 +105,9 @@ func (m *KNNModel) Support(ctx context.Context, row mat.Matrix, train *dataset.D
 func (m *KNNModel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
 	return m.classifier.Similarities(ctx, x, y)
 }
+
+// Space makes the model a [simlearn.SearchModel].
+func (m *KNNModel) Space() simlearn.Space { return m.classifier.Space() }
 
 const knnKind = "knn model"
 

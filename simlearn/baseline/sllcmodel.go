@@ -94,6 +94,27 @@ func (m *SLLCModel) ForClass(class string) (simlearn.Similarity, error) {
 	}
 }
 
+// Space makes the model a [simlearn.SearchModel]. With more than two classes, it is the mean of their similarities.
+func (m *SLLCModel) Space() simlearn.Space {
+	s := simlearn.Space{Measure: simlearn.Bilinear}
+	s.Scale = func(_ context.Context, rows mat.Matrix) (*mat.Dense, error) { return m.linear.meta.Input(rows) }
+	if m.left == nil { // Scale then says that the model is empty
+		return s
+	}
+	// A row becomes its products with the left factors and then the right ones, and A pairs those up.
+	problems, _ := m.left.Dims()
+	factors, a := new(mat.Dense), mat.NewDense(2*problems, 2*problems, nil)
+	factors.Stack(m.left, m.right)
+	for p := range problems {
+		a.Set(p, problems+p, 1/float64(problems))
+	}
+	s.A = a
+	s.Map = func(ctx context.Context, scaled *mat.Dense) (*mat.Dense, error) {
+		return solving.Mapped(ctx, solving.Subtract(scaled, m.center), m.linear.meta.Multiplier(factors))
+	}
+	return s
+}
+
 // rankOne is the similarity of one problem.
 type rankOne struct {
 	*SLLCModel

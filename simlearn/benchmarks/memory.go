@@ -64,6 +64,9 @@ func runMemoryJob(ctx context.Context, job string) {
 		seconds = timed(func() { must(mixture.Default().Fit(ctx, data)) })
 	case "search":
 		seconds = (&searchCase{rows: jitteredLetter(rows, 1).X, k: 3}).ours(ctx)()
+	case "ranking":
+		data := embeddings(rows)
+		seconds = timed(func() { rankByCosine(ctx, data) })
 	case "jsl":
 		settings := jsl.Paper15()
 		settings.Gamma, settings.Landmarks = 0.03, jsl.UnlabeledRows

@@ -70,6 +70,26 @@ def faiss_search(data: Data, request: Message) -> Message:
     return {"seconds": time.perf_counter() - start, "rows": found.tolist()}
 
 
+def faiss_ranking(data: Data, request: Message) -> Message:
+    """Give recall@k by FAISS, and mAP by NumPy in float32. A sort and a bisection spare it an argsort."""
+    rows, _ = unit_rows(data, np.float32)
+    classes = data["classes"].ravel()
+    start = time.perf_counter()
+    index = faiss.IndexFlatIP(rows.shape[1])
+    index.add(rows)
+    _, found = index.search(rows, request["k"] + 1)
+    recall = np.mean(np.any(classes[found[:, 1:]] == classes[:, None], axis=1))
+    members = {c: np.flatnonzero(classes == c) for c in set(classes)}
+    precisions = []
+    for first in range(0, len(rows), 500):
+        for query, scores in enumerate(rows[first : first + 500] @ -rows.T, first):
+            scores[query] = np.inf
+            relevant = np.sort(scores[members[classes[query]]])[:-1]
+            ranks = np.searchsorted(np.sort(scores), relevant, side="right")
+            precisions.append(np.mean(np.arange(1, len(ranks) + 1) / ranks))
+    return {"seconds": time.perf_counter() - start, "accuracies": [float(recall), float(np.mean(precisions))]}
+
+
 def sklearn_search(data: Data, request: Message) -> Message:
     """Search by Euclidean distance on unit rows, which is scikit-learn's fast path to the cosine's order."""
     rows, queries = unit_rows(data, np.float64)
@@ -215,6 +235,7 @@ def main() -> None:
             versions,
             load,
             faiss_search,
+            faiss_ranking,
             sklearn_search,
             sklearn_nca,
             sklearn_svc,

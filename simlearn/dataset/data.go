@@ -48,6 +48,11 @@ type Data struct {
 	Groups []string // a split keeps each on one side; a row with "" is in none
 	IsTest []bool   // see [Data.WithTest]
 
+	// Pairs and Triplets take the place of labels, for the methods that can learn from them.
+	// A part of the data has those whose rows are all in it.
+	Pairs    []Pair
+	Triplets []Triplet
+
 	ClassWeight ClassWeight // what the classes count for, in a fit and in goodness
 }
 
@@ -109,7 +114,7 @@ func (d *Data) Check() error {
 	case len(d.Features) != columns:
 		return fmt.Errorf("%s has %d features but %d feature names", d.Name, columns, len(d.Features))
 	}
-	if err := cmp.Or(d.Limits.Check(), d.checkExtras()); err != nil {
+	if err := cmp.Or(d.Limits.Check(), d.checkExtras(), d.checkLinks()); err != nil {
 		return err
 	}
 	if name, found := naming.FirstRepeat(d.Features); found {

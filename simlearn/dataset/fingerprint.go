@@ -8,7 +8,7 @@ import (
 	"unsafe"
 )
 
-// Fingerprint returns a hash of the names, rows, labels, groups, fixed test rows and class weights.
+// Fingerprint returns a hash of the names, rows, labels, pairs, triplets, groups, fixed test rows and class weights.
 // It changes whenever they do. Ids and lines play no part.
 func (d *Data) Fingerprint() string {
 	rows, _ := d.Dims()
@@ -47,6 +47,9 @@ func (d *Data) extras() (text []byte) {
 	}
 	if d.hasFixedTest() {
 		text = fmt.Appendf(text, "test %v", d.IsTest)
+	}
+	if d.linkCount() > 0 {
+		text = fmt.Appendf(text, "pairs %v triplets %v", d.Pairs, d.Triplets)
 	}
 	if w := d.ClassWeight; w.Balanced || len(w.ByClass) > 0 {
 		text = fmt.Appendf(text, "weights %v %#v", w.Balanced, w.ByClass)

@@ -78,6 +78,9 @@ type Options struct {
 	Sheet  string // the sheet of a workbook, by name or by number from 1; see package xlsx
 
 	Limits Limits // they pass on to [Data.Limits]
+	// OnlyNamedLabel leaves the rows unlabeled unless Label names a column, or one is called class, label or target.
+	// It suits rows that pairs or triplets go with.
+	OnlyNamedLabel bool
 }
 
 // Limits bounds what is read and allocated, so that a mistake or a damaged file gets an error in place of all the memory.

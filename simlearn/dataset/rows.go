@@ -71,6 +71,7 @@ func (d *Data) subset(rows []int) *Data {
 		part.IDs[i] = d.ID(row)
 	}
 	part.Groups, part.IsTest = pick(d.Groups, rows, len(d.Y)), pick(d.IsTest, rows, len(d.Y))
+	part.Pairs, part.Triplets = d.linksAmong(rows)
 	return part
 }
 
@@ -91,7 +92,7 @@ func (d *Data) withRows(x *mat.Dense, y []int) *Data {
 	return &Data{
 		Name: d.Name, X: x, Y: y, Credit: d.Credit, Limits: d.Limits,
 		Features: slices.Clone(d.Features), Classes: slices.Clone(d.Classes), Notes: slices.Clone(d.Notes),
-		IDs: d.IDs, Lines: d.Lines, Groups: d.Groups, IsTest: d.IsTest,
+		IDs: d.IDs, Lines: d.Lines, Groups: d.Groups, IsTest: d.IsTest, Pairs: d.Pairs, Triplets: d.Triplets,
 		ClassWeight: ClassWeight{d.ClassWeight.Balanced, maps.Clone(d.ClassWeight.ByClass)},
 	}
 }
@@ -123,7 +124,7 @@ func (d *Data) WithTest(test *Data) (*Data, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", test.Name, err)
 	}
-	if _, unlabeled := test.Counts(); unlabeled == len(test.Y) {
+	if _, unlabeled := test.Counts(); unlabeled == len(test.Y) && test.linkCount() == 0 {
 		return nil, fmt.Errorf("%s has no labeled row to test on", test.Name)
 	}
 	isTrainedOn := naming.SetOf(d.Groups)
@@ -169,6 +170,8 @@ func (d *Data) stacked(other *Data) *Data {
 	both.Lines = joined(d.Lines, other.Lines, first, second)
 	both.Groups = joined(d.Groups, other.Groups, first, second)
 	both.IsTest = joined(d.IsTest, other.IsTest, first, second)
+	pairs, triplets := other.movedLinks(func(row int) (int, bool) { return first + row, true })
+	both.Pairs, both.Triplets = slices.Concat(d.Pairs, pairs), slices.Concat(d.Triplets, triplets)
 	return both
 }
 

@@ -61,6 +61,9 @@ const (
 //
 // With [Data.Groups], each group goes whole to one part, unlabeled rows too, and the shares
 // hold as nearly as that allows. The rows from [Data.WithTest] take the place of the test share.
+//
+// Rows that pairs or triplets join stay together likewise, labeled or not. Where those join too many
+// for that, it cuts the web in pieces, leaves out the pairs between two parts, and says so in a note.
 func (d *Data) Split(plan Plan) (*Split, error) {
 	if err := d.Check(); err != nil {
 		return nil, err
@@ -99,6 +102,7 @@ func (d *Data) Split(plan Plan) (*Split, error) {
 			part.IsTest = nil
 		}
 	}
+	s.noteCutLinks(d.linkCount())
 	for i, row := range s.TrainRows {
 		if roles[row] == hidden {
 			s.Train.Y[i] = Unlabeled
@@ -112,8 +116,11 @@ func (d *Data) hasFixedTest() bool { return slices.Contains(d.IsTest, true) }
 // roles also returns the order in which the training rows keep their labels.
 func (d *Data) roles(plan Plan) (order []int, roles []role, err error) {
 	free := d
+	if d.linkCount() > 0 {
+		free = d.groupedByLinks(plan)
+	}
 	if d.hasFixedTest() {
-		free, plan.Test = d.withRows(d.X, slices.Clone(d.Y)), 0
+		free, plan.Test = free.withRows(d.X, slices.Clone(free.Y)), 0
 		for row, isTest := range d.IsTest {
 			if isTest {
 				free.Y[row] = Unlabeled
@@ -125,7 +132,7 @@ func (d *Data) roles(plan Plan) (order []int, roles []role, err error) {
 	} else {
 		order, roles = free.stratifiedRoles(plan)
 	}
-	if len(d.Groups) > 0 {
+	if len(free.Groups) > 0 {
 		err = free.keepGroupsWhole(plan, order, roles)
 	}
 	for row, isTest := range d.IsTest {
@@ -134,6 +141,31 @@ func (d *Data) roles(plan Plan) (order []int, roles []role, err error) {
 		}
 	}
 	return order, roles, err
+}
+
+// groupedByLinks returns d with its linked rows in groups, and those of them that have no label in a class of their own.
+func (d *Data) groupedByLinks(plan Plan) *Data {
+	grouped, smallest := d.withRows(d.X, nil), 1.0
+	for _, share := range []float64{plan.Test, plan.Validation} {
+		if share > 0 {
+			smallest = min(smallest, share)
+		}
+	}
+	grouped.Groups, grouped.Y = groups.Linked(d.Groups, d.Y, d.links(), smallest, rand.New(rand.NewPCG(plan.Seed, linkStream)))
+	grouped.Classes = append(grouped.Classes, "")
+	return grouped
+}
+
+func (s *Split) noteCutLinks(all int) {
+	cut := all
+	for _, part := range []*Data{s.Train, s.Validation, s.Test} {
+		if part != nil {
+			cut -= part.linkCount()
+		}
+	}
+	if cut > 0 {
+		s.Train.Notes = append(s.Train.Notes, fmt.Sprintf("the split leaves out %d of %d pairs or triplets, whose rows fall in different parts", cut, all))
+	}
 }
 
 // keepGroupsWhole deals the roles anew, by groups. In order, a group takes the role of its first row.
@@ -205,6 +237,8 @@ func (d *Data) stratifiedRoles(plan Plan) (order []int, roles []role) {
 const (
 	splitStream = iota + 1
 	waveformStream
+	pairStream = iota + 49
+	linkStream
 )
 
 func heldOut(count int, share float64, most int) int {

@@ -58,7 +58,7 @@ func (b *batch) add(data *dataset.Data, results *Results, search bool, entries [
 	}
 	for number := range p.Splits() {
 		for _, e := range entries {
-			t := task{p.recipe(budget{e.score.Labels, e.score.Share}, number), p.Balanced, search}
+			t := task{p.recipe(e.score.budget(), number), p.Balanced, search, p.Measures}
 			b.jobs = append(b.jobs, job{t, e, number, data, fingerprint, results})
 		}
 	}

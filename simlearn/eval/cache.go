@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/goodsim/goodsim/internal/registry"
 )
@@ -14,6 +15,7 @@ type cacheKey struct{}
 // reused, so that an interrupted comparison continues where it stopped. Trials are
 // known by their settings, data and split: use a new folder for new library code.
 // Those of a user's own learner are kept only in a notebook, which sees edits to its code, and once it is given to fit.Register.
+// Those under a [CustomMeasure] are not kept.
 func WithCache(ctx context.Context, folder string) context.Context {
 	return context.WithValue(ctx, cacheKey{}, folder)
 }
@@ -35,7 +37,7 @@ func (c trialCache) remember(j job, run func() outcome) outcome {
 	if spec, _ := j.spec(); registry.IsOwn(spec.Kind) && spec.Code == "" {
 		return run() // an edit to the learner would go unseen
 	}
-	if !isPlain {
+	if !isPlain || slices.ContainsFunc(j.Measures, func(m Measure) bool { return m.function() != nil }) {
 		return run()
 	}
 	path := filepath.Join(string(c), id+".json")

@@ -45,6 +45,8 @@ func (c calibrated) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mode
 // accuracy on held-out labels. For those it fits again with a fifth of the labels hidden: five times, or until it has 1000.
 //
 // With under 20, or if such a fit fails, it only records why in the model's [simlearn.Calibration].
+//
+// If the model has a threshold for pairs, it also sets that anew, on pairs of rows that four more fits do not see.
 func Calibrate(ctx context.Context, model simlearn.Model, learner simlearn.Learner, train *dataset.Data) error {
 	if err := train.Check(); err != nil {
 		return err
@@ -56,17 +58,25 @@ func Calibrate(ctx context.Context, model simlearn.Model, learner simlearn.Learn
 	if !gives {
 		return fmt.Errorf("the model of %s gives only labels; to be calibrated it must be a simlearn.ScoringModel", learner.Name())
 	}
-	var held heldOutScores
-	err := held.gather(ctx, learner, train)
-	switch {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case err != nil:
-		scoring.SetCalibration(simlearn.Calibration{Refusal: err.Error()})
-	default:
-		scoring.SetCalibration(simlearn.Calibration{Sharpness: held.sharpness(), Rows: len(held.scores)})
+	c := scoring.Info().Calibration
+	if c.Pairs > 0 {
+		if threshold, pairs, err := heldOutThreshold(ctx, learner, train); err == nil {
+			c.Threshold, c.Pairs, c.PairsAreSeen = threshold, pairs, false
+		}
 	}
-	return nil
+	if !isOnlyLinked(train) {
+		var held heldOutScores
+		c.Sharpness, c.Rows, c.Refusal = 0, 0, ""
+		if err := held.gather(ctx, learner, train); err != nil {
+			c.Refusal = err.Error()
+		} else {
+			c.Sharpness, c.Rows = held.sharpness(), len(held.scores)
+		}
+	}
+	if ctx.Err() == nil {
+		scoring.SetCalibration(c)
+	}
+	return ctx.Err()
 }
 
 // heldOutScores are those of labeled rows under fits that did not see their labels.

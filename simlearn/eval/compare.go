@@ -42,6 +42,10 @@ func Compare[Sets *dataset.Data | []*dataset.Data](ctx context.Context, data Set
 		if err != nil {
 			return nil, err
 		}
+		if i > 0 && len(results.Protocol.Measures) != len(c.Sets[0].Protocol.Measures) {
+			return nil, fmt.Errorf("only one of %s and %s has labels; name the measures to compare by", set.Name, sets[0].Name)
+		}
+		protocol.Measures = results.Protocol.Measures
 		names = appendDistinct(names, set.Name)
 		results.Data, c.Sets = names[i], append(c.Sets, results)
 	}
@@ -103,6 +107,9 @@ func meanTrial(sets []*Results, score, number int) (m Trial) {
 	m.Accuracy = mean(parts.each(func(t Trial) float64 { return t.Accuracy }))
 	m.Balanced = mean(parts.each(func(t Trial) float64 { return t.Balanced }))
 	m.Validation = mean(parts.each(func(t Trial) float64 { return t.Validation }))
+	for i := range sets[0].Protocol.Measures {
+		m.Measures = append(m.Measures, mean(parts.each(func(t Trial) float64 { return t.measure(i) })))
+	}
 	m.Chosen = strings.Join(chosen, "; ")
 	return m
 }

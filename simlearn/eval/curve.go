@@ -18,7 +18,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 )
 
-// Curve measures each learner's test accuracy at each number or share of labels. All get
+// Curve scores each learner on test rows, at each number or share of labels, or number of pairs. All get
 // the same splits, and run with their settings as given unless wrapped in [Tuned].
 // The first trial that fails is its error; [Compare] goes on.
 //
@@ -49,7 +49,7 @@ func (b *batch) addCurve(ctx context.Context, data *dataset.Data, protocol Proto
 	results.Scores = make([]Score, len(learners)*len(blanks))
 	entries := make([]*entry, len(results.Scores))
 	for i := range entries {
-		results.Scores[i] = protocol.newScore(names[i/len(blanks)], blanks[i%len(blanks)])
+		results.Scores[i] = results.Protocol.newScore(names[i/len(blanks)], blanks[i%len(blanks)])
 		entries[i] = newEntry(learners[i/len(blanks)], &results.Scores[i])
 	}
 	b.add(data, results, false, entries)
@@ -78,7 +78,7 @@ func SettingCurve(ctx context.Context, data *dataset.Data, protocol Protocol, ax
 	}
 	var entries []*entry
 	for i, learner := range learners {
-		level := protocol.newScore(names[i], blanks[0])
+		level := results.Protocol.newScore(names[i], blanks[0])
 		var candidates []candidate
 		if !hasSetting(learner) && slices.ContainsFunc(learners, hasSetting) {
 			entries = append(entries, newEntry(learner, &level))

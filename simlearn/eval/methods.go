@@ -44,6 +44,13 @@ func kinds() []kind {
 		of("mixture", mixture.Default()),
 		of("poisson", baseline.Poisson()),
 		of("rbf-svm", baseline.RBFSVM()),
+		of("mmc", metric.MMC()),
+		of("lfda", metric.LFDA()),
+		of("rca", metric.RCA()),
+		of("lsml", metric.LSML()),
+		of("sdml", metric.SDML()),
+		of("scml", metric.SCML()),
+		of("seraph", metric.SERAPH()),
 	}
 }
 

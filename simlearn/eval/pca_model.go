@@ -137,6 +137,25 @@ func (m *PCAModel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dens
 	return similarity.Similarities(ctx, left, right)
 }
 
+// Space makes the model a [simlearn.SearchModel], if the inner one is.
+func (m *PCAModel) Space() simlearn.Space {
+	inner, searches := m.inner.(simlearn.SearchModel)
+	if !searches {
+		return simlearn.Space{}
+	}
+	s := inner.Space()
+	if scale := s.Scale; scale != nil {
+		s.Scale = func(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
+			projected, err := m.Project(ctx, rows)
+			if err != nil {
+				return nil, err
+			}
+			return scale(ctx, projected)
+		}
+	}
+	return s
+}
+
 // Transform returns raw rows in the inner model's space, if it has one.
 func (m *PCAModel) Transform(rows mat.Matrix) (*mat.Dense, error) {
 	projected, err := m.Project(context.Background(), rows)

@@ -62,6 +62,11 @@ func ReadPlan(ctx context.Context, data *dataset.Data, plan []byte) (*Plan, erro
 	if err != nil {
 		return nil, fmt.Errorf("the plan is damaged: %w", err)
 	}
+	for _, m := range p.Protocol.Measures {
+		if m.check() != nil {
+			return nil, registry.UnknownLearner{Kind: registry.MeasureKind(m.Name)}
+		}
+	}
 	var read *Plan
 	if p.Draws != 0 {
 		read, err = planDraws(ctx, data, p.Protocol, learner, p.Draws, axesOf(p.Axes))

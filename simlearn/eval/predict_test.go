@@ -67,7 +67,9 @@ func TestEveryModelIsCalibratedSavedAndExplained(t *testing.T) {
 }
 
 func TestEveryVersion1ModelGivesProbabilities(t *testing.T) {
-	paths := Must(filepath.Glob("../*/testdata/v1/*.model"))
+	const labelless = "../retrieval/testdata/v1/pairs.model" // it has no classes, and says so
+	WantErrors(t, map[string]error{"no classes to predict": ErrorOf(Predict(t.Context(), Must(LoadModel(labelless)), Must(dataset.Load("wine"))))})
+	paths := slices.DeleteFunc(Must(filepath.Glob("../*/testdata/v1/*.model")), func(path string) bool { return path == labelless })
 	if len(paths) < 17 {
 		t.Fatalf("found only %v", paths)
 	}

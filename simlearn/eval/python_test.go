@@ -52,6 +52,7 @@ func everySavedForm() []simlearn.Learner {
 		{"sila-adaptive", "rank", "3"}, {"oasis", "rank", "2"}, {"nca", "rank", "1"}, {"lmnn", "rank", "3"},
 		{"jsl", "shape", "rank+whiten", "tilt", "0.3"}, {"jsl", "shape", "principal+smooth"}, {"jsl", "shape", "isolation"},
 		{"jsl", "similarity", "bilinear", "form", "full"}, {"jsl", "similarity", "mahalanobis", "form", "full"},
+		{"rca", "metric", "cosine"}, {"rca", "metric", "cosine", "rank", "2"},
 	} {
 		learner := Must(Method(variant[0]))
 		for pair := range slices.Chunk(variant[1:], 2) {

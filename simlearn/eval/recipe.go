@@ -9,6 +9,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/groups"
+	"github.com/goodsim/goodsim/simlearn/internal/links"
 )
 
 // recipe is all that one split depends on, beside the data.
@@ -19,11 +20,12 @@ type recipe struct {
 	Seed       uint64  `json:"seed"`
 	Fold       int     `json:"fold"`
 	Folds      int     `json:"folds"`
+	Unseen     float64 `json:"unseen,omitempty"`
 }
 
 func (p Protocol) recipe(b budget, number int) recipe {
 	folds := max(1, p.Folds)
-	return recipe{b, p.Test, p.Validation, p.Plan(0, number/folds).Seed, number % folds, p.Folds}
+	return recipe{b, p.Test, p.Validation, p.Plan(0, number/folds).Seed, number % folds, p.Folds, p.Unseen}
 }
 
 // Each use of a seed has its own stream, apart from those of package dataset.
@@ -32,6 +34,7 @@ const (
 	budgetStream
 	drawStream
 	labelingStream
+	unseenStream
 )
 
 func (r recipe) split(data *dataset.Data) (s *dataset.Split, err error) {
@@ -39,7 +42,9 @@ func (r recipe) split(data *dataset.Data) (s *dataset.Split, err error) {
 	switch {
 	case r.Folds > 0:
 		s, err = r.fold(data)
-	case r.Share > 0:
+	case r.Unseen > 0:
+		s, err = r.unseenSplit(data)
+	case r.Share > 0 || r.Pairs > 0:
 		s, err = data.Split(plan)
 	default:
 		plan.Labels = r.Labels
@@ -47,6 +52,9 @@ func (r recipe) split(data *dataset.Data) (s *dataset.Split, err error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if r.Pairs > 0 {
+		return s, r.keepPairs(s)
 	}
 	return s, r.hideLabels(data, s)
 }
@@ -69,7 +77,13 @@ func (r recipe) dealRows(data *dataset.Data) (isTest []bool, err error) {
 
 // dealGroups tests on whole groups. One with no label is never tested on.
 func (r recipe) dealGroups(data *dataset.Data) (isTest []bool, err error) {
-	all := groups.Of(data.Groups, rand.New(rand.NewPCG(r.Seed, foldStream)).Perm(len(data.Y)))
+	random := rand.New(rand.NewPCG(r.Seed, foldStream))
+	if links.Count(data) > 0 {
+		linked := *data
+		linked.Groups, linked.Y = groups.Linked(data.Groups, data.Y, links.Rows(data), 1/float64(r.Folds), random)
+		data = &linked
+	}
+	all := groups.Of(data.Groups, random.Perm(len(data.Y)))
 	all = slices.DeleteFunc(all, func(rows []int) bool {
 		return !slices.ContainsFunc(rows, func(row int) bool { return data.Y[row] != dataset.Unlabeled })
 	})
@@ -93,7 +107,7 @@ func (r recipe) fold(data *dataset.Data) (*dataset.Split, error) {
 		return nil, fmt.Errorf("%s has fixed test rows, which cannot go with folds; keep one of the two", data.Name)
 	}
 	isTest, err := r.dealRows(data)
-	if len(data.Groups) > 0 {
+	if len(data.Groups) > 0 || links.Count(data) > 0 {
 		isTest, err = r.dealGroups(data)
 	}
 	if err != nil {

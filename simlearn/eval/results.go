@@ -52,8 +52,12 @@ type Score struct {
 	LabelsPerClass float64
 	// TrainLabels is the labeled training rows of all classes, likewise. See also [Results.TotalLabels].
 	TrainLabels int
-	Warnings    []string // those of its [Results]
+	Warnings    []string   // those of its [Results]
+	Measures    []Measured // one for each of the protocol's
+	Pairs       int        // the training pairs or triplets, if the protocol has numbers of them
 }
+
+func (s Score) budget() budget { return budget{s.Labels, s.Share, s.Pairs} }
 
 // newResults checks all that can be checked before the work starts. It also returns a blank score for each budget.
 func newResults(ctx context.Context, data *dataset.Data, protocol Protocol, learners int) (*Results, []Score, error) {
@@ -64,7 +68,9 @@ func newResults(ctx context.Context, data *dataset.Data, protocol Protocol, lear
 		return nil, nil, fmt.Errorf("that makes %.0f trials, and the most is %d; use fewer splits or settings", trials, mostTrials)
 	}
 	protocol.Labels, protocol.Shares = slices.Clone(protocol.Labels), slices.Clone(protocol.Shares)
-	if len(protocol.Labels)+len(protocol.Shares) == 0 {
+	protocol.Pairs = slices.Clone(protocol.Pairs)
+	protocol = protocol.withMeasures(data)
+	if len(protocol.Labels)+len(protocol.Shares)+len(protocol.Pairs) == 0 {
 		protocol.Labels = []int{0}
 	}
 	_, usual := usage.Track(ctx, search.BackendOf(ctx)) // until a trial says what computed it
@@ -77,7 +83,7 @@ func newResults(ctx context.Context, data *dataset.Data, protocol Protocol, lear
 	}
 	var blanks []Score
 	for _, b := range protocol.budgets() {
-		blank := Score{Labels: b.Labels, Share: b.Share, Warnings: results.Warnings}
+		blank := Score{Labels: b.Labels, Share: b.Share, Pairs: b.Pairs, Warnings: results.Warnings}
 		// Folds differ in what they leave of each class, and repeats hardly do.
 		for fold := max(1, min(protocol.Folds, 20)) - 1; fold >= 0; fold-- {
 			split, err := protocol.recipe(b, fold).split(data)
@@ -87,13 +93,21 @@ func newResults(ctx context.Context, data *dataset.Data, protocol Protocol, lear
 			if split.Test == nil {
 				return nil, nil, fmt.Errorf("%s has too few labeled rows to hold any out for testing", data.Name)
 			}
-			results.ValidationRows, _ = countLabels(split.Validation)
-			results.TestRows, _ = countLabels(split.Test)
+			results.ValidationRows, results.TestRows = heldOutRows(split.Validation), heldOutRows(split.Test)
 			blank.TrainLabels, blank.LabelsPerClass = countLabels(split.Train)
 		}
 		blanks = append(blanks, blank)
 	}
 	return results, blanks, nil
+}
+
+// heldOutRows counts those with a label, or all if pairs or triplets stand in for labels.
+func heldOutRows(part *dataset.Data) int {
+	if isOnlyLinked(part) {
+		return len(part.Y)
+	}
+	labeled, _ := countLabels(part)
+	return labeled
 }
 
 func countLabels(train *dataset.Data) (labeled int, perClass float64) {
@@ -112,8 +126,12 @@ func countLabels(train *dataset.Data) (labeled int, perClass float64) {
 
 // newScore returns a score with room for its trials, and the same labels as another.
 func (p Protocol) newScore(method string, like Score) Score {
+	var measures []Measured
+	for _, m := range p.Measures {
+		measures = append(measures, Measured{Name: m.Name})
+	}
 	return Score{
-		Method: method, Trials: make([]Trial, p.Splits()),
+		Method: method, Trials: make([]Trial, p.Splits()), Measures: measures, Pairs: like.Pairs,
 		Labels: like.Labels, Share: like.Share, LabelsPerClass: like.LabelsPerClass, TrainLabels: like.TrainLabels, Warnings: like.Warnings,
 	}
 }
@@ -128,6 +146,10 @@ func (r *Results) summarise() {
 func (s *Score) summarise() {
 	s.Accuracy, s.CI95 = meanAndCI95(s.each(func(t Trial) float64 { return t.Accuracy }))
 	s.Balanced, s.BalancedCI95 = meanAndCI95(s.each(func(t Trial) float64 { return t.Balanced }))
+	s.Measures = slices.Clone(s.Measures) // the points of a level share theirs
+	for i := range s.Measures {
+		s.Measures[i].Mean, s.Measures[i].CI95 = meanAndCI95(s.each(func(t Trial) float64 { return t.measure(i) }))
+	}
 }
 
 // each measures the trials that are not pending.
@@ -140,16 +162,16 @@ func (s Score) each(measure func(Trial) float64) (values []float64) {
 	return values
 }
 
-// Score returns a method's score at a number of labels a class, where 0 means all. On a
-// curve over shares or a setting, it is the method's first.
+// Score returns a method's score at a number of labels a class, where 0 means all, or at
+// a number of pairs. On a curve over shares or a setting, it is the method's first.
 func (r *Results) Score(method string, labels int) (Score, error) {
 	var known []string
 	for i := 0; r != nil && i < len(r.Scores); i++ {
 		s := r.Scores[i]
-		if strings.EqualFold(s.Method, method) && s.Labels == labels {
+		if strings.EqualFold(s.Method, method) && cmp.Or(s.Pairs, s.Labels) == labels {
 			return s, nil
 		}
-		known = append(known, fmt.Sprintf("%s at %d", s.Method, s.Labels))
+		known = append(known, fmt.Sprintf("%s at %d", s.Method, cmp.Or(s.Pairs, s.Labels)))
 	}
 	return Score{}, fmt.Errorf("there is no score for %s at %d labels; there are %s", method, labels, cmp.Or(strings.Join(slices.Compact(known), ", "), "none"))
 }

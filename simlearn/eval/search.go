@@ -22,7 +22,7 @@ type Search struct {
 	Axes    []simlearn.Axis
 	Random  bool   // the cells were drawn, and form no grid
 	Cells   []Cell // in a grid, the last axis changes fastest
-	// Best is the cell with the highest Validation, or the earliest of those that tie. Its own
+	// Best is the cell with the best Validation, or the earliest of those that tie. Its own
 	// test accuracy flatters it a little, since one split validates on rows that another tests on.
 	Best Cell
 	// Pending is the number of trials that a sweep or an interrupted search has yet to run.
@@ -136,10 +136,10 @@ func newPlan(ctx context.Context, data *dataset.Data, protocol Protocol, learner
 	s := &Search{Results: *results, Axes: axes, Random: draws > 0, Cells: make([]Cell, len(candidates))}
 	entries := make([]*entry, len(candidates))
 	for i, c := range candidates {
-		s.Cells[i] = Cell{Settings: c.settings, Learner: c.learner, Test: protocol.newScore(name+" with "+c.String(), blanks[0])}
+		s.Cells[i] = Cell{Settings: c.settings, Learner: c.learner, Test: results.Protocol.newScore(name+" with "+c.String(), blanks[0])}
 		entries[i] = newEntry(c.learner, &s.Cells[i].Test)
 	}
-	p := &Plan{learner: learner, draws: draws, results: s, chosen: protocol.newScore(name, blanks[0])}
+	p := &Plan{learner: learner, draws: draws, results: s, chosen: results.Protocol.newScore(name, blanks[0])}
 	p.batch.add(data, &s.Results, true, entries)
 	return p, nil
 }
@@ -151,8 +151,9 @@ func (s *Search) summarise() error {
 		c.Test.summarise()
 		scores := c.Test.each(func(t Trial) float64 { return t.Validation })
 		c.Validation, c.ValidationCI95 = meanAndCI95(scores)
-		if s.Pending += len(c.Test.Trials) - len(scores); c.Validation > highest+roundingError {
-			best, highest = i, c.Validation
+		s.Pending += len(c.Test.Trials) - len(scores)
+		if lead := s.Results.Protocol.lead(c.Validation); lead > highest+roundingError {
+			best, highest = i, lead
 		}
 	}
 	if best < 0 && s.Pending == 0 {
@@ -173,13 +174,13 @@ func (s *Search) summarise() error {
 
 // chosenOn returns the trial that did best on one split's validation rows.
 func (s *Search) chosenOn(split int) Trial {
-	chosen := s.Cells[0].Test.Trials[split]
+	chosen, lead := s.Cells[0].Test.Trials[split], s.Results.Protocol.lead
 	for i, c := range s.Cells {
 		trial := c.Test.Trials[split]
 		if trial.Pending {
 			return trial
 		}
-		if trial.Error == "" && (i == 0 || chosen.Error != "" || trial.Validation > chosen.Validation) {
+		if trial.Error == "" && (i == 0 || chosen.Error != "" || lead(trial.Validation) > lead(chosen.Validation)) {
 			chosen = trial
 			chosen.Chosen = strings.TrimSpace(c.String() + " " + trial.Chosen)
 		}

@@ -26,7 +26,14 @@ func (r *Results) TTest(a, b Score) (TTest, error) {
 	return r.Protocol.tTest(a, b), cmp.Or(a.Err(), b.Err())
 }
 
+// lead is larger for a better value of the measure that the protocol goes by.
+func (p Protocol) lead(value float64) float64 { return goal{measures: p.Measures}.lead(value) }
+
+// measure is the lead of a trial.
 func (p Protocol) measure(t Trial) float64 {
+	if len(p.Measures) > 0 {
+		return p.lead(t.measure(0))
+	}
 	if p.Balanced {
 		return t.Balanced
 	}
@@ -43,7 +50,7 @@ func (p Protocol) tTest(a, b Score) (test TTest) {
 	if test.Difference, test.CI95 = meanAndCI95(leads); math.Abs(test.Difference) <= roundingError {
 		test.Difference = 0
 	}
-	n, spread, tested := float64(len(leads)), standardError(leads), p.Test
+	n, spread, tested := float64(len(leads)), standardError(leads), cmp.Or(p.Unseen, p.Test)
 	if p.Folds > 0 {
 		tested = 1 / float64(p.Folds)
 	}
@@ -70,7 +77,7 @@ func (r *Results) testAgainstBest() {
 		budget
 		value string
 	}
-	pointOf := func(s Score) point { return point{budget{s.Labels, s.Share}, s.Value} }
+	pointOf := func(s Score) point { return point{s.budget(), s.Value} }
 	best := map[point]Score{}
 	for _, s := range r.Scores {
 		leader, found := best[pointOf(s)]

@@ -20,7 +20,8 @@ var errNoLearner = errors.New("a learner is nil")
 // uses the learner's own grid, if it has one.
 //
 // A comparison tunes it on the validation rows. Where there are none, as in a plain
-// Fit, it tunes by five-fold cross-validation inside the labeled rows.
+// Fit, it tunes by five-fold cross-validation inside the labeled rows. A comparison goes by its protocol's
+// first measure, and a plain Fit on pairs or triplets alone by their AUC.
 //
 // A [simlearn.Combiner] makes more of the grid than its best model. The fits of a grid on the same rows
 // share, through their context, the work that they have in common. JSL also starts from a neighbouring setting's α,
@@ -62,7 +63,11 @@ type tuned struct {
 func (t tuned) Name() string { return t.base.Name() }
 
 func (t tuned) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	best, _, err := t.choose(ctx, train, nil, false)
+	var g goal
+	if isOnlyLinked(train) {
+		g.measures = []Measure{AUC()}
+	}
+	best, _, err := t.choose(ctx, train, nil, g)
 	return best.model, err
 }
 
@@ -117,7 +122,7 @@ func (t tuned) candidates() ([]candidate, error) {
 }
 
 // choose returns the best candidate, fitted on train, and a line for each that failed.
-func (t tuned) choose(ctx context.Context, train, validation *dataset.Data, balanced bool) (best candidate, failures []string, err error) {
+func (t tuned) choose(ctx context.Context, train, validation *dataset.Data, g goal) (best candidate, failures []string, err error) {
 	candidates, err := t.candidates()
 	if err = cmp.Or(err, train.Check()); err != nil {
 		return best, nil, err
@@ -129,12 +134,13 @@ func (t tuned) choose(ctx context.Context, train, validation *dataset.Data, bala
 		learners = append(learners, base)
 	}
 	combiner, combines := combinerOf(t.base)
+	combines = combines && g.isAccuracy() // a blend has the similarity of only one member
 	task := "tuning " + t.Name()
 	tally := newTally(ctx, task, task, len(candidates), featuresSeen(t.base, len(train.Features)))
 	defer tally.stop()
 	quiet := grid.With(tally.quiet(), learners)
 	err = parallel.For(ctx, len(candidates), func(i int) error {
-		if candidates[i].validate(quiet, train, validation, balanced); combines {
+		if candidates[i].validate(quiet, train, validation, g); combines {
 			candidates[i].fit(quiet, train)
 		}
 		tally.add()
@@ -151,7 +157,7 @@ func (t tuned) choose(ctx context.Context, train, validation *dataset.Data, bala
 			failures = append(failures, fmt.Sprintf("%v: %v", c, c.err))
 			continue
 		}
-		if models, scores = append(models, c.model), append(scores, c.score); best.err != nil || c.score > best.score {
+		if models, scores = append(models, c.model), append(scores, c.score); best.err != nil || g.lead(c.score) > g.lead(best.score) {
 			best = c
 		}
 	}
@@ -173,13 +179,17 @@ func (c *candidate) fit(ctx context.Context, train *dataset.Data) {
 }
 
 // validate scores the candidate on the validation rows, or without them by cross-validation.
-func (c *candidate) validate(ctx context.Context, train, validation *dataset.Data, balanced bool) {
+func (c *candidate) validate(ctx context.Context, train, validation *dataset.Data, g goal) {
 	defer catchPanic(&c.err)
+	if !g.isAccuracy() {
+		c.score, c.err = g.validate(ctx, c, train, validation)
+		return
+	}
 	var confusion Confusion
 	if validation == nil {
 		confusion, c.err = crossValidate(ctx, c.learner, train)
 	} else if c.fit(ctx, train); c.err == nil {
 		confusion, c.err = ConfusionOf(ctx, c.model, validation)
 	}
-	c.score = confusion.score(balanced || train.ClassWeight.Balanced)
+	c.score = confusion.score(g.isBalanced() || train.ClassWeight.Balanced)
 }

@@ -159,6 +159,9 @@ func (m *neighborModel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat
 	return m.classifier.Similarities(ctx, x, y)
 }
 
+// Space makes the model a [simlearn.SearchModel].
+func (m *neighborModel) Space() simlearn.Space { return m.classifier.Space() }
+
 const neighborKind = "kit knn model"
 
 func init() { registry.AddModel[neighborModel](neighborKind) }

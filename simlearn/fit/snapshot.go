@@ -9,7 +9,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/retrieval"
 )
 
 // Snapshot is a copy of a run's state after some number of steps.
@@ -20,8 +22,8 @@ type Snapshot struct {
 	Stop   simlearn.Stop // why the run ends here, if it does
 
 	// Numbers and Matrices are the algorithm's exported fields of those kinds, under their own names.
-	// After them come the model's objective and updates, if it tells those, and on up to 4096 features
-	// its matrix, unless that equals one of them.
+	// After them come the model's objective and updates, if it tells those, its AUC on the held-out parts if
+	// it was learned from pairs alone, and on up to 4096 features its matrix, unless that equals one of them.
 	Numbers  []Number
 	Matrices []simlearn.NamedMatrix
 	Model    simlearn.Model
@@ -75,7 +77,21 @@ func (r *Run) snapshot(ctx context.Context, step int) (s Snapshot, err error) {
 	if model, tells := s.Model.(simlearn.OnlineModel); tells && err == nil {
 		s.add("updates", model.Updates(), nil)
 	}
+	if s.held.AreLinked && err == nil && frame.HasNoClasses(s.Model) {
+		err = s.addAUCs(ctx)
+	}
 	return s, err
+}
+
+// addAUCs stands in for the accuracies of a model that has no classes. It leaves out a part that gives no pairs.
+func (s *Snapshot) addAUCs(ctx context.Context) error {
+	for i, part := range []*dataset.Data{s.held.Validation, s.held.Test} {
+		matches, err := retrieval.Match(ctx, s.Model, part)
+		if err == nil && matches.ROC() != nil {
+			s.add([]string{"validation AUC", "test AUC"}[i], matches.AUC(), nil)
+		}
+	}
+	return ctx.Err()
 }
 
 func (s *Snapshot) add(name string, value any, features []string) {

@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
+	"github.com/goodsim/goodsim/simlearn/internal/links"
 	"github.com/goodsim/goodsim/simlearn/internal/solving"
 )
 
@@ -75,9 +76,7 @@ func constraints(ctx context.Context, t *solving.Training, count int, seed uint6
 	const sample = 10_000
 	random := rand.New(rand.NewPCG(seed, 0x69746d6c))
 	tiny := 1e-20 * exact.Dot(t.Spread, t.Spread)
-	// draw leaves out the pairs of equal rows.
-	draw := func(kind pairKind, count int) (pairs [][2]int, distances []float64) {
-		drawn := drawPairs(t, random, kind, count)
+	unequal := func(drawn [][2]int) (pairs [][2]int, distances []float64) {
 		pairs = drawn[:0]
 		for _, pair := range drawn {
 			if ctx.Err() != nil {
@@ -90,19 +89,26 @@ func constraints(ctx context.Context, t *solving.Training, count int, seed uint6
 		}
 		return pairs, distances
 	}
-	_, distances := draw(allPairs, sample)
+	var sampled [][2]int
+	if t.Linked != nil {
+		sampled = links.Random(random, len(t.Linked.Y), sample)
+	} else {
+		sampled = drawPairs(t, random, allPairs, sample)
+	}
+	_, distances := unequal(sampled)
 	if distances == nil {
 		return nil, ctx.Err()
 	}
 	slices.Sort(distances)
-	add := func(kind pairKind, sign, share float64) {
-		pairs, _ := draw(kind, count)
+	add := func(drawn [][2]int, sign, share float64) {
+		pairs, _ := unequal(drawn)
 		for _, pair := range pairs {
 			constraints = append(constraints, constraint{pair[0], pair[1], sign, quantile(distances, share)})
 		}
 	}
-	add(similarPairs, 1, 0.05)
-	add(dissimilarPairs, -1, 0.95)
+	same, different := pairsOf(t, count, random)
+	add(same, 1, 0.05)
+	add(different, -1, 0.95)
 	slices.SortStableFunc(constraints, func(a, b constraint) int { return a.i - b.i })
 	return constraints, ctx.Err()
 }

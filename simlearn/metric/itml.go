@@ -25,10 +25,12 @@ import (
 // With r a pair's squared distance over its bound, it minimises
 //
 //	tr A − log det A − features + γ Σ_{pairs on the wrong side} (r − log r − 1).
+//
+// If the data has pairs or triplets, it takes those, and its bounds come from the distances between all rows.
 type ITMLSettings struct {
 	Label string  `json:"label"` // for tables and legends; "itml" if empty
 	Gamma float64 `json:"gamma"` // the price of slack; smaller keeps A nearer to I
-	// Pairs is how many to draw of each kind. 0 stands for 20·classes², up to 100,000.
+	// Pairs is how many of each kind to draw from the labels. 0 stands for 20·classes², up to 100,000.
 	Pairs     int           `json:"pairs"`
 	Seed      uint64        `json:"seed"` // for the draw
 	K         int           `json:"k"`    // the neighbours that vote
@@ -53,7 +55,7 @@ func (s ITMLSettings) Grid() []simlearn.Axis {
 
 // Check reports the first invalid setting.
 func (s ITMLSettings) Check() error {
-	return cmp.Or(check.Positive("gamma", s.Gamma), check.Between("pairs", s.Pairs, 0, 1e7), solving.CheckK(s.K), solving.CheckIterative(s.Scale, s.MaxRounds, s.Tolerance))
+	return cmp.Or(check.Positive("gamma", s.Gamma), checkPairs(s.Pairs), solving.CheckK(s.K), solving.CheckIterative(s.Scale, s.MaxRounds, s.Tolerance))
 }
 
 // Fit returns a [*Model].
@@ -81,7 +83,7 @@ type itml struct {
 
 // Begin makes the settings a [fit.Method].
 func (s ITMLSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm, error) {
-	_, t, err := solving.Prepare(ctx, s, train, s.Scale)
+	_, t, err := solving.Prepare(ctx, solving.LinkedSettings{Settings: s}, train, s.Scale)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +91,7 @@ func (s ITMLSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algor
 	if err != nil {
 		return nil, err
 	}
-	count := cmp.Or(s.Pairs, min(20*len(t.Classes)*len(t.Classes), 100_000))
+	count := pairCount(t, s.Pairs)
 	constraints, err := solving.Shared(t, [3]any{"constraints", count, s.Seed}, func() ([]constraint, error) {
 		return constraints(ctx, t, count, s.Seed)
 	})

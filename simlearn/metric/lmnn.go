@@ -24,6 +24,8 @@ import (
 // of its own class, before learning. With d the squared distance under A ⪰ 0, it minimises
 //
 //	(1 − μ) Σ_ij d_ij + μ Σ_ij Σ_{l of another class} max(0, 1 + d_ij − d_il).
+//
+// If the data has triplets or pairs, the sums are over those, and each hinge's corner is rounded over 0.01.
 type LMNNSettings struct {
 	Label     string        `json:"label"` // for tables and legends; "lmnn" or "lmnn-diag" if empty
 	Mu        float64       `json:"mu"`    // the weight of the push
@@ -64,13 +66,8 @@ func (s LMNNSettings) Grid() []simlearn.Axis {
 
 // Check reports the first invalid setting.
 func (s LMNNSettings) Check() error {
-	if s.Rank > 0 && s.Form == simlearn.Diagonal {
-		return fmt.Errorf("rank is %d, but a diagonal map keeps every feature; set form=full, or rank=0", s.Rank)
-	}
 	return cmp.Or(
-		check.Positive("mu", s.Mu), check.Between("mu", s.Mu, 0, 1), solving.CheckK(s.K), checkRank(s.Rank),
-		// A distance's matrix is symmetric anyway, so that form is the full one.
-		check.OneOf("form", s.Form, simlearn.Diagonal, simlearn.Symmetric, simlearn.Full),
+		checkForm(s.Form, s.Rank), check.Positive("mu", s.Mu), check.Between("mu", s.Mu, 0, 1), solving.CheckK(s.K),
 		solving.CheckIterative(s.Scale, s.MaxRounds, s.Tolerance),
 	)
 }
@@ -106,12 +103,15 @@ var roundings = [...]float64{1, 0.1, 0.01, 0.001}
 
 // Begin makes the settings a [fit.Method].
 func (s LMNNSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm, error) {
-	_, t, err := solving.Prepare(ctx, s, train, s.Scale)
+	_, t, err := solving.Prepare(ctx, solving.LinkedSettings{Settings: s}, train, s.Scale)
 	if err == nil && s.Form != simlearn.Diagonal && s.Rank == 0 {
 		err = t.CheckSquare("set rank=64 or form=diagonal")
 	}
 	if err != nil {
 		return nil, err
+	}
+	if t.Linked != nil {
+		return s.beginLinked(ctx, t)
 	}
 	t.NoteSmallClasses(s.K, fmt.Sprintf("its rows have fewer than k = %d targets", s.K))
 	targets, err := ownNeighbours(ctx, t.Labeled, t.Y, s.K, simlearn.SameClass)

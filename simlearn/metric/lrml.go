@@ -25,7 +25,7 @@ import (
 //
 // X is all n rows, centred, v their total variance, and Λ the normalised Laplacian of their
 // neighbour graph. S and D are the means of (x − y)(x − y)ᵀ over the labeled pairs of one class
-// and of two. Unless B is positive definite there is no minimum, and Fit returns an error.
+// and of two, or over the data's own pairs. Unless B is positive definite there is no minimum, and Fit returns an error.
 type LRMLSettings struct {
 	Label  string        `json:"label"`   // for tables and legends; "lrml" if empty
 	GammaS float64       `json:"gamma_s"` // the pull on pairs of one class
@@ -59,7 +59,7 @@ func (s LRMLSettings) Check() error {
 
 // Fit returns a [*Model].
 func (s LRMLSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	return solving.Fit(ctx, s, train, s.Scale, s.fit)
+	return solving.Fit(ctx, solving.LinkedSettings{Settings: s}, train, s.Scale, s.fit)
 }
 
 func (s LRMLSettings) fit(ctx context.Context, t *solving.Training) (simlearn.Model, error) {
@@ -152,8 +152,17 @@ func graphScatter(ctx context.Context, t *solving.Training, k int) (*mat.Dense, 
 // pairScatters are S and D, by rows.
 type pairScatters struct{ similar, dissimilar []float64 }
 
-// scattersOfPairs visits no pair: those among m rows sum to m times the rows' scatter about their mean.
+// scattersOfPairs visits no pair of labeled rows: those among m rows sum to m times the rows' scatter about their mean.
 func scattersOfPairs(ctx context.Context, t *solving.Training) (pairScatters, error) {
+	if t.Linked != nil {
+		same, different := pairsOf(t, 0, nil)
+		similar, similarErr := meanScatter(ctx, t.Centred, same)
+		dissimilar, dissimilarErr := meanScatter(ctx, t.Centred, different)
+		if err := cmp.Or(similarErr, dissimilarErr); err != nil {
+			return pairScatters{}, err
+		}
+		return pairScatters{similar.RawMatrix().Data, dissimilar.RawMatrix().Data}, nil
+	}
 	classes := rowsByClass(t)
 	within, err := scatterOfPairs(ctx, t, classes...)
 	if err != nil {

@@ -1,6 +1,9 @@
-// Package metric learns a Mahalanobis distance for kNN: [ITML], [LMNN], [LMNNDiagonal], [LRML] and [NCA].
+// Package metric learns a Mahalanobis distance, for kNN and for package retrieval.
+//
+// [LFDA] and [NCA] learn from labels. [ITML], [LMNN], [LRML], [LSML], [MMC], [RCA], [SCML], [SDML] and [SERAPH] learn from
+// the data's pairs and triplets, and draw those from the labels if it has none.
 // Each constructor returns plain settings that fit a [Model], which also transforms rows.
-// With a Rank, LMNN and NCA map them to fewer dimensions.
+// With a Rank, a method maps them to fewer dimensions.
 package metric
 
 import (
@@ -18,10 +21,11 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
 	"github.com/goodsim/goodsim/simlearn/internal/solving"
+	"github.com/goodsim/goodsim/simlearn/internal/threshold"
 )
 
 // Model is kNN under a learned distance, (x − y)ᵀA(x − y) = |Lx − Ly|² on
-// scaled rows. Ties fall as under baseline.KNN.
+// scaled rows. Ties fall as under baseline.KNN. One that had no labels predicts nothing.
 type Model struct {
 	meta       metricMeta
 	l          linalg.Map
@@ -33,21 +37,46 @@ type metricMeta struct {
 	K        int  `json:"k"`
 	Diagonal bool `json:"diagonal"`
 	Rank     int  `json:"rank,omitempty"` // the rows of L, if it has fewer than the features
+	// Center, if there is one, makes the similarity the cosine of L(x − center) and L(y − center).
+	Center []float64 `json:"cosine_center,omitempty"`
 }
 
-func metricModel(ctx context.Context, t *solving.Training, s solving.Settings, k int, objective float64, l linalg.Map) (*Model, error) {
+func metricModel(ctx context.Context, t *solving.Training, s solving.Settings, k int, objective float64, l linalg.Map) (simlearn.Model, error) {
+	return modelAround(ctx, nil, t, s, k, objective, l)
+}
+
+// modelAround compares by angles around a center, unless that is nil.
+func modelAround(ctx context.Context, center []float64, t *solving.Training, s solving.Settings, k int, objective float64, l linalg.Map,
+) (_ simlearn.Model, err error) {
 	if err := t.CheckFinite(objective, solving.Entries(l)); err != nil {
 		return nil, err
 	}
 	t.NoteFewVoters(k)
-	m := &Model{meta: metricMeta{Meta: t.MetaOf(s, objective), K: k}, l: l}
+	m := &Model{meta: metricMeta{Meta: t.MetaOf(s, objective), K: k, Center: center}, l: l}
 	_, m.meta.Diagonal = l.(linalg.Diagonal)
 	if outputs, inputs := l.Dims(); outputs < inputs {
 		m.meta.Rank = outputs
 	}
-	rows, err := solving.Mapped(ctx, t.Labeled, l)
-	m.classifier = nearest.Classifier{Frame: t.Frame, Rows: euclidean(rows, t.Y), K: k, Map: nearest.Linear{Map: l}}
-	return m, err
+	placer, measure := m.placer()
+	rows := &nearest.Resident{Corpus: simlearn.Corpus{Classes: t.Y, Measure: measure}}
+	m.classifier = nearest.Classifier{Frame: t.Frame, Rows: rows, K: k, Map: placer}
+	if t.Labeled != nil {
+		rows.Rows, err = placer.Place(ctx, t.Labeled)
+	}
+	if err == nil {
+		err = threshold.Set(ctx, m, t.Linked)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (m *Model) placer() (nearest.Placer, simlearn.Measure) {
+	if m.meta.Center != nil {
+		return nearest.Angular{Map: m.l, Center: m.meta.Center}, simlearn.Cosine
+	}
+	return nearest.Linear{Map: m.l}, simlearn.Euclidean
 }
 
 // Info describes the model.
@@ -71,14 +100,18 @@ func (m *Model) A() simlearn.NamedMatrix {
 
 // Transform returns raw rows in the space where the learned distance is the Euclidean one.
 // A model with a rank gives that many columns, the one with the largest variance first.
+// Under RCA's cosine the rows have length 1.
 func (m *Model) Transform(rows mat.Matrix) (*mat.Dense, error) {
 	return m.classifier.Queries(context.Background(), rows)
 }
 
-// Similarities returns minus the learned squared distance, from each raw row of x to each of y.
+// Similarities returns minus the learned squared distance, or RCA's cosine, from each raw row of x to each of y.
 func (m *Model) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
 	return m.classifier.Similarities(ctx, x, y)
 }
+
+// Space makes the model a [simlearn.SearchModel].
+func (m *Model) Space() simlearn.Space { return m.classifier.Space() }
 
 // Predict returns a class name for each raw row.
 func (m *Model) Predict(ctx context.Context, rows mat.Matrix) ([]string, error) {
@@ -125,8 +158,10 @@ func (m *Model) UnmarshalBinary(content []byte) error {
 	outputs := cmp.Or(read.meta.Rank, d)
 	r.Require(0 <= read.meta.Rank && read.meta.Rank <= d, "its rank does not fit its features")
 	r.Require(read.meta.Rank == 0 || !read.meta.Diagonal, "it has a rank, but is diagonal")
+	r.Require(read.meta.Center == nil || len(read.meta.Center) == d, "its center does not fit its features")
+	_, measure := read.placer()
 	read.classifier = nearest.Classifier{Frame: read.meta.Frame, K: read.meta.K}
-	read.classifier.ReadMappedRows(r, simlearn.Euclidean, outputs)
+	read.classifier.ReadMappedRows(r, measure, outputs)
 	height := outputs
 	if read.meta.Diagonal {
 		height = 1
@@ -139,7 +174,7 @@ func (m *Model) UnmarshalBinary(content []byte) error {
 	if read.meta.Diagonal {
 		read.l = linalg.Diagonal(l.RawRowView(0))
 	}
-	read.classifier.Map = nearest.Linear{Map: read.l}
+	read.classifier.Map, _ = read.placer()
 	*m = read
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/links"
 )
 
 // GCosLASettings is gCosLA, of Qamar and Gaussier, as a learner. Start from [GCosLA].
@@ -23,6 +24,7 @@ import (
 // is paired with its k nearest rows of its class, which should score at least b + γ, and its k nearest
 // of other classes, which should score at most b − γ. A pair that fails projects (A, b) on a half-space
 // in which it would pass, and then A on the PSD cone. Prediction uses the mean of the matrices.
+// If the data has pairs or triplets, it takes those in place of the near pairs.
 type GCosLASettings struct {
 	Label string  `json:"label"` // for tables and legends
 	K     int     `json:"k"`
@@ -86,18 +88,28 @@ type gcosla struct {
 
 // Begin makes the settings a [fit.Method].
 func (s GCosLASettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm, error) {
-	t, err := prepareDense("gCosLA", s.Name(), train, s.Scale, 0)
+	t, err := prepareLinked("gCosLA", s.Name(), train, s.Scale, 0)
 	if err != nil {
 		return nil, err
 	}
-	noteSmallClasses(t, s.K)
-	pairs, err := nearPairs(ctx, t, s.K)
+	pairs, err := s.pairs(ctx, t)
 	a := exact.ScaledIdentity(1, len(t.Features), simlearn.Symmetric)
-	g := &gcosla{State: averaged{A: a, Mean: newMean(a)}, settings: s, train: t, units: unitRows(t.Labeled), pairs: pairs}
+	g := &gcosla{State: averaged{A: a, Mean: newMean(a)}, settings: s, train: t, units: unitRows(t.Taught()), pairs: pairs}
 	for _, p := range pairs {
 		g.Threshold += exact.Dot(g.units.RawRowView(p.row), g.units.RawRowView(p.other)) / float64(len(pairs))
 	}
 	return g, err
+}
+
+func (s GCosLASettings) pairs(ctx context.Context, t *frame.Training) (pairs []pair, err error) {
+	if t.Linked == nil {
+		noteSmallClasses(t, s.K)
+		return nearPairs(ctx, t, s.K)
+	}
+	for _, p := range links.Pairs(t.Linked) {
+		pairs = append(pairs, pair{p.A, p.B, map[bool]float64{true: 1, false: -1}[p.Same]})
+	}
+	return pairs, nil
 }
 
 func (g *gcosla) Step(ctx context.Context, epoch int) (_ simlearn.Stop, err error) {
@@ -124,7 +136,11 @@ func (g *gcosla) Step(ctx context.Context, epoch int) (_ simlearn.Stop, err erro
 func (g *gcosla) Model(ctx context.Context, _ simlearn.Stop) (simlearn.Model, error) {
 	s := g.settings
 	meta := psdMeta{modelMeta: modelMeta[any]{Settings: s, Updates: g.State.Updates}, K: s.K, Rule: s.Rule, UnderA: true, Title: meanTitle}
-	return asModel(newPSDModel(ctx, meta, finished(ctx, g.train), g.State.Mean.over(g.State.Seen)))
+	m, err := newPSDModel(ctx, meta, finished(ctx, g.train), g.State.Mean.over(g.State.Seen))
+	if err != nil {
+		return nil, err
+	}
+	return withThreshold(ctx, g.train, m)
 }
 
 // nearPairs pairs each row with its k nearest of the same class and of other classes, under the plain cosine.

@@ -87,3 +87,6 @@ func (m *Model) Support(ctx context.Context, row mat.Matrix, train *dataset.Data
 func (m *Model) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
 	return m.classifier.Similarities(ctx, x, y)
 }
+
+// Space makes the model a [simlearn.SearchModel].
+func (m *Model) Space() simlearn.Space { return m.classifier.Space() }

@@ -17,6 +17,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/links"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
 )
 
@@ -25,6 +26,7 @@ import (
 // It learns s(x, y) = xᵀAy on rows of length 1, from A = I. Each random triplet of a row x, a row
 // y of its class and a row z of another moves A to the minimum of
 // ½‖A − A_before‖² + C·max(0, 1 − s(x, y) + s(x, z)). A is neither symmetric nor PSD.
+// If the data has triplets or pairs, an epoch takes each of those once, in place of drawing any.
 type OASISSettings struct {
 	Label  string        `json:"label"` // for tables and legends
 	K      int           `json:"k"`
@@ -86,21 +88,26 @@ type oasis struct {
 	train    *frame.Training
 	units    *mat.Dense
 	partners partners
+	given    []dataset.Triplet
 }
 
 // Begin makes the settings a [fit.Method].
 func (s OASISSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm, error) {
-	t, err := prepareDense("OASIS", s.Name(), train, s.Scale, s.Rank)
+	t, err := prepareLinked("OASIS", s.Name(), train, s.Scale, s.Rank)
 	if err != nil {
 		return nil, err
 	}
-	if class := slices.Index(t.Sizes, 1); class >= 0 {
+	if class := slices.Index(t.Sizes, 1); class >= 0 && t.Linked == nil {
 		t.Notes = append(t.Notes, doubt.LoneRow.Note(t.Classes[class]))
 	}
-	if s.K > len(t.Y) {
-		t.Notes = append(t.Notes, doubt.AllVote.Note(s.K, len(t.Y)))
+	t.NoteFewVoters(s.K)
+	o := &oasis{settings: s, train: t, units: unitRows(t.Taught()), partners: newPartners(t)}
+	if t.Linked != nil {
+		o.given, err = links.Triplets(t.Linked, s.Name())
 	}
-	o := &oasis{settings: s, train: t, units: unitRows(t.Labeled), partners: newPartners(t)}
+	if err != nil {
+		return nil, err
+	}
 	if s.Rank == 0 {
 		o.State.Matrix = linalg.Identity(len(t.Features))
 		return o, nil
@@ -113,18 +120,21 @@ func (s OASISSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algo
 // Step draws an epoch's triplets, and takes them a block at a time.
 func (o *oasis) Step(ctx context.Context, epoch int) (simlearn.Stop, error) {
 	count, features := o.units.Dims()
+	if o.given != nil {
+		count = len(o.given)
+	}
 	size, move := 48, triplets.moveMatrix
 	if o.settings.Rank > 0 {
 		size, move = 12, triplets.moveMap // its corrections cost more, and its matrix less
 	}
 	block := triplets{x: mat.NewDense(size, features, nil), gaps: mat.NewDense(size, features, nil)}
 	random, progress := randomOf(o.settings.Seed, epoch-1), simlearn.Progress{Total: count}
-	for rows := range slices.Chunk(random.Perm(count), size) {
+	for numbers := range slices.Chunk(random.Perm(count), size) {
 		block.x.Zero() // where no triplet is drawn, a row of zeros moves nothing
-		for i, row := range rows {
-			if same, other, ok := o.partners.draw(random, row); ok {
-				block.x.SetRow(i, o.units.RawRowView(row))
-				floats.SubTo(block.gaps.RawRowView(i), o.units.RawRowView(same), o.units.RawRowView(other))
+		for i, number := range numbers {
+			if t, ok := o.triplet(random, number); ok {
+				block.x.SetRow(i, o.units.RawRowView(t.Anchor))
+				floats.SubTo(block.gaps.RawRowView(i), o.units.RawRowView(t.Positive), o.units.RawRowView(t.Negative))
 			}
 		}
 		moved, err := move(block, ctx, o.State.Matrix, o.settings.C)
@@ -132,21 +142,34 @@ func (o *oasis) Step(ctx context.Context, epoch int) (simlearn.Stop, error) {
 			return "", err
 		}
 		o.State.Updates += moved
-		progress.Done += len(rows)
+		progress.Done += len(numbers)
 		simlearn.Report(ctx, progress)
 	}
 	return "", nil
+}
+
+// triplet returns the given one with that number, or else draws one for that row.
+func (o *oasis) triplet(random *rand.Rand, number int) (_ dataset.Triplet, ok bool) {
+	if o.given != nil {
+		return o.given[number], true
+	}
+	same, other, ok := o.partners.draw(random, number)
+	return dataset.Triplet{Anchor: number, Positive: same, Negative: other}, ok
 }
 
 func (o *oasis) Model(ctx context.Context, _ simlearn.Stop) (simlearn.Model, error) {
 	s, t, matrix := o.settings, finished(ctx, o.train), mat.DenseCopyOf(o.State.Matrix)
 	if s.Rank > 0 {
 		meta := psdMeta{modelMeta: modelMeta[any]{Settings: s, Updates: o.State.Updates}, K: s.K, Rule: s.Rule, Title: s.matrixTitle(0)}
-		return asModel(newLowRankModel(ctx, meta, t, matrix))
+		m, err := newLowRankModel(ctx, meta, t, matrix)
+		if err != nil {
+			return nil, err
+		}
+		return withThreshold(ctx, t, m)
 	}
 	rows := &nearest.Resident{Corpus: simlearn.Corpus{Rows: t.Labeled, Classes: t.Y, Measure: simlearn.Cosine}}
 	classifier := nearest.Classifier{Frame: t.Frame, Rows: rows, A: square(matrix), K: s.K, BySum: s.Rule == SkNN}
-	return &Model{settings: s, updates: o.State.Updates, classifier: classifier}, nil
+	return withThreshold(ctx, t, &Model{settings: s, updates: o.State.Updates, classifier: classifier})
 }
 
 // partners draws the rest of a row's triplet. It takes the classes in the order

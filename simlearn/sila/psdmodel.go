@@ -19,7 +19,7 @@ type PSDModel struct {
 	meta       psdMeta
 	a          exact.Matrix // absent with a rank
 	l          linalg.Map
-	rows       *mat.Dense // scaled; with a rank they are transformed too, and so take less room
+	rows       *mat.Dense // the labeled ones, if any, scaled; with a rank they are transformed too, and so take less room
 	classifier nearest.Classifier
 }
 
@@ -51,7 +51,7 @@ func newPSDModel(ctx context.Context, meta psdMeta, t *frame.Training, a exact.M
 func newLowRankModel(ctx context.Context, meta psdMeta, t *frame.Training, l *mat.Dense) (*PSDModel, error) {
 	meta.Frame, meta.Rank, meta.UnderA = t.Frame, l.RawMatrix().Rows, true
 	m := &PSDModel{meta: meta, l: linalg.Dense{Dense: l}}
-	rows, err := m.transform(ctx, t.Labeled)
+	rows, err := m.transform(ctx, t.Taught())
 	if err == nil {
 		l, err = linalg.BestFirst(ctx, l, rows)
 	}
@@ -59,7 +59,9 @@ func newLowRankModel(ctx context.Context, meta psdMeta, t *frame.Training, l *ma
 		return nil, withWayOut(err)
 	}
 	m.l = linalg.Dense{Dense: l}
-	m.rows, err = m.transform(ctx, t.Labeled)
+	if t.Labeled != nil {
+		m.rows, err = m.transform(ctx, t.Labeled)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +77,7 @@ func (m *PSDModel) index(ctx context.Context, classes []int) (err error) {
 	} else {
 		m.classifier.Map = (*unitMap)(m)
 	}
-	if m.meta.UnderA && m.meta.Rank == 0 { // no backend divides by norms under A, but those are the plain norms of the transformed rows
+	if m.meta.UnderA && m.meta.Rank == 0 && m.rows != nil { // no backend divides by norms under A, but those are the plain norms of the transformed rows
 		corpus.Rows, err = m.transform(ctx, m.rows)
 	}
 	m.classifier.Rows = &nearest.Resident{Corpus: corpus}
@@ -115,7 +117,7 @@ func (m *PSDModel) Updates() int { return m.meta.Updates }
 // A returns the matrix that the model predicts with, on scaled rows. Under
 // [Adaptive] its last row and column are the constant feature's.
 func (m *PSDModel) A() simlearn.NamedMatrix {
-	if m.rows == nil {
+	if m.l == nil {
 		return simlearn.NamedMatrix{Matrix: &mat.Dense{}}
 	}
 	a := named(m.a.Clone(), m.meta.Title, namesWithConstant(m.meta.Features, m.meta.Constant))
@@ -149,6 +151,9 @@ func (m *PSDModel) Support(ctx context.Context, row mat.Matrix, train *dataset.D
 func (m *PSDModel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
 	return m.classifier.Similarities(ctx, x, y)
 }
+
+// Space makes the model a [simlearn.SearchModel].
+func (m *PSDModel) Space() simlearn.Space { return m.classifier.Space() }
 
 // Transform returns raw rows in the space where the model's similarity is the dot product: Lx/|Lx|, or
 // Lx/|x| under [ESiLA]. With a rank, there are that many columns, in order of their variance

@@ -17,11 +17,11 @@ import (
 
 // MarshalBinary returns the saved form.
 func (m *PSDModel) MarshalBinary() ([]byte, error) {
-	if m.rows == nil {
+	if m.l == nil {
 		return nil, frame.ErrNotFitted
 	}
 	var w archive.Writer
-	plain := nearest.Classifier{Rows: &nearest.Resident{Corpus: simlearn.Corpus{Rows: m.rows, Classes: m.classifier.Rows.Classes}}}
+	plain := nearest.Classifier{Frame: m.meta.Frame, Rows: &nearest.Resident{Corpus: simlearn.Corpus{Rows: m.rows, Classes: m.classifier.Rows.Classes}}}
 	plain.WriteRows(&w)
 	kind := lowRankKind
 	if m.meta.Rank == 0 {

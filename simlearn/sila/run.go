@@ -124,8 +124,9 @@ func (r *Run) Advance(ctx context.Context, step int) error {
 		if err == nil && r.settings.Cached > 0 {
 			err = findInAdvance(ctx, index, r.train, "caching impostors", &r.candidates, r.settings.Cached, simlearn.OtherClasses, pause)
 		}
+		stride := pace.Stride{Least: r.rowsBetweenReports(), Most: longestStretch}
 		for err == nil && r.steps < step {
-			err = r.stretch(ctx, index, step)
+			err = r.stretch(ctx, index, min(step, r.steps+stride.Next()))
 			simlearn.Report(ctx, simlearn.Progress{Task: r.train.Method + " rows", Done: r.steps, Total: step})
 			if err == nil {
 				err = pause()
@@ -135,17 +136,19 @@ func (r *Run) Advance(ctx context.Context, step int) error {
 	})
 }
 
+const longestStretch = 4096
+
 // rowsBetweenReports is fewer for wide rows.
 func (r *Run) rowsBetweenReports() int {
 	count, features := r.train.Labeled.Dims()
 	work := len(r.journal.head.a.Values) + count*features/8
-	return max(120, min(4096, 1<<30/work))
+	return max(120, min(longestStretch, 1<<30/work))
 }
 
 // stretch hands the backend the next rows, and logs whatever it finishes.
 func (r *Run) stretch(ctx context.Context, index simlearn.Index, until int) error {
 	rows := r.rowsFrom(r.steps)
-	rows = rows[:min(len(rows), until-r.steps, r.rowsBetweenReports())]
+	rows = rows[:min(len(rows), until-r.steps)]
 	log, err := index.Train(ctx, simlearn.Stretch{
 		A: r.journal.head.a.Gonum(), Form: r.settings.Form, Rate: r.settings.Rate,
 		Rows: rows, Targets: r.targets, Candidates: r.candidates,

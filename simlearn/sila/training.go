@@ -12,7 +12,10 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/links"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
+	"github.com/goodsim/goodsim/simlearn/internal/pace"
+	"github.com/goodsim/goodsim/simlearn/internal/threshold"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
@@ -23,10 +26,14 @@ func prepare(family, method string, train *dataset.Data, scale dataset.Scale) (*
 	if err != nil {
 		return nil, err
 	}
-	if unlabeled := len(train.Y) - len(t.Y); unlabeled > 0 {
+	return t, survey(family, t, train)
+}
+
+func survey(family string, t *frame.Training, train *dataset.Data) error {
+	if unlabeled := len(train.Y) - len(t.Y); unlabeled > 0 && t.Linked == nil {
 		t.Notes = append(t.Notes, fmt.Sprintf("%s does not learn from the %d unlabeled rows", family, unlabeled))
 	}
-	return t, t.CheckAngles()
+	return t.CheckAngles()
 }
 
 // noteSmallClasses tells the user of classes too small to give each row k targets.
@@ -72,10 +79,11 @@ func findInAdvance(
 ) error {
 	count, features := t.Labeled.Dims()
 	// A chunk is about a second of work, which is all that an interrupt can lose.
-	chunk := max(256, min(1<<34/(count*features), 1<<22/min(k, count)))
+	most := 1 << 22 / min(k, count)
+	chunk := pace.Stride{Least: max(256, min(1<<34/(count*features), most)), Most: most}
 	for from := len(*lists); from < count; from = len(*lists) {
 		simlearn.Report(ctx, simlearn.Progress{Task: task, Done: from, Total: count})
-		to := min(count, from+chunk)
+		to := min(count, from+chunk.Next())
 		query := simlearn.Query{K: k, Scope: scope}
 		if to-from < count {
 			query.Rows, query.Classes, query.K = t.Labeled.Slice(from, to, 0, features).(*mat.Dense), t.Y[from:to], k+1
@@ -115,6 +123,26 @@ func prepareDense(family, method string, train *dataset.Data, scale dataset.Scal
 		return t, err
 	}
 	return t, t.CheckSquare("use sila with form=diagonal")
+}
+
+// prepareLinked is prepareDense for a method that learns from pairs and triplets, where the data has any.
+func prepareLinked(family, method string, train *dataset.Data, scale dataset.Scale, rank int) (*frame.Training, error) {
+	if links.Count(train) == 0 {
+		return prepareDense(family, method, train, scale, rank)
+	}
+	t, err := frame.PrepareLinked(method, train, scale)
+	if err == nil && rank == 0 {
+		err = t.CheckSquare("")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t, survey(family, t, train)
+}
+
+// withThreshold finishes a model that may have been learned from pairs or triplets.
+func withThreshold(ctx context.Context, t *frame.Training, model simlearn.ScoringModel) (simlearn.Model, error) {
+	return asModel(model, threshold.Set(ctx, model, t.Linked))
 }
 
 // possibleRank returns the rank that was asked for, or with a note as much as the rows have.

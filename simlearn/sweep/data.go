@@ -21,13 +21,15 @@ type dataMeta struct {
 	Groups      []string            `json:"groups,omitempty"`
 	IsTest      []bool              `json:"is_test,omitempty"`
 	ClassWeight dataset.ClassWeight `json:"class_weight,omitzero"`
+	Pairs       []dataset.Pair      `json:"pairs,omitempty"`
+	Triplets    []dataset.Triplet   `json:"triplets,omitempty"`
 }
 
 func encodeData(d *dataset.Data) ([]byte, error) {
 	var w archive.Writer
 	w.Floats("x", mat.DenseCopyOf(d.X).RawMatrix().Data, len(d.Features))
 	w.Ints("y", d.Y, 1)
-	content, err := w.Finish(dataKind, dataMeta{d.Name, d.Features, d.Classes, d.Credit, d.Notes, d.Limits, d.Groups, d.IsTest, d.ClassWeight})
+	content, err := w.Finish(dataKind, dataMeta{d.Name, d.Features, d.Classes, d.Credit, d.Notes, d.Limits, d.Groups, d.IsTest, d.ClassWeight, d.Pairs, d.Triplets})
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +51,7 @@ func decodeData(content []byte) (*dataset.Data, error) {
 	return &dataset.Data{
 		Name: meta.Name, X: mat.NewDense(len(y), len(meta.Features), x), Y: y,
 		Features: meta.Features, Classes: meta.Classes, Credit: meta.Credit, Notes: meta.Notes, Limits: meta.Limits,
-		Groups: meta.Groups, IsTest: meta.IsTest, ClassWeight: meta.ClassWeight,
+		Groups: meta.Groups, IsTest: meta.IsTest, ClassWeight: meta.ClassWeight, Pairs: meta.Pairs, Triplets: meta.Triplets,
 	}, nil
 }
 

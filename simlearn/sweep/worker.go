@@ -21,18 +21,19 @@ const (
 
 // A sweep's worker is a copy of the program that submitted it, so it needs no Go on the cluster and
 // computes with the very same code. Started as a worker, the program runs its task here and never reaches main.
-// If the learner is the user's own, the program first goes on until it gives that to fit.Register.
+// If the learner is the user's own, the program first goes on until it gives that to fit.Register. Likewise for a measure.
 func init() {
-	if !isWorker() {
-		return
+	if isWorker() {
+		workOrAwait()
 	}
+}
+
+func workOrAwait() {
+	stranded = nil
 	err := work()
 	if unknown, isUnknown := errors.AsType[registry.UnknownLearner](err); isUnknown {
 		stranded = unknown
-		registry.Await(unknown.Kind, func() {
-			stranded = nil
-			exit(work())
-		})
+		registry.Await(unknown.Kind, workOrAwait)
 		return
 	}
 	exit(err)

@@ -72,6 +72,8 @@ def neighbour_scores(kind: str, meta: Meta, file: Any, x: Matrix) -> Matrix:
     if kind == "kit knn model":
         x = x @ file["l"].T if meta["rank"] else x
         return measured(meta["metric"], x, rows, file["a"] if meta["has_a"] else np.eye(x.shape[1]))
+    if kind == "metric model" and "cosine_center" in meta:
+        return np.asarray(unit((x - np.array(meta["cosine_center"])) @ file["l"].T) @ unit(rows).T)
     if kind == "metric model":
         return -distances(x * file["l"] if meta["diagonal"] else x @ file["l"].T, rows)
     if kind in ("sila model", "oasis model"):

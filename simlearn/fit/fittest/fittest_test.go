@@ -46,7 +46,7 @@ func TestEveryMethodConforms(t *testing.T) {
 			case simlearn.Stepper[*sila.AdaptiveRun]:
 				CheckRun(t, l)
 			default:
-				if !slices.Contains([]string{"knn", "svm", "rbf-svm", "sllc", "lrml"}, name) {
+				if !slices.Contains([]string{"knn", "svm", "rbf-svm", "sllc", "lrml", "rca", "lfda"}, name) {
 					t.Error("it has no run")
 				}
 			}

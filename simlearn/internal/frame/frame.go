@@ -14,6 +14,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
+	"github.com/goodsim/goodsim/simlearn/internal/links"
 )
 
 // ErrNotFitted is the error for a zero model.
@@ -38,6 +39,8 @@ type Training struct {
 	Rows    []int      // the place of each labeled row in All
 	Y       []int      // the class of each labeled row, as an index into Classes
 	Sizes   []int      // the number of labeled rows in each class
+	// Linked is the data, if the method learns from its pairs or triplets. There may then be no class, and no Labeled.
+	Linked *dataset.Data
 
 	limits dataset.Limits
 }
@@ -49,7 +52,16 @@ func CheckScale(scale dataset.Scale) error {
 
 // Prepare checks train and returns a scaled copy.
 func Prepare(method string, train *dataset.Data, scale dataset.Scale) (*Training, error) {
-	t, err := Survey(method, train, scale)
+	return prepare(method, train, scale, false)
+}
+
+// PrepareLinked is [Prepare] for a method that learns from pairs and triplets, where the data has any.
+func PrepareLinked(method string, train *dataset.Data, scale dataset.Scale) (*Training, error) {
+	return prepare(method, train, scale, links.Count(train) > 0)
+}
+
+func prepare(method string, train *dataset.Data, scale dataset.Scale, isLinked bool) (*Training, error) {
+	t, err := survey(method, train, scale, isLinked)
 	if err != nil {
 		return nil, err
 	}
@@ -57,8 +69,9 @@ func Prepare(method string, train *dataset.Data, scale dataset.Scale) (*Training
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", train.Name, err)
 	}
-	t.Labeled = t.All
-	if len(t.Rows) < len(train.Y) {
+	if len(t.Rows) == len(train.Y) {
+		t.Labeled = t.All
+	} else if len(t.Rows) > 0 {
 		t.Labeled = Select(t.All, t.Rows)
 	}
 	return t, nil
@@ -66,6 +79,10 @@ func Prepare(method string, train *dataset.Data, scale dataset.Scale) (*Training
 
 // Survey is [Prepare] less the matrices, for a method that scales a few rows at a time.
 func Survey(method string, train *dataset.Data, scale dataset.Scale) (*Training, error) {
+	return survey(method, train, scale, false)
+}
+
+func survey(method string, train *dataset.Data, scale dataset.Scale, isLinked bool) (*Training, error) {
 	scaler, err := dataset.FitScaler(scale, train)
 	if err != nil {
 		return nil, err
@@ -90,10 +107,20 @@ func Survey(method string, train *dataset.Data, scale dataset.Scale) (*Training,
 			t.Weights = append(t.Weights, weight)
 		}
 	}
-	switch len(t.Classes) {
-	case 0:
+	if isLinked {
+		t.Linked = train
+	} else if links.Count(train) > 0 {
+		t.Notes = append(t.Notes, "it learns from the labels, and not from the pairs or triplets")
+	}
+	switch {
+	case len(t.Classes) < 2 && isLinked:
+		t.Classes, t.Sizes, t.Weights = nil, nil, nil
+		return t, nil
+	case len(t.Classes) == 0 && links.Count(train) > 0:
+		return nil, fmt.Errorf("%s has pairs or triplets but no labeled row, and this method needs labels; those that do not are %s", train.Name, links.Methods)
+	case len(t.Classes) == 0:
 		return nil, fmt.Errorf("%s has no labeled row to learn from", train.Name)
-	case 1:
+	case len(t.Classes) == 1:
 		return nil, fmt.Errorf("%s has only one class, %q, among its labeled rows; learning needs two or more", train.Name, t.Classes[0])
 	}
 	for row, class := range train.Y {
@@ -116,13 +143,22 @@ func roughMeans(x *mat.Dense) []float64 {
 	return means
 }
 
+// Taught returns the rows that the method learns from: all if it goes by pairs or triplets, and else the labeled ones.
+func (t *Training) Taught() *mat.Dense {
+	if t.Linked != nil {
+		return t.All
+	}
+	return t.Labeled
+}
+
 // CheckAngles refuses rows that an offset has made so nearly parallel that their
 // cosines, or Dice or Jaccard scores, differ only by rounding.
 func (t *Training) CheckAngles() error {
-	first, spread := t.Labeled.RawRowView(0), 0.0
+	rows := t.Taught()
+	first, spread := rows.RawRowView(0), 0.0
 	square := exact.Dot(first, first)
-	for i := range t.Y {
-		if spread = max(spread, exact.SquaredDistance(first, t.Labeled.RawRowView(i))); spread > 1e-12*square {
+	for i := range rows.RawMatrix().Rows {
+		if spread = max(spread, exact.SquaredDistance(first, rows.RawRowView(i))); spread > 1e-12*square {
 			return nil
 		}
 	}
@@ -135,7 +171,7 @@ func (t *Training) CheckAngles() error {
 
 // NoteFewVoters says so if all the labeled rows will vote.
 func (t *Training) NoteFewVoters(k int) {
-	if k > len(t.Y) {
+	if k > len(t.Y) && len(t.Y) > 0 {
 		t.Notes = append(t.Notes, doubt.AllVote.Note(k, len(t.Y)))
 	}
 }
@@ -204,10 +240,13 @@ func (f *Frame) Names(classes []int) []string {
 }
 
 // IsSound reports whether a frame read from a file agrees with itself.
-func (f *Frame) IsSound() bool {
+func (f *Frame) IsSound() bool { return len(f.Classes) >= 2 && f.ScalesSoundly() }
+
+// ScalesSoundly is [Frame.IsSound] for a model that need have no classes.
+func (f *Frame) ScalesSoundly() bool {
 	features := len(f.Features)
 	if !f.hasSoundWeights() {
 		return false
 	}
-	return features > 0 && len(f.Classes) >= 2 && len(f.Scaler.Center) == features && len(f.Scaler.Spread) == features && CheckScale(f.Scaler.Scale) == nil
+	return features > 0 && len(f.Scaler.Center) == features && len(f.Scaler.Spread) == features && CheckScale(f.Scaler.Scale) == nil
 }

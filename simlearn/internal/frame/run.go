@@ -5,23 +5,28 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/links"
 )
 
 // HeldOut is the parts of a split that a run reports on. Either may be nil.
-type HeldOut struct{ Validation, Test *dataset.Data }
+type HeldOut struct {
+	Validation, Test *dataset.Data
+	AreLinked        bool // the training part has pairs or triplets
+}
 
-// HeldOutOf copies their labeled rows, so that a later change to the split cannot reach them.
+// HeldOutOf copies their labeled rows, or all if they have pairs, so that a later change to the split cannot reach them.
 func HeldOutOf(split *dataset.Split) (HeldOut, error) {
 	if split == nil {
 		return HeldOut{}, errors.New("there is no split to start from")
 	}
 	validation, validationErr := copyIfLabeled(split.Validation)
 	test, testErr := copyIfLabeled(split.Test)
-	return HeldOut{validation, test}, cmp.Or(validationErr, testErr)
+	return HeldOut{validation, test, links.Count(split.Train) > 0}, cmp.Or(validationErr, testErr)
 }
 
 // Base is what every run has beside its algorithm.
@@ -71,6 +76,9 @@ func copyIfLabeled(part *dataset.Data) (*dataset.Data, error) {
 	if err := part.Check(); err != nil {
 		return nil, err
 	}
+	if links.Count(part) > 0 {
+		return Copy(part)
+	}
 	var labeled []int
 	for row, class := range part.Y {
 		if class != dataset.Unlabeled {
@@ -83,14 +91,28 @@ func copyIfLabeled(part *dataset.Data) (*dataset.Data, error) {
 	return part.Rows(labeled)
 }
 
-// Accuracy scores a model on each part, and gives NaN for one that is nil.
+// Accuracy scores a model on each part. It gives NaN for one with no labels, and for a model with no classes.
 func (h HeldOut) Accuracy(ctx context.Context, model simlearn.Model) (validation, test float64, err error) {
 	validation, test = math.NaN(), math.NaN()
-	if h.Validation != nil {
+	if h.AreLinked && HasNoClasses(model) {
+		return validation, test, nil
+	}
+	if HasLabels(h.Validation) {
 		validation, err = simlearn.Accuracy(ctx, model, h.Validation)
 	}
-	if h.Test != nil && err == nil {
+	if HasLabels(h.Test) && err == nil {
 		test, err = simlearn.Accuracy(ctx, model, h.Test)
 	}
 	return validation, test, err
+}
+
+// HasLabels reports whether any row has one. Nil data has none.
+func HasLabels(d *dataset.Data) bool {
+	return d != nil && slices.ContainsFunc(d.Y, func(class int) bool { return class != dataset.Unlabeled })
+}
+
+// HasNoClasses knows a model that was learned from pairs or triplets alone.
+func HasNoClasses(model simlearn.Model) bool {
+	described, isDescribed := model.(simlearn.DescribedModel)
+	return isDescribed && len(described.Info().Classes) == 0
 }

@@ -11,7 +11,7 @@ import (
 // to find than a fingerprint, which every fit would pay for, and means nothing outside its grid.
 type Identity uint64
 
-// Identify returns the identity of the names, rows and labels. With no grid it does no work.
+// Identify returns the identity of the names, rows, labels and pairs. With no grid it does no work.
 func (g *Grid) Identify(data *dataset.Data) Identity {
 	rows, columns := data.Dims()
 	if g == nil || rows == 0 {
@@ -28,6 +28,12 @@ func (g *Grid) Identify(data *dataset.Data) Identity {
 	}
 	write(&hash, data.Y)
 	write(&hash, data.ClassWeights())
+	for _, pair := range data.Pairs {
+		maphash.WriteComparable(&hash, pair)
+	}
+	for _, triplet := range data.Triplets {
+		maphash.WriteComparable(&hash, triplet)
+	}
 	for i := range rows {
 		write(&hash, data.X.RawRowView(i))
 	}

@@ -2,7 +2,9 @@
 package nearest
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -74,7 +76,7 @@ func (c *Classifier) Predict(ctx context.Context, rows mat.Matrix) ([]string, er
 // each hands over the k nearest of each raw row in turn, and the class that wins.
 func (c *Classifier) each(ctx context.Context, rows mat.Matrix, take func(nearest []simlearn.Neighbor, winner int)) error {
 	queries, err := c.Queries(ctx, rows)
-	if err != nil {
+	if err = cmp.Or(err, c.checkClasses()); err != nil {
 		return err
 	}
 	count, features := queries.Dims()
@@ -98,6 +100,13 @@ func (c *Classifier) each(ctx context.Context, rows mat.Matrix, take func(neares
 			take(list, winners[i])
 		}
 		simlearn.Report(ctx, simlearn.Progress{Task: "predicting", Done: to, Total: count})
+	}
+	return nil
+}
+
+func (c *Classifier) checkClasses() error {
+	if len(c.Classes) == 0 {
+		return fmt.Errorf("%s was learned from pairs or triplets with no labels, so it has no classes to predict; it can search, embed and match pairs", c.Method)
 	}
 	return nil
 }

@@ -8,8 +8,11 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 )
 
-// WriteRows adds the labeled rows to a file.
+// WriteRows adds the labeled rows to a file, if there are any.
 func (c *Classifier) WriteRows(w *archive.Writer) {
+	if len(c.Classes) == 0 {
+		return
+	}
 	w.Floats("rows", c.Rows.Rows.RawMatrix().Data, c.Rows.Rows.RawMatrix().Cols)
 	w.Ints("classes", c.Rows.Classes, 1)
 }
@@ -21,6 +24,10 @@ func (c *Classifier) ReadRows(r *archive.Reader, measure simlearn.Measure) {
 
 // ReadMappedRows is ReadRows for rows that a map has given another number of columns.
 func (c *Classifier) ReadMappedRows(r *archive.Reader, measure simlearn.Measure, columns int) {
+	if len(c.Classes) == 0 && c.ScalesSoundly() {
+		c.Rows = &Resident{Corpus: simlearn.Corpus{Measure: measure}}
+		return
+	}
 	r.Require(c.IsSound(), "its features, classes and scaling disagree")
 	classes := r.Ints("classes", archive.Any, 1, 0, len(c.Classes))
 	values := r.Floats("rows", len(classes), columns)

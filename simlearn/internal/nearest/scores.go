@@ -1,6 +1,7 @@
 package nearest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -45,7 +46,7 @@ var ErrOtherRows = errors.New("these are not the rows that the model was fitted 
 // Support returns the k nearest with a vote each, or under the SkNN rule each class's k nearest with their similarities.
 func (c *Classifier) Support(ctx context.Context, row mat.Matrix, train *dataset.Data) (s simlearn.Support, err error) {
 	query, err := c.Queries(ctx, row)
-	if err != nil {
+	if err = cmp.Or(err, c.checkClasses()); err != nil {
 		return s, err
 	}
 	var labeled []int

@@ -22,6 +22,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/grid"
 	"github.com/goodsim/goodsim/simlearn/internal/lbfgs"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/links"
 	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
@@ -32,7 +33,7 @@ type Training struct {
 	frame.Training
 	Mean    []float64  // of every row
 	Spread  []float64  // each column's standard deviation over every row
-	Centred *mat.Dense // the labeled rows, less the mean
+	Centred *mat.Dense // the rows that are learned from, less the mean
 
 	grid  *grid.Grid
 	key   trainingKey
@@ -42,8 +43,9 @@ type Training struct {
 }
 
 type trainingKey struct {
-	data  grid.Identity
-	scale dataset.Scale
+	data     grid.Identity
+	scale    dataset.Scale
+	isLinked bool
 }
 
 // Settings is what the settings of every method here can do.
@@ -51,6 +53,9 @@ type Settings interface {
 	Name() string
 	Check() error
 }
+
+// LinkedSettings tells [Prepare] that a method learns from pairs and triplets, where the data has any.
+type LinkedSettings struct{ Settings }
 
 // Fit watches over the fit of a method that takes no steps, and gives it the checked and scaled data.
 func Fit(ctx context.Context, s Settings, train *dataset.Data, scale dataset.Scale,
@@ -77,8 +82,9 @@ func Fit(ctx context.Context, s Settings, train *dataset.Data, scale dataset.Sca
 // Prepare also returns the context to fit in.
 func Prepare(ctx context.Context, s Settings, train *dataset.Data, scale dataset.Scale) (context.Context, *Training, error) {
 	g := grid.Of(ctx)
-	key := trainingKey{g.Identify(train), scale}
-	t, err := grid.Once(g, key, func() (Training, error) { return newTraining(train, scale) })
+	_, isLinked := s.(LinkedSettings)
+	key := trainingKey{g.Identify(train), scale, isLinked && links.Count(train) > 0}
+	t, err := grid.Once(g, key, func() (Training, error) { return newTraining(train, key) })
 	if err != nil {
 		return nil, nil, err
 	}
@@ -96,8 +102,12 @@ func CheckIterative(scale dataset.Scale, rounds int, tolerance float64) error {
 // CheckK checks a number of neighbours.
 func CheckK(k int) error { return check.Between("k", k, 1, math.MaxInt32) }
 
-func newTraining(train *dataset.Data, scale dataset.Scale) (Training, error) {
-	scaled, err := frame.Prepare("", train, scale)
+func newTraining(train *dataset.Data, key trainingKey) (Training, error) {
+	prepare := frame.Prepare
+	if key.isLinked {
+		prepare = frame.PrepareLinked
+	}
+	scaled, err := prepare("", train, key.scale)
 	if err != nil {
 		return Training{}, err
 	}
@@ -105,7 +115,7 @@ func newTraining(train *dataset.Data, scale dataset.Scale) (Training, error) {
 	for _, moment := range column.Moments(t.All) {
 		t.Mean, t.Spread = append(t.Mean, moment.Mean), append(t.Spread, moment.Deviation)
 	}
-	t.Centred = Subtract(t.Labeled, t.Mean)
+	t.Centred = Subtract(t.Taught(), t.Mean)
 	// Each method sets the rows against a margin, a penalty or a prior of about 1.
 	if j := floats.MaxIdx(t.Spread); t.Spread[j] > 1e9 || t.Spread[j] > 0 && t.Spread[j] < 1e-9 {
 		return Training{}, fmt.Errorf("%s column %q, the widest, varies by about %.3g, which is too far from 1 to learn from; rescale it, or set scale=standard", train.Name, t.Features[j], t.Spread[j])

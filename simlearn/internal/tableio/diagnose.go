@@ -127,7 +127,7 @@ func (d *diagnosis) advice(path string, asked Options) string {
 
 // asGo returns the options as a literal, without the features, means and limits.
 func (o Options) asGo() string {
-	o.Features, o.Means, o.Limits = nil, nil, Limits{}
+	o.Features, o.Means, o.Limits, o.OnlyNamedLabel = nil, nil, Limits{}, false
 	constants := map[any]string{
 		MissingDrop: "MissingDrop", MissingMean: "MissingMean", TextDrop: "TextDrop", TextOneHot: "TextOneHot",
 	}

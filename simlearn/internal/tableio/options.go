@@ -52,6 +52,7 @@ type Options struct {
 	OneHot               []string
 	Format, Array, Sheet string
 	Limits               Limits
+	OnlyNamedLabel       bool
 }
 
 func (o Options) check() error {

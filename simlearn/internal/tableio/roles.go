@@ -53,6 +53,8 @@ func (c *columns) guessLabel(t *table, options Options, isSource map[string]bool
 	switch {
 	case len(named) == 1:
 		return named[0], "", nil
+	case options.OnlyNamedLabel && len(named) == 0:
+		return noColumn, "", nil
 	case forModel && (len(c.features) != len(isSource)+1 || isSource[c.names[last]]):
 		return noColumn, "", nil
 	case forModel && t.names != nil:

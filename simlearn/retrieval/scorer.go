@@ -1,0 +1,158 @@
+// Package retrieval puts a model's similarity to use beyond classifying.
+//
+// [Index] makes a [Gallery] of some rows, which finds each query's nearest and ranks its class.
+// [Match] scores pairs, and says whether each is the same or different. [Embed] maps rows to the learned space.
+//
+// All take raw rows, run on the context's backend, and hold no matrix of rows by rows.
+// Their scores are those of [Similarity], on a scale that does not grow with training.
+package retrieval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/column"
+	"github.com/goodsim/goodsim/simlearn/search"
+)
+
+// Similarity returns the one by which this package ranks and matches under a model. It orders each row's partners
+// as the model's own does. Where a model has one for each class, it is their mean: see its method Space.
+func Similarity(model simlearn.Model) (simlearn.Similarity, error) {
+	s, err := scorerOf(model)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// scorer is a model's similarity. If the model has no space, rows stay raw and it is asked for every score.
+type scorer struct {
+	simlearn.Space
+	own  simlearn.Similarity
+	info simlearn.Info
+}
+
+func scorerOf(model simlearn.Model) (s scorer, err error) {
+	if v := reflect.ValueOf(model); model == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		return s, errors.New("there is no model")
+	}
+	s.info.Method = "the model"
+	if described, isDescribed := model.(simlearn.DescribedModel); isDescribed {
+		s.info = described.Info()
+	}
+	if searchable, hasSpace := model.(simlearn.SearchModel); hasSpace {
+		s.Space = searchable.Space()
+	}
+	if s.Scale != nil {
+		return s, nil
+	}
+	s.own, _ = model.(simlearn.Similarity)
+	if s.own == nil {
+		return s, fmt.Errorf("%s only classifies, and learns no one similarity of two rows; use a method that does, such as rca, sila or jsl", s.info.Method)
+	}
+	s.Scale = func(_ context.Context, rows mat.Matrix) (*mat.Dense, error) {
+		features := s.info.Features
+		if len(features) == 0 {
+			features = dataOf(rows).Features
+		}
+		return dataset.Align(rows, features)
+	}
+	return s, nil
+}
+
+// place returns raw rows where they are compared.
+func (s scorer) place(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
+	scaled, err := s.Scale(ctx, rows)
+	if err != nil || s.Map == nil {
+		return scaled, err
+	}
+	return s.Map(ctx, scaled)
+}
+
+// values compares placed rows. They are in the order of the scores.
+func (s scorer) values(ctx context.Context, x, y *mat.Dense) (*mat.Dense, error) {
+	if s.own == nil {
+		return search.Kernel{Measure: s.Measure, A: s.A}.Similarities(ctx, x, y)
+	}
+	values, err := s.own.Similarities(ctx, x, y)
+	if err != nil {
+		return nil, err
+	}
+	if values == nil || values.RawMatrix().Rows != x.RawMatrix().Rows || values.RawMatrix().Cols != y.RawMatrix().Rows {
+		return nil, fmt.Errorf("the similarity of %s gave a matrix of another size than its rows", s.info.Method)
+	}
+	values = mat.DenseCopyOf(values)
+	if column.FirstNotFinite(values.RawMatrix().Data) >= 0 {
+		return nil, fmt.Errorf("the similarity of %s gave a score that is not finite", s.info.Method)
+	}
+	return values, nil
+}
+
+func (s scorer) score(value float64) float64 {
+	if s.Score == nil {
+		return value
+	}
+	return s.Score(value)
+}
+
+// Similarities makes it a [simlearn.Similarity].
+func (s scorer) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
+	left, err := s.place(ctx, x)
+	if err != nil {
+		return nil, err
+	}
+	right, err := s.place(ctx, y)
+	if err != nil {
+		return nil, err
+	}
+	scores, err := s.values(ctx, left, right)
+	if err != nil {
+		return nil, err
+	}
+	scores.Apply(func(_, _ int, value float64) float64 { return s.score(value) }, scores)
+	return scores, nil
+}
+
+// isIndexed reports whether a backend's index can search by the measure.
+func (s scorer) isIndexed() bool {
+	return s.own == nil && s.Measure != simlearn.Bilinear && s.Measure != simlearn.Mahalanobis
+}
+
+// plain is the measure with nothing learned: the distance of scaled rows if the model goes by one, and else their cosine.
+func (s scorer) plain() scorer {
+	measure := simlearn.Cosine
+	if s.Measure == simlearn.Euclidean || s.Measure == simlearn.Mahalanobis {
+		measure = simlearn.Euclidean
+	}
+	return scorer{Space: simlearn.Space{Scale: s.Scale, Measure: measure}, info: simlearn.Info{Method: "plain " + string(measure)}}
+}
+
+// dataOf gives a bare matrix numbers for ids, and no labels. One that is not usable gives empty data.
+func dataOf(rows mat.Matrix) *dataset.Data {
+	d, isData := rows.(*dataset.Data)
+	if !isData {
+		d, _ = dataset.New[string](rows, nil)
+	}
+	if d == nil {
+		return &dataset.Data{}
+	}
+	return d
+}
+
+// labelOf is "" for a row with none.
+func labelOf(d *dataset.Data, row int) string {
+	if row >= len(d.Y) || d.Y[row] < 0 || d.Y[row] >= len(d.Classes) {
+		return ""
+	}
+	return d.Classes[d.Y[row]]
+}
+
+func someRows(x *mat.Dense, from, to int) *mat.Dense {
+	return x.Slice(from, to, 0, x.RawMatrix().Cols).(*mat.Dense)
+}
