@@ -36,7 +36,7 @@ func onEither[T any](isValid bool, onGPU func(accelerator) (T, error), twin func
 // Similarities is [search.Similarities] on the GPU. Like the other helpers, it runs
 // on the CPU if there is no GPU, unless GOODSIM_BACKEND is gpu.
 func Similarities(ctx context.Context, k search.Kernel, x, y mat.Matrix) (*mat.Dense, error) {
-	return onEither(true,
+	return onEither(k.Check(x, y) == nil,
 		func(gpu accelerator) (*mat.Dense, error) { return gpu.Similarities(ctx, k, x, y) },
 		func() (*mat.Dense, error) { return search.Similarities(ctx, k, x, y) })
 }
@@ -74,17 +74,21 @@ func TopK(ctx context.Context, scores mat.Matrix, k int) ([][]simlearn.Neighbor,
 
 // Nearest is [search.Nearest] on the GPU.
 func Nearest(ctx context.Context, kernel search.Kernel, x, y mat.Matrix, k int) ([][]simlearn.Neighbor, error) {
-	queries := dense(x)
-	return onEither(queries != nil,
+	return onEither(!errors.Is(kernel.Check(x, y), errors.ErrUnsupported) && isFilled(x),
 		func(gpu accelerator) (neighborLists, error) {
 			index, err := gpu.Index(ctx, simlearn.Corpus{Rows: dense(y), Measure: kernel.Measure})
 			if err != nil {
 				return nil, err
 			}
-			lists, err := index.Search(ctx, simlearn.Query{Rows: queries, A: kernel.A, K: k})
+			lists, err := index.Search(ctx, simlearn.Query{Rows: dense(x), A: kernel.A, K: k})
 			return lists, errors.Join(err, index.Close())
 		},
 		func() (neighborLists, error) { return search.Nearest(ctx, kernel, x, y, k) })
+}
+
+func isFilled(m mat.Matrix) bool {
+	rows, columns := dims(m)
+	return rows > 0 && columns > 0
 }
 
 // dense returns m, or a copy if it is of another type. An empty matrix gives nil.

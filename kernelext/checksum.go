@@ -24,6 +24,10 @@ func checksum(split *dataset.Split) uint64 {
 		if rows == 0 {
 			continue
 		}
+		if part.X == nil {
+			_, _ = hash.WriteString(part.Fingerprint())
+			continue
+		}
 		_, _ = fmt.Fprintf(&hash, "%q %q %q %q %v %v %v", part.Name, part.Features, part.Classes, part.Groups, part.ClassWeight, part.Pairs, part.Triplets)
 		_, _ = hash.Write(bytesOf(part.Y))
 		for i := range rows {

@@ -1,5 +1,7 @@
 package simlearn
 
+import "github.com/goodsim/goodsim/simlearn/dataset"
+
 // These are the optional abilities of a learner or a model, beside [Stepper], [Similarity] and [Transformer].
 
 // Checker is a learner that can judge its settings with no data.
@@ -11,6 +13,13 @@ type Checker interface {
 // Tunable is a learner that offers a grid, which eval.Tuned tries if it is given no axes.
 type Tunable interface {
 	Grid() []Axis
+}
+
+// Adaptable is a learner whose defaults depend on the kind of rows. Its Fit adapts it by itself.
+// Tuning, searches and the command do so first, so that each value which they then set is taken as it is.
+type Adaptable interface {
+	// For returns the learner with the default for such rows in each setting that is still at its preset's value.
+	For(kind dataset.Kind, features int) Learner
 }
 
 // Combiner is a learner that makes more of a tuning grid than its best model.

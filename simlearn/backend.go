@@ -47,6 +47,14 @@ const (
 	Gaussian    Measure = "gaussian"    // exp(−(x−y)ᵀA(x−y) / 2σ²)
 )
 
+// The measures of objects, each for one [dataset.Kind]. They are computed on the CPU.
+const (
+	Edit        Measure = "edit"        // minus the Levenshtein distance of two strings
+	DTW         Measure = "dtw"         // minus the distance of two series under dynamic time warping
+	Precomputed Measure = "precomputed" // an entry of the matrix
+	Function    Measure = "function"    // what the function of [dataset.NewValues] gives
+)
+
 // Corpus is the rows to search among.
 type Corpus struct {
 	Rows    *mat.Dense

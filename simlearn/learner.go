@@ -50,6 +50,8 @@ type Info struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Calibration is that of the model's probabilities.
 	Calibration Calibration `json:"calibration,omitzero"`
+	// Kind is that of the training rows. The model takes whatever [dataset.AlignAs] can make that kind of.
+	Kind dataset.Kind `json:"rows_kind,omitempty"`
 }
 
 // Axis is a setting and the values to try for it.

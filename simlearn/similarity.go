@@ -1,6 +1,7 @@
 package simlearn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
@@ -43,6 +45,11 @@ type Space struct {
 	A       mat.Matrix // nil is the identity
 	// Score, unless it is nil, puts the measure's values on a scale that does not grow with training. It keeps their order.
 	Score func(value float64) float64
+
+	// For sparse rows and objects, these take the place of Scale, Map and A: Take
+	// returns raw rows as the model sees them, and Between compares what it returns.
+	Take    func(rows mat.Matrix) (mat.Matrix, error)
+	Between Similarity
 }
 
 // SimilarityFunc makes a [Similarity] of a function of two rows. The function must
@@ -57,7 +64,11 @@ func (f SimilarityFunc) Similarities(ctx context.Context, x, y mat.Matrix) (*mat
 	if check.IsEmpty(x) || check.IsEmpty(y) {
 		return nil, errors.New("there are no rows to compare")
 	}
-	left, right := mat.DenseCopyOf(x), mat.DenseCopyOf(y)
+	left, leftErr := denseCopy(x)
+	right, rightErr := denseCopy(y)
+	if err := cmp.Or(leftErr, rightErr); err != nil {
+		return nil, err
+	}
 	rows, features := left.Dims()
 	columns, others := right.Dims()
 	if features != others {
@@ -83,4 +94,12 @@ func (f SimilarityFunc) Similarities(ctx context.Context, x, y mat.Matrix) (*mat
 		return nil, err
 	}
 	return scores, nil
+}
+
+// denseCopy refuses objects, which have no numbers to copy.
+func denseCopy(rows mat.Matrix) (*mat.Dense, error) {
+	if d, isData := rows.(*dataset.Data); isData && d.X == nil {
+		return dataset.Align(d, d.Features)
+	}
+	return mat.DenseCopyOf(rows), nil
 }

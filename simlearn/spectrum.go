@@ -9,6 +9,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 )
 
 // Spectrum returns the count eigenvalues of largest size of a square matrix, in that order, and their
@@ -28,7 +29,10 @@ func Spectrum(ctx context.Context, a mat.Matrix, count int) (values []float64, v
 	if count < 1 {
 		return nil, nil, fmt.Errorf("%d eigenvalues were asked for; ask for at least 1", count)
 	}
-	symmetric := mat.DenseCopyOf(a)
+	symmetric, err := formed(a)
+	if err != nil {
+		return nil, nil, err
+	}
 	entries := symmetric.RawMatrix().Data
 	for i := range size {
 		for j := i + 1; j < size; j++ {
@@ -37,4 +41,20 @@ func Spectrum(ctx context.Context, a mat.Matrix, count int) (values []float64, v
 	}
 	linalg.Mirror(symmetric)
 	return linalg.TopEigen(ctx, symmetric, min(count, size))
+}
+
+// formed returns a dense copy, also of a matrix that was learned on sparse rows if that is small enough.
+func formed(a mat.Matrix) (*mat.Dense, error) {
+	const widest = 10_000
+	outer, isOuter := a.(*sparse.Outer)
+	if !isOuter {
+		return denseCopy(a)
+	}
+	size, _ := a.Dims()
+	if size > widest {
+		return nil, fmt.Errorf("a matrix of %d × %[1]d that was learned on sparse rows is too large to form; see simlearn.StrongestPairs", size)
+	}
+	dense := mat.NewDense(size, size, nil)
+	outer.DoNonZero(dense.Set)
+	return dense, nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"math"
@@ -17,11 +18,11 @@ import (
 
 // reader is the flags that say how to read DATA.
 type reader struct {
-	options            dataset.Options
-	separator, decimal string
-	classWeight        string
-	pairs, triplets    string
-	limits             []string
+	options                    dataset.Options
+	separator, decimal, ngrams string
+	classWeight                string
+	pairs, triplets            string
+	limits                     []string
 }
 
 func declareReader(flags *pflag.FlagSet) *reader {
@@ -38,7 +39,11 @@ func declareReader(flags *pflag.FlagSet) *reader {
 	flags.StringSliceVar(&r.options.Keep, "keep", nil, "`columns` that are features although they look like ids")
 	flags.StringVar((*string)(&r.options.Missing), "missing", "", "the `policy` for a missing value: drop its row, or mean for the column's mean (default: an error)")
 	flags.StringSliceVar(&r.options.MissingMarks, "missing-marks", nil, "further `marks` of a missing value, such as -999")
-	flags.StringVar((*string)(&r.options.Text), "text", "", "the `policy` for every feature column of text: drop or one-hot (default: an error)")
+	flags.StringVar((*string)(&r.options.Text), "text", "", "the `policy` for text: drop or one-hot for every such feature, or words or characters to count one column's n-grams (default: an error)")
+	flags.StringVar(&r.ngrams, "ngrams", "", "the `lengths` of the n-grams to count, as in 1-2 (default: 1 for words, 2-4 for characters)")
+	flags.StringVar(&r.options.Column, "column", "", "the `column` that holds the strings, or the text to count (default: the only likely one)")
+	flags.BoolVar(&r.options.Sparse, "sparse", false, "keep the rows sparse")
+	flags.StringVar((*string)(&r.options.Objects), "objects", "", "the `kind` of rows: strings, series of any lengths, or similarities to the training rows")
 	flags.StringSliceVar(&r.options.OneHot, "one-hot", nil, "`columns` that become a 0/1 feature for each value")
 	flags.StringVar((*string)(&r.options.Header), "header", "", "whether the first row names the columns: `yes|no` (default: detect)")
 	flags.StringVar(&r.separator, "separator", "", "comma, semicolon, tab, space or a `character` (default: detect)")
@@ -92,6 +97,20 @@ func character(flag, text string) (rune, error) {
 	return 0, usagef("--%s is %q; it must be one character, or one of comma, semicolon, tab, space, point", flag, text)
 }
 
+func parseNgrams(text string) (lengths [2]int, err error) {
+	if text == "" {
+		return lengths, nil
+	}
+	shortest, longest, _ := strings.Cut(strings.ReplaceAll(text, ",", "-"), "-")
+	for i, part := range []string{shortest, cmp.Or(longest, shortest)} {
+		lengths[i], err = strconv.Atoi(part)
+		if err != nil || lengths[i] < 1 {
+			return lengths, usagef("--ngrams is %q; it must be a length, or two as in 1-2", text)
+		}
+	}
+	return lengths, nil
+}
+
 func parseClassWeight(text string) (w dataset.ClassWeight, err error) {
 	w.Balanced = text == "balanced"
 	if w.Balanced || text == "" {
@@ -137,30 +156,56 @@ func (r reader) withTest(data *dataset.Data, source string) (*dataset.Data, erro
 	if r.options.Missing == dataset.MissingMean {
 		r.options.Means = data.Means()
 	}
-	test, err := r.read(source, data.Features)
+	test, err := r.readAs(source, data.Kind(), data.Features)
 	if err != nil {
 		return nil, err
 	}
 	return data.WithTest(test)
 }
 
+// readAs reads new rows for a model of some kind, which spares the user from giving those flags again.
+func (r reader) readAs(source string, kind dataset.Kind, features []string) (*dataset.Data, error) {
+	o := &r.options
+	switch {
+	case r.isBuiltIn(source), o.Objects != "" || o.Text == dataset.TextWords || o.Text == dataset.TextCharacters:
+	case kind == dataset.KindSparse:
+		o.Sparse = true
+	case kind == dataset.KindWords || kind == dataset.KindCharacters:
+		o.Text = dataset.Text(kind)
+	case kind == dataset.KindValues:
+		return nil, errors.New("the model compares Go values by a function of yours, so only a Go program can use it")
+	default:
+		o.Objects = kind
+	}
+	return r.read(source, features)
+}
+
+func (r *reader) isBuiltIn(source string) bool {
+	return slices.Contains(dataset.Names(), strings.ToLower(source))
+}
+
 // read loads a built-in set or a file. If features are given, it reads only those columns of a file.
 func (r *reader) read(source string, features []string) (*dataset.Data, error) {
 	options := r.options
-	var separatorErr, decimalErr error
+	var separatorErr, decimalErr, ngramsErr error
+	options.Ngrams, ngramsErr = parseNgrams(r.ngrams)
 	options.Separator, separatorErr = character("separator", r.separator)
 	options.Decimal, decimalErr = character("decimal", r.decimal)
 	limits, limitsErr := parseLimits(r.limits)
-	if err := errors.Join(separatorErr, decimalErr, limitsErr); err != nil {
+	if err := errors.Join(separatorErr, decimalErr, ngramsErr, limitsErr); err != nil {
 		return nil, err
 	}
-	if slices.Contains(dataset.Names(), strings.ToLower(source)) {
+	if r.isBuiltIn(source) {
+		options.Sparse = false
 		if !reflect.DeepEqual(options, dataset.Options{}) && !reflect.DeepEqual(options, dataset.Options{Label: "class"}) {
 			return nil, usagef("%s is a built-in set, so the flags for reading files do not apply; write ./%[1]s for a file of that name", source)
 		}
 		data, err := dataset.Load(source)
 		if err == nil {
 			data.Limits = limits
+		}
+		if err == nil && r.options.Sparse {
+			return dataset.AlignAs(data, dataset.KindSparse, data.Features)
 		}
 		return data, err
 	}

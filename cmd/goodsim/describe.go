@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -51,14 +52,14 @@ func declareDescribe(flags *pflag.FlagSet) action {
 			return out.json(map[string]any{
 				"name": data.Name, "rows": len(data.Y), "features": data.Features, "classes": classes,
 				"unlabeled": unlabeled, "mean": data.Means(), "credit": data.Credit, "notes": listOf(data.Notes),
-				"warnings": inShell(data.Warnings()),
+				"kind": cmp.Or(data.Kind(), "dense"), "warnings": inShell(data.Warnings()),
 			})
 		}
 		if err := printReport(ctx, out, data); err != nil {
 			return err
 		}
-		if _, isImage := dataset.ImageOf(data.Features); isImage {
-			return nil // a mean for each pixel would bury the rest; --json has them
+		if _, isImage := dataset.ImageOf(data.Features); isImage || data.X == nil {
+			return nil // a mean for each pixel or word would bury the rest; --json has them
 		}
 		means := viz.Table{Title: "means"}
 		for j, mean := range data.Means() {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/eval"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/sila"
@@ -17,6 +18,7 @@ type methodFlags struct {
 	names, assignments []string
 	components         int
 	isPCAGiven         func() bool
+	objects            func() dataset.Kind
 	// fixed holds the settings that --set gave to each method, by its place in names.
 	fixed map[int][]eval.Setting
 }
@@ -27,6 +29,10 @@ func declareMethods(flags *pflag.FlagSet) *methodFlags {
 	flags.StringArrayVar(&m.assignments, "set", nil, "change a setting, as in `k=5`, or one method's, as in knn.k=5; may be repeated")
 	flags.IntVar(&m.components, "pca", 0, "put a PCA to this `number` of components, fitted on the training rows, before each method")
 	m.isPCAGiven = func() bool { return flags.Changed("pca") }
+	m.objects = func() dataset.Kind {
+		kind, _ := flags.GetString("objects") // a command that reads no file has none
+		return dataset.Kind(kind)
+	}
 	return m
 }
 
@@ -43,6 +49,9 @@ func (m *methodFlags) learners() ([]simlearn.Learner, error) {
 		var err error
 		if learners[i], err = eval.Method(strings.TrimSpace(name)); err != nil {
 			return nil, usageError{err}
+		}
+		if adaptable, adapts := learners[i].(simlearn.Adaptable); adapts && m.objects != nil {
+			learners[i] = adaptable.For(m.objects(), 0)
 		}
 	}
 	for _, assignment := range m.assignments {

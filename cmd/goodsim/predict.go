@@ -31,7 +31,7 @@ func (r *reader) readForModel(args []string) (simlearn.Model, *dataset.Data, err
 	if err != nil {
 		return nil, nil, err
 	}
-	data, err := r.read(args[1], infoOf(model).Features)
+	data, err := r.readAs(args[1], infoOf(model).Kind, infoOf(model).Features)
 	return model, data, err
 }
 
@@ -195,7 +195,7 @@ func trainingMeans(path string) ([]float64, error) {
 	if saved.Meta.Center != nil {
 		return saved.Meta.Center, err
 	}
-	if saved.Meta.Scaler.Scale == dataset.ScaleNone {
+	if saved.Meta.Scaler.Scale == dataset.ScaleNone || saved.Meta.Scaler.Scale == dataset.ScaleTFIDF {
 		return saved.Meta.Means, err
 	}
 	return saved.Meta.Scaler.Center, err

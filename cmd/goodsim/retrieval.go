@@ -46,7 +46,7 @@ func declareNeighbors(flags *pflag.FlagSet) action {
 		var queries mat.Matrix
 		if len(args) == 3 {
 			reader.options.LabelFile = "" // it has the gallery's labels
-			if queries, err = reader.read(args[2], infoOf(model).Features); err != nil {
+			if queries, err = reader.readAs(args[2], infoOf(model).Kind, infoOf(model).Features); err != nil {
 				return err
 			}
 		}

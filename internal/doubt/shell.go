@@ -10,6 +10,7 @@ import (
 func InShell(message string) string {
 	message = strings.NewReplacer(
 		"(the setting Gamma)", "(--set gamma=…)",
+		", such as Data.Dense makes", ", so leave out --sparse",
 		"with Options.Limits", "with --limit",
 		"; to read new rows with no labels, set Options.Features to the model's", "", // predict does
 	).Replace(message)

@@ -31,7 +31,7 @@ func Fields(value any) (fields []Field) {
 	}
 	for _, field := range reflect.VisibleFields(v.Type()) {
 		isGroup := field.Anonymous && field.Type.Kind() == reflect.Struct
-		if !field.IsExported() || isGroup || isBehindPointer(v.Type(), field.Index) {
+		if !field.IsExported() || isGroup || field.Tag.Get("goodsim") == "hidden" || isBehindPointer(v.Type(), field.Index) {
 			continue
 		}
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")

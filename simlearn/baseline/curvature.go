@@ -10,6 +10,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 	"github.com/goodsim/goodsim/simlearn/internal/solving"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 )
 
 const (
@@ -199,4 +200,33 @@ func (c *curvature) sample(weights []float64, count int) *mat.Dense {
 		return nil
 	}
 	return mat.NewDense(len(values)/size, size, values)
+}
+
+// solveDiagonal is [curvature.solve] for sparse rows, by the Hessian's diagonal under the mean curvature of a row's scores.
+func (l *softmaxLoss) solveDiagonal(_ context.Context, v *mat.Dense) error {
+	x, count := l.x.(*sparse.Rows), l.Residuals.RawMatrix().Cols
+	diagonal, total := solving.Ones(l.width), 0.0
+	diagonal[l.width-1] = 1e-100 // the bias has no penalty
+	for i, class := range l.y {
+		weight, curvature := 1.0, 0.0
+		if l.weights != nil {
+			weight = l.weights[class]
+		}
+		for _, residual := range l.Residuals.RawRowView(i) {
+			curvature += float64(l.c * math.Abs(residual) * (1 - math.Abs(residual)/weight) / float64(count))
+		}
+		total += curvature
+		columns, values := x.Row(i)
+		for at, j := range columns {
+			diagonal[j] += float64(curvature * (values[at] - x.Blank[j]) * (values[at] + x.Blank[j]))
+		}
+	}
+	for j, blank := range x.Blank {
+		diagonal[j] += float64(total * blank * blank)
+	}
+	for k := range count {
+		floats.Div(v.RawRowView(k), diagonal)
+	}
+	centreScores(v)
+	return nil
 }

@@ -12,8 +12,10 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/internal/solving"
 	"github.com/goodsim/goodsim/simlearn/internal/threshold"
@@ -24,10 +26,13 @@ import (
 // KNNSettings is the k-nearest-neighbour classifier. Equally near neighbours go to
 // the lower row, and a tied vote to the tied class with the best-ranked neighbour.
 type KNNSettings struct {
-	Label  string           `json:"label"` // for tables and legends; "3NN" and so on if empty
-	K      int              `json:"k"`
-	Metric simlearn.Measure `json:"metric"` // euclidean or cosine
-	Scale  dataset.Scale    `json:"scale"`
+	Label string `json:"label"` // for tables and legends; "3NN" and so on if empty
+	K     int    `json:"k"`
+	// Metric is euclidean or cosine, or a measure of objects: edit, dtw, precomputed or function.
+	// On objects, euclidean stands for the measure of their kind.
+	Metric simlearn.Measure `json:"metric"`
+	Scale  dataset.Scale    `json:"scale"`          // objects are not scaled
+	Band   int              `json:"band,omitempty"` // how far dtw may shift a point; 0 is any distance
 }
 
 // KNN returns Euclidean kNN on z-scores.
@@ -42,7 +47,8 @@ func (s KNNSettings) Name() string { return cmp.Or(s.Label, fmt.Sprintf("%dNN", 
 func (s KNNSettings) Check() error {
 	return cmp.Or(
 		solving.CheckK(s.K),
-		check.OneOf("metric", s.Metric, simlearn.Euclidean, simlearn.Cosine),
+		check.OneOf("metric", s.Metric, simlearn.Euclidean, simlearn.Cosine, simlearn.Edit, simlearn.DTW, simlearn.Precomputed, simlearn.Function),
+		compare.CheckBand(s.Band),
 		frame.CheckScale(s.Scale),
 	)
 }
@@ -55,7 +61,16 @@ func (s KNNSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mod
 	_, features := train.Dims()
 	ctx, stop := pace.WatchSteadily(ctx, s.Name(), features, pace.PCA)
 	defer stop()
-	t, err := frame.PrepareLinked(s.Name(), train, s.Scale)
+	ownMeasure := compare.MeasureOf(train.Kind())
+	takesOwn := ownMeasure != "" && s.Metric == simlearn.Euclidean
+	if takesOwn {
+		s.Metric = ownMeasure
+	}
+	train, err := compare.RowsFor(s.Metric, train)
+	if err != nil {
+		return nil, err
+	}
+	t, err := frame.PrepareAs(s.Name(), train, s.Scale, frame.Takes{Links: true, Sparse: true, Objects: true})
 	if err == nil && s.Metric == simlearn.Cosine {
 		err = t.CheckAngles()
 	}
@@ -65,13 +80,17 @@ func (s KNNSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mod
 	_, used := usage.Track(ctx, search.BackendOf(ctx))
 	t.Backend = used()
 	t.NoteFewVoters(s.K)
-	rows := &nearest.Resident{Corpus: simlearn.Corpus{Rows: t.Labeled, Classes: t.Y, Measure: s.Metric}}
-	m := &KNNModel{settings: s, classifier: nearest.Classifier{Frame: t.Frame, Rows: rows, K: s.K}}
+	if takesOwn {
+		t.Notes = append(t.Notes, fmt.Sprintf("the rows are %s, so the metric is %s", objects.Describe(t.Kind), s.Metric))
+	}
+	m := &KNNModel{settings: s, classifier: nearest.New(t, s.kernel(), s.K)}
 	if err := threshold.Set(ctx, m, t.Linked); err != nil {
 		return nil, err
 	}
 	return m, nil
 }
+
+func (s KNNSettings) kernel() compare.Kernel { return compare.Kernel{Measure: s.Metric, Band: s.Band} }
 
 // KNNModel is a fitted kNN classifier.
 type KNNModel struct {
@@ -101,7 +120,7 @@ func (m *KNNModel) Support(ctx context.Context, row mat.Matrix, train *dataset.D
 }
 
 // Similarities returns the score that the model ranks by, on scaled rows: the
-// cosine, or minus the squared distance.
+// cosine, minus the squared distance, or the measure of objects.
 func (m *KNNModel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
 	return m.classifier.Similarities(ctx, x, y)
 }
@@ -124,7 +143,9 @@ func (m *KNNModel) MarshalBinary() ([]byte, error) {
 		return nil, frame.ErrNotFitted
 	}
 	var w archive.Writer
-	m.classifier.WriteRows(&w)
+	if err := m.classifier.WriteAny(&w); err != nil {
+		return nil, err
+	}
 	return w.Finish(knnKind, knnMeta{m.classifier.Frame, m.settings})
 }
 
@@ -135,7 +156,8 @@ func (m *KNNModel) UnmarshalBinary(content []byte) error {
 	r.Meta(knnKind, &meta)
 	r.Fail(meta.Settings.Check())
 	classifier := nearest.Classifier{Frame: meta.Frame, K: meta.Settings.K}
-	if classifier.ReadRows(r, meta.Settings.Metric); r.Err() == nil {
+	classifier.ReadAny(r, meta.Settings.kernel())
+	if r.Err() == nil {
 		*m = KNNModel{settings: meta.Settings, classifier: classifier}
 	}
 	return r.Err()

@@ -13,6 +13,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/internal/solving"
 )
 
@@ -85,11 +86,16 @@ func (m *LinearModel) Scores(rows mat.Matrix) (simlearn.NamedMatrix, error) {
 }
 
 func (m *LinearModel) scores(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
-	x, err := m.meta.Input(rows)
+	x, err := m.meta.TakeAs(rows, solving.Narrow)
 	if err != nil {
 		return nil, err
 	}
-	scores, err := linalg.Mapped(ctx, m.meta.Multiplier(m.weights), x)
+	var scores *mat.Dense
+	if dense, isDense := x.(*mat.Dense); isDense {
+		scores, err = linalg.Mapped(ctx, m.meta.Multiplier(m.weights), dense)
+	} else {
+		scores, err = linalg.Product(ctx, x, m.weights.T())
+	}
 	for i := range scores.RawMatrix().Rows {
 		floats.Add(scores.RawRowView(i), m.biases)
 	}
@@ -151,7 +157,7 @@ func (m *LinearModel) UnmarshalBinary(content []byte) error {
 
 func readLinear(r *archive.Reader, kind string) (m LinearModel) {
 	r.Meta(kind, &m.meta)
-	r.Require(m.meta.IsSound(), "its features, classes and scaling disagree")
+	r.Require(m.meta.IsSound() && !objects.Are(m.meta.Kind), "its features, classes and scaling disagree")
 	r.Require(m.meta.IsTieOrder(m.meta.TieOrder), "tie_order does not list each class once")
 	m.weights = r.Matrix("weights", m.meta.Problems(), len(m.meta.Features))
 	m.biases = r.Floats("biases", m.meta.Problems(), 1)

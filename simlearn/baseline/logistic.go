@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/fit"
@@ -55,25 +57,30 @@ type logistic struct {
 	Latest  latest
 	Guess   guess
 
-	settings  LogisticSettings
-	train     *solving.Training
-	loss      *softmaxLoss
-	curvature *curvature
+	settings LogisticSettings
+	train    *solving.Training
+	loss     *softmaxLoss
+	// precondition multiplies each score's row by a guess at the inverse Hessian.
+	precondition func(context.Context, *mat.Dense) error
 }
 
 // Begin makes the settings a [fit.Method].
 func (s LogisticSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm, error) {
-	_, t, err := solving.Prepare(ctx, s, train, s.Scale)
+	_, t, err := solving.Prepare(ctx, solving.SparseSettings{Settings: s}, train, s.Scale)
 	if err != nil {
 		return nil, err
 	}
 	a := &logistic{settings: s, train: t}
 	a.loss = newSoftmaxLoss(t, s.C, &a.Latest)
-	directions, err := solving.Shared(t, "logistic directions", func() (*directions, error) { return mainDirections(ctx, t, a.loss.x) })
-	if err != nil {
-		return nil, err
+	if t.Sparse != nil {
+		a.precondition = a.loss.solveDiagonal
+	} else {
+		directions, err := solving.Shared(t, "logistic directions", func() (*directions, error) { return mainDirections(ctx, t, a.loss.x.(*mat.Dense)) })
+		if err != nil {
+			return nil, err
+		}
+		a.precondition = newCurvature(a.loss, directions, &a.Guess).solve
 	}
-	a.curvature = newCurvature(a.loss, directions, &a.Guess)
 	a.Descent, err = a.problem(ctx).Begin(make([]float64, t.Problems()*(len(t.Features)+1)))
 	return a, err
 }
@@ -84,7 +91,7 @@ func (a *logistic) problem(ctx context.Context) lbfgs.Problem {
 		Search: func(here, next *lbfgs.Point, direction []float64, slope float64) (bool, error) {
 			return a.loss.search(ctx, here, next, direction, slope)
 		},
-		Precondition: func(v []float64) error { return a.curvature.solve(ctx, a.loss.shaped(v)) },
+		Precondition: func(v []float64) error { return a.precondition(ctx, a.loss.shaped(v)) },
 		Tolerance:    a.settings.Tolerance,
 	}
 }

@@ -15,12 +15,13 @@ import (
 // softmaxLoss is the logistic objective as a function of the rows (w, b), one for each score.
 // It keeps the scores of the latest point, so a search along a line takes two products however many steps it tries.
 type softmaxLoss struct {
-	x       *mat.Dense // with a last column of ones
-	columns *mat.Dense // its transpose, as a product is fastest with the large factor on the left
+	x       mat.Matrix // with a last column of ones
+	columns mat.Matrix // its transpose, as a product is fastest with the large factor on the left
 	y       []int
 	weights []float64 // by class, or nil
 	c       float64
 	classes int
+	width   int // of x
 
 	*latest
 	rates *mat.Dense // how fast the scores change along the line
@@ -38,8 +39,14 @@ type latest struct {
 func newSoftmaxLoss(t *solving.Training, c float64, state *latest) *softmaxLoss {
 	n, count := len(t.Y), t.Problems()
 	l := &softmaxLoss{y: t.Y, weights: t.Weights, c: c, latest: state, classes: len(t.Classes), parts: solving.NewParts(n, 960, 2)}
-	l.x, _ = solving.Shared(t, "with ones", func() (*mat.Dense, error) { return withOnes(t), nil })
-	l.columns, _ = solving.Shared(t, "columns", func() (*mat.Dense, error) { return mat.DenseCopyOf(l.x.T()), nil })
+	l.width = len(t.Features) + 1
+	if t.Sparse != nil {
+		l.x = t.Sparse.WithOnes()
+		l.columns = l.x.T()
+	} else {
+		l.x, _ = solving.Shared(t, "with ones", func() (*mat.Dense, error) { return withOnes(t), nil })
+		l.columns, _ = solving.Shared(t, "columns", func() (*mat.Dense, error) { return mat.DenseCopyOf(l.x.T()), nil })
+	}
 	l.rates = mat.NewDense(n, count, nil)
 	*state = latest{Step: 1, Scores: mat.NewDense(n, count, nil), Residuals: mat.NewDense(n, count, nil)}
 	return l
@@ -47,12 +54,12 @@ func newSoftmaxLoss(t *solving.Training, c float64, state *latest) *softmaxLoss 
 
 // shaped views a solver's variables as rows (w, b).
 func (l *softmaxLoss) shaped(values []float64) *mat.Dense {
-	return mat.NewDense(l.Scores.RawMatrix().Cols, l.x.RawMatrix().Cols, values)
+	return mat.NewDense(l.Scores.RawMatrix().Cols, l.width, values)
 }
 
 // dotOfWeights leaves out the biases, which have no penalty.
 func (l *softmaxLoss) dotOfWeights(u, v []float64) (total float64) {
-	width := l.x.RawMatrix().Cols
+	width := l.width
 	for from := 0; from < len(u); from += width {
 		total += floats.Dot(u[from:][:width-1], v[from:][:width-1])
 	}
@@ -167,7 +174,7 @@ func (l *softmaxLoss) gradient(ctx context.Context, dst, w []float64) error {
 	transposed, err := linalg.Product(ctx, l.columns, l.Residuals)
 	l.shaped(dst).Copy(transposed.T())
 	floats.Scale(l.c, dst)
-	width := l.x.RawMatrix().Cols
+	width := l.width
 	for from := 0; from < len(w); from += width {
 		floats.Add(dst[from:][:width-1], w[from:][:width-1])
 	}

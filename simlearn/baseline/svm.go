@@ -49,10 +49,13 @@ func (s SVMSettings) Check() error {
 
 // Fit returns a [*LinearModel].
 func (s SVMSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
-	return solving.Fit(ctx, s, train, s.Scale, s.fit)
+	return solving.Fit(ctx, solving.SparseSettings{Settings: s}, train, s.Scale, s.fit)
 }
 
 func (s SVMSettings) fit(ctx context.Context, t *solving.Training) (simlearn.Model, error) {
+	if t.Sparse != nil {
+		return s.fitSparse(ctx, t)
+	}
 	x, weights := withOnes(t), t.RowWeights()
 	rows, _ := solving.Shared(t, "svm rows", func() (*svm.Rows, error) { return svm.New(x, weights), nil })
 	solution, objectives := mat.NewDense(t.Problems(), len(t.Features)+1, nil), make([]float64, t.Problems())
@@ -66,6 +69,21 @@ func (s SVMSettings) fit(ctx context.Context, t *solving.Training) (simlearn.Mod
 			}
 			objectives[p] = floats.Dot(w, w)/2 + s.C*loss
 		}
+		return converged, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return linearModel(t, s, solving.Sum(objectives), solution)
+}
+
+func (s SVMSettings) fitSparse(ctx context.Context, t *solving.Training) (simlearn.Model, error) {
+	x, weights := t.Sparse.WithOnes(), t.RowWeights()
+	solution, objectives := mat.NewDense(t.Problems(), x.Columns, nil), make([]float64, t.Problems())
+	err := eachProblem(ctx, t, func(p int, y []float64, report func(float64)) (bool, error) {
+		w, objective, converged, err := svm.SolveSparse(ctx, x, y, weights, s.C, report)
+		copy(solution.RawRowView(p), w)
+		objectives[p] = objective
 		return converged, err
 	})
 	if err != nil {

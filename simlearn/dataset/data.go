@@ -1,5 +1,5 @@
-// Package dataset reads, describes, splits and scales tables of numeric features
-// in which some or all rows carry a class label.
+// Package dataset reads, describes, splits and scales rows of which some or all carry a class label.
+// They are dense or sparse numbers, strings, series, values of your own or precomputed similarities: see [Kind].
 //
 // [Load] gives a built-in set or a file, and [New] wraps a gonum matrix. [ReadFile] reads delimited
 // text, ARFF, LIBSVM, IDX, .npy and .npz, with [Options] for what a file leaves open; package xlsx adds
@@ -22,6 +22,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/column"
 	"github.com/goodsim/goodsim/simlearn/internal/naming"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 // Unlabeled is the value of [Data.Y] for a row with no label.
@@ -54,6 +55,10 @@ type Data struct {
 	Triplets []Triplet
 
 	ClassWeight ClassWeight // what the classes count for, in a fit and in goodness
+
+	// Where X is nil, one of these holds the rows.
+	Sparse  *Sparse
+	Objects *Objects
 }
 
 // New copies x and its labels into a data set with features named x1, x2, ….
@@ -62,20 +67,12 @@ func New[L string | int | float64](x mat.Matrix, labels []L) (*Data, error) {
 	if check.IsEmpty(x) {
 		return nil, errors.New("the data has no rows")
 	}
-	rows, columns := x.Dims()
-	if labels != nil && len(labels) != rows {
-		return nil, fmt.Errorf("the matrix has %d rows but there are %d labels; give one label a row", rows, len(labels))
+	_, columns := x.Dims()
+	if d, isData := x.(*Data); isData && d.X == nil {
+		dense, err := Align(d, d.Features)
+		return labeled(&Data{X: dense, Features: naming.NumberedFeatures(columns)}, labels, err)
 	}
-	names := make([]string, rows)
-	for i, label := range labels {
-		names[i] = labelText(label)
-	}
-	d := &Data{Name: "data", X: mat.DenseCopyOf(x), Features: naming.NumberedFeatures(columns)}
-	d.Y, d.Classes = naming.EncodeLabels(names)
-	if err := d.Check(); err != nil {
-		return nil, err
-	}
-	return d, nil
+	return labeled(&Data{X: mat.DenseCopyOf(x), Features: naming.NumberedFeatures(columns)}, labels, nil)
 }
 
 func labelText(label any) string {
@@ -89,19 +86,37 @@ func labelText(label any) string {
 	return strconv.FormatFloat(value+0, 'f', -1, 64) // −0 is class 0
 }
 
-// Dims returns the numbers of rows and features. Nil data has none.
+// Dims returns the numbers of rows and features. Nil data has none, and a string, series or value is one feature.
 func (d *Data) Dims() (rows, features int) {
-	if d == nil || d.X == nil {
+	switch {
+	case d.isSparse():
+		return max(0, len(d.Sparse.Starts)-1), len(d.Features)
+	case d.hasObjects():
+		return objects.Len(d.Objects), len(d.Features)
+	case d == nil || d.X == nil:
 		return 0, 0
 	}
 	return d.X.Dims()
 }
 
-// At returns feature j of row i.
-func (d *Data) At(i, j int) float64 { return d.X.At(i, j) }
+// At returns feature j of row i. That of a string, series or value is NaN.
+func (d *Data) At(i, j int) float64 {
+	switch {
+	case d.isSparse():
+		return d.sparseRows().At(i, j)
+	case d.hasObjects():
+		return d.objectAt(i, j)
+	}
+	return d.X.At(i, j)
+}
 
 // T returns the transposed features.
-func (d *Data) T() mat.Matrix { return d.X.T() }
+func (d *Data) T() mat.Matrix {
+	if d.X == nil {
+		return mat.Transpose{Matrix: d}
+	}
+	return d.X.T()
+}
 
 // Check reports the first thing that makes d unusable. Every learner calls it.
 func (d *Data) Check() error {
@@ -127,11 +142,27 @@ func (d *Data) Check() error {
 		if class < Unlabeled || class >= len(d.Classes) {
 			return fmt.Errorf("%s row %d has class number %d, but there are %d classes", d.Name, i, class, len(d.Classes))
 		}
+	}
+	return d.checkRows()
+}
+
+func (d *Data) checkRows() error {
+	switch {
+	case d.isSparse():
+		return d.checkSparse()
+	case d.hasObjects():
+		return d.checkObjects()
+	}
+	for i := range d.X.RawMatrix().Rows {
 		if j := column.FirstNotFinite(d.X.RawRowView(i)); j >= 0 {
-			return fmt.Errorf("%s row %d, column %q: %v is not a finite number; fix or remove the row", d.Name, i, d.Features[j], d.At(i, j))
+			return notFinite(d.Name+" ", i, d.Features[j], d.At(i, j))
 		}
 	}
 	return nil
+}
+
+func notFinite(prefix string, row int, feature string, value float64) error {
+	return fmt.Errorf("%srow %d, column %q: %v is not a finite number; fix or remove the row", prefix, row, feature, value)
 }
 
 // Counts returns the number of rows in each class, and of unlabeled rows.
@@ -157,11 +188,21 @@ func (d *Data) ClassIndex(name string) int {
 	return slices.IndexFunc(d.Classes, func(class string) bool { return naming.ClassKey(class) == key })
 }
 
-// Means returns the mean of each feature over all rows.
+// Means returns the mean of each feature over all rows. Objects have none.
 func (d *Data) Means() []float64 {
 	var means []float64
-	for _, column := range column.Moments(d.X) {
+	for _, column := range d.moments() {
 		means = append(means, column.Mean)
 	}
 	return means
+}
+
+func (d *Data) moments() []column.Moment {
+	switch {
+	case check.IsEmpty(d), d.hasObjects(), d.isSparse() && d.checkSparse() != nil:
+		return nil
+	case d.isSparse():
+		return column.SparseMoments(d.sparseRows())
+	}
+	return column.Moments(d.X)
 }

@@ -5,7 +5,11 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
+	"hash"
+	"slices"
 	"unsafe"
+
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 // Fingerprint returns a hash of the names, rows, labels, pairs, triplets, groups, fixed test rows and class weights.
@@ -20,7 +24,20 @@ func (d *Data) Fingerprint() string {
 	for _, class := range d.Y {
 		buffer = binary.AppendVarint(buffer, int64(class))
 	}
-	for i := range rows {
+	switch {
+	case d.isSparse():
+		hash.Write(fmt.Appendf(buffer, "%s %d ", d.Kind(), len(d.Sparse.Values)))
+		writeInts(hash, d.Sparse.Starts)
+		writeInts(hash, d.Sparse.Indices)
+		for values := range slices.Chunk(d.Sparse.Values, 1024) {
+			buffer = appendBits(buffer[:0], values)
+			hash.Write(buffer)
+		}
+	case d.hasObjects():
+		hash.Write(buffer)
+		objects.Hash(hash, d.Objects)
+	}
+	for i := 0; d.X != nil && i < rows; i++ {
 		buffer = appendBits(buffer, d.X.RawRowView(i))
 		if len(buffer) >= 8<<10 || i == rows-1 {
 			hash.Write(buffer)
@@ -29,6 +46,17 @@ func (d *Data) Fingerprint() string {
 	}
 	hash.Write(d.extras())
 	return hex.EncodeToString(hash.Sum(nil))
+}
+
+func writeInts(h hash.Hash, values []int) {
+	var buffer []byte
+	for some := range slices.Chunk(values, 1024) {
+		buffer = buffer[:0]
+		for _, value := range some {
+			buffer = binary.AppendVarint(buffer, int64(value))
+		}
+		h.Write(buffer)
+	}
 }
 
 // appendBits appends the values' little-endian bytes, which on nearly all machines is one copy.

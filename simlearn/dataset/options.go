@@ -30,6 +30,9 @@ const (
 	TextRefuse = tableio.TextRefuse // an error that names the column
 	TextDrop   = tableio.TextDrop   // they are left out
 	TextOneHot = tableio.TextOneHot // as if named in [Options.OneHot]
+	// The rows are the sparse counts of one column's n-grams, as [Data.CountWords] and [Data.CountCharacters] make them.
+	TextWords      = tableio.TextWords
+	TextCharacters = tableio.TextCharacters
 )
 
 // Options settles what a file leaves open. The zero value works everything out
@@ -81,6 +84,14 @@ type Options struct {
 	// OnlyNamedLabel leaves the rows unlabeled unless Label names a column, or one is called class, label or target.
 	// It suits rows that pairs or triplets go with.
 	OnlyNamedLabel bool
+
+	// Sparse keeps the rows sparse. So are those of a SciPy matrix, and of a LIBSVM or sparse ARFF file that is too large to be dense.
+	Sparse bool
+	// Objects reads the rows as [KindStrings], [KindSeries] of any lengths, or [KindSimilarities].
+	// The last is a square matrix or, with Features, new rows against the rows of one.
+	Objects Kind
+	Column  string // that holds the strings or the text to count, if several might
+	Ngrams  [2]int // the shortest and longest to count; by default 1 and 1 for words, and 2 and 4 for characters
 }
 
 // Limits bounds what is read and allocated, so that a mistake or a damaged file gets an error in place of all the memory.

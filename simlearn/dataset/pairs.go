@@ -94,7 +94,7 @@ func (d *Data) DrawPairs(count int, seed uint64) (*Data, error) {
 		return nil, fmt.Errorf("%d pairs were asked for, but the labels of %s give %d of one class and %d of two; ask for 1 to %d",
 			count, d.Name, kinds[0].pairs(), kinds[1].pairs(), most)
 	}
-	drawn := d.withRows(d.X, slices.Repeat([]int{Unlabeled}, len(d.Y)))
+	drawn := d.withLabels(slices.Repeat([]int{Unlabeled}, len(d.Y)))
 	drawn.Classes, drawn.Pairs, drawn.Triplets, drawn.ClassWeight = nil, nil, nil, ClassWeight{}
 	random, seen := rand.New(rand.NewPCG(seed, pairStream)), map[Pair]bool{}
 	for len(drawn.Pairs) < count {

@@ -110,7 +110,7 @@ func (d *Data) readLinks(path string, idColumns, otherColumns []string, take fun
 	if dropped == lines {
 		return nil, fmt.Errorf("every line of %s names a row that was dropped for a missing value", name)
 	}
-	linked := d.withRows(d.X, slices.Clone(d.Y))
+	linked := d.withLabels(slices.Clone(d.Y))
 	linked.DroppedRows, linked.DroppedIDs, linked.DroppedLines = d.DroppedRows, d.DroppedIDs, d.DroppedLines
 	if dropped > 0 {
 		linked.Notes = append(linked.Notes, fmt.Sprintf("left out %d lines of %s, which name a row that was dropped", dropped, name))

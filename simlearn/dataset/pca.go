@@ -14,6 +14,8 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/column"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 )
 
 // PCA is a projection on principal components: a row x becomes Axes·(x − Center).
@@ -23,6 +25,7 @@ type PCA struct {
 	Axes     *mat.Dense // an orthonormal row for each component, the one with the most variance first
 	Shares   []float64  // of the training rows' variance, along each axis
 	Notes    []string   // what the user should know about the fit
+	Kind     Kind       // of the training rows
 }
 
 // FitPCA finds the first count principal components of every row of train, labeled or not, or as many
@@ -34,14 +37,22 @@ func FitPCA(ctx context.Context, train *Data, count int) (*PCA, error) {
 	if err := train.Check(); err != nil {
 		return nil, err
 	}
+	if train.hasObjects() {
+		return nil, fmt.Errorf("%s holds %s, which have no features for a PCA; %s", train.Name, objects.Describe(train.Kind()), objects.Takers(train.Kind()))
+	}
 	rows, features := train.Dims()
-	p := &PCA{Features: slices.Clone(train.Features)}
+	p := &PCA{Features: slices.Clone(train.Features), Kind: train.Kind()}
 	var deviations []float64
-	for _, column := range column.Moments(train.X) {
+	for _, column := range train.moments() {
 		p.Center, deviations = append(p.Center, column.Mean), append(deviations, column.Deviation)
 	}
 	var err error
-	p.Axes, err = linalg.Components(ctx, train.X, p.Center, min(count, rows, features))
+	if train.isSparse() {
+		centred := train.sparseRows().Scaled(p.Center, slices.Repeat([]float64{1}, features), func(j int) float64 { return deviations[j] })
+		p.Axes, err = linalg.SparseComponents(ctx, centred, min(count, rows, features))
+	} else {
+		p.Axes, err = linalg.Components(ctx, train.X, p.Center, min(count, rows, features))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +75,7 @@ func square(x float64) float64 { return x * x }
 // measure finds each axis's share of the variance, and drops those that hold only rounding,
 // which a learner's scaling would blow up into features.
 func (p *PCA) measure(ctx context.Context, train *Data, totalDeviation float64) error {
-	projected, err := p.project(ctx, train.X)
+	projected, err := p.project(ctx, train)
 	if err != nil {
 		return fmt.Errorf("%s %w", train.Name, err)
 	}
@@ -82,8 +93,30 @@ func (p *PCA) measure(ctx context.Context, train *Data, totalDeviation float64) 
 	return nil
 }
 
-// project works through the rows in chunks, so that it holds no centred copy of them.
-func (p *PCA) project(ctx context.Context, x *mat.Dense) (*mat.Dense, error) {
+// project takes rows that have the PCA's features.
+func (p *PCA) project(ctx context.Context, rows *Data) (projected *mat.Dense, err error) {
+	if rows.isSparse() {
+		projected, err = p.projectSparse(ctx, rows.sparseRows())
+	} else {
+		projected, err = p.projectDense(ctx, rows.X)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if at := column.FirstNotFinite(projected.RawMatrix().Data); at >= 0 {
+		return nil, fmt.Errorf("row %d is too large to project; divide the features by a constant", at/projected.RawMatrix().Cols)
+	}
+	return projected, nil
+}
+
+func (p *PCA) projectSparse(ctx context.Context, x *sparse.Rows) (*mat.Dense, error) {
+	const harmless = 1e4 // a centre no larger costs few digits when it is taken out after the product
+	centred := x.Scaled(p.Center, slices.Repeat([]float64{1}, x.Columns), func(int) float64 { return harmless })
+	return linalg.Product(ctx, centred, p.Axes.T())
+}
+
+// projectDense works through the rows in chunks, so that it holds no centred copy of them.
+func (p *PCA) projectDense(ctx context.Context, x *mat.Dense) (*mat.Dense, error) {
 	rows, features := x.Dims()
 	count, _ := p.Axes.Dims()
 	chunk := min(rows, max(96, 1<<19/features))
@@ -98,14 +131,11 @@ func (p *PCA) project(ctx context.Context, x *mat.Dense) (*mat.Dense, error) {
 			return nil, err
 		}
 	}
-	if at := slices.IndexFunc(projected.RawMatrix().Data, func(value float64) bool { return !column.IsFinite(value) }); at >= 0 {
-		return nil, fmt.Errorf("row %d is too large to project; divide the features by a constant", at/count)
-	}
 	return projected, nil
 }
 
 // Apply returns rows on the components, as the features pc1, pc2, …. Their columns are matched as in
-// [Align]. A [Data] keeps its name and labels, and any other matrix becomes unlabeled rows.
+// [AlignAs]. A [Data] keeps its name and labels, and any other matrix becomes unlabeled rows.
 func (p *PCA) Apply(ctx context.Context, rows mat.Matrix) (*Data, error) {
 	if p == nil || check.IsEmpty(p.Axes) || p.Axes.RawMatrix().Cols != len(p.Features) || len(p.Center) != len(p.Features) {
 		return nil, errors.New("the PCA is empty, or its parts disagree; get one from FitPCA")
@@ -130,12 +160,20 @@ func (p *PCA) Apply(ctx context.Context, rows mat.Matrix) (*Data, error) {
 	return result, nil
 }
 
-// aligned is [Align], but makes no copy of rows that need no change.
-func (p *PCA) aligned(rows mat.Matrix) (*mat.Dense, error) {
-	if d, isData := rows.(*Data); isData && d.Check() == nil && slices.Equal(d.Features, p.Features) {
-		return d.X, nil
+// aligned leaves sparse rows so, and makes no copy of rows that need no change.
+func (p *PCA) aligned(rows mat.Matrix) (*Data, error) {
+	d, isData := rows.(*Data)
+	switch {
+	case isData && d.X != nil && d.Check() == nil && slices.Equal(d.Features, p.Features):
+		return d, nil
+	case p.Kind == KindDense && d.isSparse():
+		return AlignAs(rows, KindSparse, p.Features)
+	case d.Kind() == KindDense:
+		return AlignAs(rows, KindDense, p.Features)
+	case objects.Are(p.Kind):
+		return nil, errors.New("a PCA has no use for objects")
 	}
-	return Align(rows, p.Features)
+	return AlignAs(rows, p.Kind, p.Features)
 }
 
 // PCA returns the split on the first count principal components of its training rows. It is for runs

@@ -12,7 +12,9 @@ import (
 
 	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/internal/naming"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 )
 
 // ID names a row as its file does, or else by its number from 0 in the data that it was first part of.
@@ -59,16 +61,23 @@ func (d *Data) subset(rows []int) *Data {
 	if len(rows) == 0 {
 		return nil
 	}
-	part := d.withRows(mat.NewDense(len(rows), len(d.Features), nil), make([]int, len(rows)))
-	parallel.Lines(len(rows), len(d.Features), func(from, to int) {
-		for i := from; i < to; i++ {
-			part.X.SetRow(i, d.X.RawRowView(rows[i]))
-			part.Y[i] = d.Y[rows[i]]
-		}
-	})
+	part := d.withRows(nil, make([]int, len(rows)))
+	switch {
+	case d.isSparse():
+		part.Sparse = sparseOf(d.sparseRows().Pick(rows), d.Kind())
+	case d.hasObjects():
+		part.Objects = objects.Pick(d.Objects, rows)
+	default:
+		part.X = mat.NewDense(len(rows), len(d.Features), nil)
+		parallel.Lines(len(rows), len(d.Features), func(from, to int) {
+			for i := from; i < to; i++ {
+				part.X.SetRow(i, d.X.RawRowView(rows[i]))
+			}
+		})
+	}
 	part.IDs, part.Lines = make([]string, len(rows)), pick(d.Lines, rows, len(d.Y))
 	for i, row := range rows {
-		part.IDs[i] = d.ID(row)
+		part.Y[i], part.IDs[i] = d.Y[row], d.ID(row)
 	}
 	part.Groups, part.IsTest = pick(d.Groups, rows, len(d.Y)), pick(d.IsTest, rows, len(d.Y))
 	part.Pairs, part.Triplets = d.linksAmong(rows)
@@ -97,30 +106,34 @@ func (d *Data) withRows(x *mat.Dense, y []int) *Data {
 	}
 }
 
+// withLabels returns a copy of d that shares its rows, of whatever kind.
+func (d *Data) withLabels(y []int) *Data {
+	relabeled := d.withRows(d.X, y)
+	relabeled.Sparse, relabeled.Objects = d.Sparse, d.Objects
+	return relabeled
+}
+
 // WithUnlabeled returns a copy of d with rows appended as unlabeled rows.
-// Their columns are matched as in [Align].
+// Their columns are matched as in [AlignAs].
 func (d *Data) WithUnlabeled(rows mat.Matrix) (*Data, error) {
 	if err := d.Check(); err != nil {
 		return nil, err
 	}
-	x, err := Align(rows, d.Features)
+	extra, err := AlignAs(rows, d.Kind(), d.Features)
 	if err != nil {
 		return nil, err
 	}
-	extra, isData := rows.(*Data)
-	if !isData {
-		extra = &Data{}
-	}
-	return d.stacked(extra.withRows(x, slices.Repeat([]int{Unlabeled}, x.RawMatrix().Rows))), nil
+	count, _ := extra.Dims()
+	return d.stacked(extra.withLabels(slices.Repeat([]int{Unlabeled}, count)))
 }
 
 // WithTest returns a copy of d with rows appended as its fixed test set. Every split of the result tests on
-// just those, whatever its test share, so protocols, searches and sweeps do too. Their columns are matched as in [Align].
+// just those, whatever its test share, so protocols, searches and sweeps do too. Their columns are matched as in [AlignAs].
 func (d *Data) WithTest(test *Data) (*Data, error) {
 	if err := cmp.Or(d.Check(), test.Check()); err != nil {
 		return nil, err
 	}
-	x, err := Align(test, d.Features)
+	extra, err := AlignAs(test, d.Kind(), d.Features)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", test.Name, err)
 	}
@@ -133,9 +146,11 @@ func (d *Data) WithTest(test *Data) (*Data, error) {
 			return nil, fmt.Errorf("the group %q is in both %s and %s; take it out of one, or name no groups", group, d.Name, test.Name)
 		}
 	}
-	extra := test.withRows(x, test.Y)
 	extra.IsTest = slices.Repeat([]bool{true}, len(test.Y))
-	both := d.stacked(extra)
+	both, err := d.stacked(extra)
+	if err != nil {
+		return nil, err
+	}
 	both.Y, both.Classes = naming.EncodeLabels(slices.Concat(d.labels(), test.labels()))
 	both.Notes = append(both.Notes, fmt.Sprintf("the test rows are the %d of %s", len(test.Y), test.Name))
 	for _, class := range test.classesInUse() {
@@ -157,10 +172,26 @@ func (d *Data) labels() []string {
 }
 
 // stacked returns d's rows and then another's. Those with no ids go on from d's last number.
-func (d *Data) stacked(other *Data) *Data {
-	var x mat.Dense
-	x.Stack(d.X, other.X)
-	both, first, second := d.withRows(&x, slices.Concat(d.Y, other.Y)), len(d.Y), len(other.Y)
+func (d *Data) stacked(other *Data) (*Data, error) {
+	both, first, second := d.withRows(nil, slices.Concat(d.Y, other.Y)), len(d.Y), len(other.Y)
+	switch {
+	case d.isSparse():
+		rows := sparse.New(len(d.Features))
+		for _, part := range []*sparse.Rows{d.sparseRows(), other.sparseRows()} {
+			for row := range part.Len() {
+				rows.Append(part, row)
+			}
+		}
+		both.Sparse = sparseOf(rows, d.Kind())
+	case d.hasObjects():
+		if err := objects.SameType(d.Objects, other.Objects); err != nil {
+			return nil, err
+		}
+		both.Objects = objects.Join(d.Objects, other.Objects)
+	default:
+		both.X = &mat.Dense{}
+		both.X.Stack(d.X, other.X)
+	}
 	both.IDs = joined(d.IDs, other.IDs, first, second)
 	for row := range both.IDs {
 		if row < first && len(d.IDs) != first || row >= first && len(other.IDs) != second {
@@ -172,7 +203,7 @@ func (d *Data) stacked(other *Data) *Data {
 	both.IsTest = joined(d.IsTest, other.IsTest, first, second)
 	pairs, triplets := other.movedLinks(func(row int) (int, bool) { return first + row, true })
 	both.Pairs, both.Triplets = slices.Concat(d.Pairs, pairs), slices.Concat(d.Triplets, triplets)
-	return both
+	return both, nil
 }
 
 // joined puts zeros in place of a list that lacks its length, and is nil if both do.

@@ -120,7 +120,7 @@ func (d *Data) roles(plan Plan) (order []int, roles []role, err error) {
 		free = d.groupedByLinks(plan)
 	}
 	if d.hasFixedTest() {
-		free, plan.Test = free.withRows(d.X, slices.Clone(free.Y)), 0
+		free, plan.Test = free.withLabels(slices.Clone(free.Y)), 0
 		for row, isTest := range d.IsTest {
 			if isTest {
 				free.Y[row] = Unlabeled
@@ -145,7 +145,7 @@ func (d *Data) roles(plan Plan) (order []int, roles []role, err error) {
 
 // groupedByLinks returns d with its linked rows in groups, and those of them that have no label in a class of their own.
 func (d *Data) groupedByLinks(plan Plan) *Data {
-	grouped, smallest := d.withRows(d.X, nil), 1.0
+	grouped, smallest := d.withLabels(nil), 1.0
 	for _, share := range []float64{plan.Test, plan.Validation} {
 		if share > 0 {
 			smallest = min(smallest, share)

@@ -4,12 +4,14 @@ import (
 	"slices"
 
 	"github.com/goodsim/goodsim/internal/doubt"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 // checks look at data of any origin, and return notes that are made with the kinds of package doubt.
 // Every fit runs them. What one finds stands above the data, its splits, and all that is learned from it.
 var checks = []func(*Data) []string{
 	func(d *Data) []string { return doubt.OfClasses(d.classesInUse()) },
+	doubtsOfDistances,
 }
 
 // Warnings returns the doubts about d, such as a class "NA" that may mean "no label", each with its way out.
@@ -40,4 +42,11 @@ func (d *Data) classesInUse() (classes []string) {
 		}
 	}
 	return classes
+}
+
+func doubtsOfDistances(d *Data) []string {
+	if d.hasObjects() && objects.HoldsDistances(d.Objects) {
+		return []string{doubt.Distances.Note()}
+	}
+	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/grid"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 )
@@ -137,6 +138,7 @@ func placesOf(quiet context.Context, jobs []job) []*place {
 // runJobs runs jobs on all cores, or finds them in the cache, and hands over each outcome.
 func runJobs(ctx context.Context, jobs []job, keep func(i int, o outcome) error) error {
 	defer parallel.Headroom()()
+	ctx = objects.Remember(ctx, nil)
 	widest := 0
 	for _, j := range jobs {
 		widest = max(widest, featuresSeen(j.learner, len(j.data.Features)))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 const (
@@ -31,6 +32,7 @@ type calibrated struct{ base simlearn.Learner }
 func (c calibrated) Name() string { return c.base.Name() }
 
 func (c calibrated) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model, error) {
+	ctx = objects.Remember(ctx, nil)
 	model, err := c.base.Fit(ctx, train)
 	if err == nil {
 		err = Calibrate(ctx, model, c.base, train)
@@ -58,6 +60,7 @@ func Calibrate(ctx context.Context, model simlearn.Model, learner simlearn.Learn
 	if !gives {
 		return fmt.Errorf("the model of %s gives only labels; to be calibrated it must be a simlearn.ScoringModel", learner.Name())
 	}
+	ctx = objects.Remember(ctx, nil)
 	c := scoring.Info().Calibration
 	if c.Pairs > 0 {
 		if threshold, pairs, err := heldOutThreshold(ctx, learner, train); err == nil {

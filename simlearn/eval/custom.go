@@ -3,12 +3,14 @@ package eval
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 // Custom makes a learner of a function, which learns from raw training rows and returns how
@@ -33,6 +35,9 @@ func (c *customLearner) Fit(ctx context.Context, train *dataset.Data) (_ simlear
 	}
 	if err := errors.Join(train.Check(), ctx.Err()); err != nil {
 		return nil, err
+	}
+	if train.X == nil {
+		return nil, fmt.Errorf("%s holds %s, and the function of a custom learner takes dense rows; write a simlearn.Learner", train.Name, objects.Describe(train.Kind()))
 	}
 	defer catchPanic(&err)
 	own := *train // the function may scale it in place

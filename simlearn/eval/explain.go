@@ -30,6 +30,7 @@ type Explanation struct {
 
 	// Features is how much lead the label loses when each feature is put at its training mean. A vote of neighbours
 	// moves only in jumps, so there the lead is in similarity: to the label's three nearest, less to the rival's.
+	// Of a sparse row, each entry is put at 0, and the other features get 0. Objects have none.
 	Features []float64
 }
 
@@ -46,11 +47,10 @@ func Explain(ctx context.Context, model simlearn.Model, train, rows *dataset.Dat
 	if err != nil {
 		return nil, err
 	}
-	one.X, err = dataset.Align(one, train.Features)
+	one, err = dataset.AlignAs(one, train.Kind(), train.Features)
 	if err != nil {
 		return nil, err
 	}
-	one.Features = slices.Clone(train.Features)
 	x := explainer{model: scoring, info: scoring.Info(), train: train, Explanation: Explanation{Row: one}}
 	quiet := simlearn.WithProgress(ctx, nil)
 	if err := x.findSides(quiet); err != nil {
@@ -160,8 +160,39 @@ func (x *explainer) listWitnesses() {
 	x.AreNeighbors = x.support.AreNeighbors
 }
 
+// atOnce is how many changed copies of the row are scored together.
+const atOnce = 256
+
+func (x *explainer) weighEntries(ctx context.Context) error {
+	if x.Row.Sparse == nil {
+		return nil
+	}
+	entries := x.Row.Sparse.Indices
+	x.Features = make([]float64, len(x.Row.Features))
+	for from := 0; from < len(entries); from += atOnce {
+		count := min(atOnce, len(entries)-from)
+		copies, err := x.Row.Rows(make([]int, count+1)) // the last stays as it is
+		if err != nil {
+			return err
+		}
+		for at := range count {
+			copies.Sparse.Values[copies.Sparse.Starts[at]+from+at] = 0
+		}
+		leads, err := x.leads(simlearn.WithProgress(ctx, nil), copies)
+		if err != nil {
+			return err
+		}
+		for at, lead := range leads[:count] {
+			x.Features[entries[from+at]] = leads[count] - lead
+		}
+	}
+	return nil
+}
+
 func (x *explainer) weighFeatures(ctx context.Context) error {
-	const atOnce = 256
+	if x.Row.X == nil {
+		return x.weighEntries(ctx)
+	}
 	means := x.train.Means()
 	for from := 0; from < len(means); from += atOnce {
 		simlearn.Report(ctx, simlearn.Progress{Task: "weighing features", Done: from, Total: len(means)})

@@ -8,6 +8,7 @@ import (
 	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/baseline"
+	"github.com/goodsim/goodsim/simlearn/gesl"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/metric"
@@ -51,6 +52,7 @@ func kinds() []kind {
 		of("sdml", metric.SDML()),
 		of("scml", metric.SCML()),
 		of("seraph", metric.SERAPH()),
+		of("gesl", gesl.Default()),
 	}
 }
 

@@ -51,6 +51,7 @@ func (m *PCAModel) Info() simlearn.Info {
 	}
 	kept := fmt.Sprintf("a PCA comes first, and its %d components keep %.1f%% of the variance", len(m.pca.Shares), 100*floats.Sum(m.pca.Shares))
 	info.Features, info.Classes = slices.Clone(m.pca.Features), slices.Clone(info.Classes)
+	info.Kind = m.pca.Kind
 	info.Notes = slices.Concat([]string{kept}, m.pca.Notes, info.Notes)
 	info.Warnings = doubt.Distinct(m.info.Warnings, doubt.Among(m.pca.Notes), info.Warnings)
 	return info
@@ -218,7 +219,7 @@ func (m *PCAModel) UnmarshalBinary(content []byte) error {
 	}
 	described, hasInfo := inner.(simlearn.DescribedModel)
 	if file.Require(hasInfo && len(described.Info().Features) == count, "its components and its inner model disagree") {
-		pca := dataset.PCA{Features: meta.Features, Center: meta.Center, Axes: mat.NewDense(count, features, axes), Shares: meta.Shares, Notes: meta.Notes}
+		pca := dataset.PCA{Features: meta.Features, Center: meta.Center, Axes: mat.NewDense(count, features, axes), Shares: meta.Shares, Notes: meta.Notes, Kind: meta.Kind}
 		*m = PCAModel{meta.Info, &pca, inner}
 	}
 	return file.Err()

@@ -60,6 +60,7 @@ func planGrid(ctx context.Context, data *dataset.Data, protocol Protocol, learne
 	if err != nil {
 		return nil, err
 	}
+	learner, axes = adapted(learner, axes, data)
 	candidates, err := tuned{learner, axes}.candidates()
 	if err != nil {
 		return nil, err
@@ -80,6 +81,7 @@ func planDraws(ctx context.Context, data *dataset.Data, protocol Protocol, learn
 	if err = cmp.Or(err, check.Between("the number of draws", count, 1, mostTrials)); err != nil {
 		return nil, err
 	}
+	learner, axes = adapted(learner, axes, data)
 	var candidates []candidate
 	seen := map[string]bool{}
 	// Drawing ends once new combinations have become so rare that none is likely to be left.

@@ -13,8 +13,10 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
-	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
+	"github.com/goodsim/goodsim/simlearn/search"
 )
 
 // Suggestions is the unlabeled rows to label next, the most useful first.
@@ -76,28 +78,48 @@ func chooseAmong(ctx context.Context, rows *dataset.Data, p *Predictions, count 
 		return doubtful[:count], nil
 	}
 	doubtful = doubtful[:min(len(doubtful), mostCompared, poolFactor*count)]
-	scaler, err := dataset.FitScaler(dataset.ScaleStandard, rows)
+	products, err := productsAmong(ctx, rows, doubtful)
 	if err != nil {
 		return nil, err
 	}
-	x, err := scaler.Apply(frame.Select(rows.X, doubtful))
-	if err != nil {
-		return nil, err
-	}
-	places, err := medoids(ctx, x, count)
+	places, err := medoids(ctx, products, count)
 	for at, place := range places {
 		places[at] = doubtful[place]
 	}
 	return places, err
 }
 
-// medoids adds, one at a time, the row that most shortens the distances from all rows to their nearest chosen one.
-func medoids(ctx context.Context, x *mat.Dense, count int) (chosen []int, err error) {
-	distances, err := linalg.Gram(ctx, x.T())
+// productsAmong returns the dot products of some rows' z-scores, the cosines of sparse rows, or the similarities of objects.
+func productsAmong(ctx context.Context, data *dataset.Data, rows []int) (*mat.Dense, error) {
+	some := compare.Pick(data, rows).(*dataset.Data)
+	switch {
+	case data.Kind() == dataset.KindSimilarities: // new rows are known only by their similarities to others
+		some.X = mat.DenseCopyOf(some)
+		data = some
+	case objects.Are(data.Kind()):
+		kernel, err := compare.Kernel{Measure: compare.MeasureOf(data.Kind())}.Bounded(ctx, some, 1)
+		if err != nil {
+			return nil, err
+		}
+		return kernel.Similarities(ctx, some, some)
+	case data.X == nil:
+		return search.Kernel{Measure: simlearn.Cosine}.Similarities(ctx, some, some)
+	}
+	scaler, err := dataset.FitScaler(dataset.ScaleStandard, data)
 	if err != nil {
 		return nil, err
 	}
-	squares := make([]float64, x.RawMatrix().Rows)
+	x, err := scaler.Apply(some.X)
+	if err != nil {
+		return nil, err
+	}
+	return linalg.Gram(ctx, x.T())
+}
+
+// medoids adds, one at a time, the row that most shortens the distances from all rows to their nearest chosen one.
+// It overwrites the rows' dot products.
+func medoids(ctx context.Context, products *mat.Dense, count int) (chosen []int, err error) {
+	distances, squares := products, make([]float64, products.RawMatrix().Rows)
 	for i := range squares {
 		squares[i] = distances.At(i, i)
 	}

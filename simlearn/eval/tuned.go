@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/grid"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
 
@@ -38,6 +40,19 @@ func ownGrid(learner simlearn.Learner) []simlearn.Axis {
 		return withGrid.Grid()
 	}
 	return nil
+}
+
+// adapted gives a learner the defaults for some data. Axes that are its own grid become that of the result.
+func adapted(learner simlearn.Learner, axes []simlearn.Axis, data *dataset.Data) (simlearn.Learner, []simlearn.Axis) {
+	adaptable, adapts := learner.(simlearn.Adaptable)
+	if !adapts || data.Kind() == dataset.KindDense {
+		return learner, axes
+	}
+	suited := adaptable.For(data.Kind(), len(data.Features))
+	if reflect.DeepEqual(axes, ownGrid(learner)) {
+		axes = ownGrid(suited)
+	}
+	return suited, axes
 }
 
 func tunedOver(learner simlearn.Learner, axes []simlearn.Axis) simlearn.Learner {
@@ -123,6 +138,8 @@ func (t tuned) candidates() ([]candidate, error) {
 
 // choose returns the best candidate, fitted on train, and a line for each that failed.
 func (t tuned) choose(ctx context.Context, train, validation *dataset.Data, g goal) (best candidate, failures []string, err error) {
+	ctx = objects.Remember(ctx, nil)
+	t.base, t.axes = adapted(t.base, t.axes, train)
 	candidates, err := t.candidates()
 	if err = cmp.Or(err, train.Check()); err != nil {
 		return best, nil, err

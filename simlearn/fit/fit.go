@@ -15,6 +15,7 @@ import (
 	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
@@ -105,7 +106,7 @@ func check(method Method, train *dataset.Data) (limit, error) {
 
 // watch returns the context to work in, which notes what computes and warns of a long fit.
 func watch(ctx context.Context, method Method, train *dataset.Data) (_ context.Context, done func()) {
-	ctx, _ = usage.Track(ctx, search.BackendOf(ctx))
+	ctx, _ = usage.Track(objects.Remember(ctx, nil), search.BackendOf(ctx))
 	return pace.WatchSteadily(ctx, method.Name(), len(train.Features), pace.RemedyFor(method))
 }
 

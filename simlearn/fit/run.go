@@ -15,6 +15,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	checks "github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
@@ -26,6 +27,7 @@ type Run struct {
 	limit  limit
 	train  *dataset.Data
 	base   frame.Base
+	pairs  *objects.Memory
 	code   string // a hash of the method's source, in a notebook
 
 	algorithm Algorithm // nil until a step is asked for
@@ -73,7 +75,7 @@ func Start(method Method, split *dataset.Split) (*Run, error) {
 	}
 	own, _ := limit.field.With(method, limit.steps) // a copy too
 	code := registry.CodeOf(reflect.TypeOf(method))
-	return &Run{method: own.(Method), limit: limit, train: train, base: base, code: code}, nil
+	return &Run{method: own.(Method), limit: limit, train: train, base: base, pairs: &objects.Memory{}, code: code}, nil
 }
 
 // Steps is the number of steps computed so far.
@@ -125,7 +127,7 @@ func (r *Run) work(ctx context.Context, step int, do func(context.Context) error
 		return err
 	}
 	defer catchPanic(r.method, &err)
-	ctx, done := watch(ctx, r.method, r.train)
+	ctx, done := watch(objects.Remember(ctx, r.pairs), r.method, r.train)
 	defer done()
 	for _, name := range usage.Split(r.done.Backend) {
 		usage.Note(ctx, name)

@@ -23,7 +23,7 @@ type Snapshot struct {
 
 	// Numbers and Matrices are the algorithm's exported fields of those kinds, under their own names.
 	// After them come the model's objective and updates, if it tells those, its AUC on the held-out parts if
-	// it was learned from pairs alone, and on up to 4096 features its matrix, unless that equals one of them.
+	// it was learned from pairs alone, and on up to 4096 dense features its matrix, unless that equals one of them.
 	Numbers  []Number
 	Matrices []simlearn.NamedMatrix
 	Model    simlearn.Model
@@ -47,7 +47,7 @@ func (r *Run) At(ctx context.Context, step int) (s Snapshot, err error) {
 		return Snapshot{}, err
 	}
 	const widest = 4096 // a model of low rank forms its A anew, which would then take over 100 MB
-	if len(r.train.Features) <= widest {
+	if len(r.train.Features) <= widest || r.train.X == nil {
 		s.addModelMatrix()
 	}
 	return s, nil

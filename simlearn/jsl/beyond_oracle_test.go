@@ -49,7 +49,7 @@ func (c beyondCase) variant(similarity Similarity, full bool) (*problem, []float
 func TestTheFullAStepMatchesAConicSolver(t *testing.T) {
 	for _, c := range beyondCases(t) {
 		p, a := c.variant(c.Similarity, true)
-		from := kit.Must(p.evaluate(t.Context(), a, sparse(c.Alpha)))
+		from := kit.Must(p.evaluate(t.Context(), a, weightsOf(c.Alpha)))
 		wantClose(t, c.Name+": the objective at a diagonal A", from.objective, c.AtFixed.Objective, 1e-6)
 		after := kit.Must(p.aStep(t.Context(), from))
 		wantClose(t, c.Name+": the objective after the A step", after.objective, c.FullAStep, 1e-6)
@@ -64,7 +64,7 @@ func TestTheGaussianAlphaStepMatchesAnLPSolver(t *testing.T) {
 	for _, c := range beyondCases(t) {
 		for _, full := range []bool{false, true} {
 			p, a := c.variant(Gaussian, full)
-			scores := kit.Must(p.kernel.scores(t.Context(), p.x, a, sparse(c.Alpha)))
+			scores := kit.Must(p.kernel.scores(t.Context(), p.x, a, weightsOf(c.Alpha)))
 			for i, want := range c.GaussianScores {
 				wantClose(t, c.Name+": a score", scores[i], want, 1e-9)
 			}
@@ -95,9 +95,9 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 			rowWeights, direction := kit.Gaussian(random, 1, len(p.y)).RawRowView(0), heading(random, p)
 			along := func(length float64) float64 {
 				moved := floats.AddScaledTo(make([]float64, len(a)), a, length, direction)
-				return floats.Dot(rowWeights, kit.Must(p.margins(t.Context(), moved, sparse(c.Alpha))))
+				return floats.Dot(rowWeights, kit.Must(p.margins(t.Context(), moved, weightsOf(c.Alpha))))
 			}
-			margins, gradient := p.surface(t.Context(), sparse(c.Alpha), new(error))(a)
+			margins, gradient := p.surface(t.Context(), weightsOf(c.Alpha), new(error))(a)
 			wantClose(t, c.Name+": the margins", floats.Dot(rowWeights, margins), along(0), 1e-9)
 			wantClose(t, c.Name+": the slope", floats.Dot(gradient(rowWeights), direction), (along(1e-6)-along(-1e-6))/2e-6, 1e-5)
 		}

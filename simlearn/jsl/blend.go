@@ -11,6 +11,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 )
 
@@ -81,16 +83,25 @@ func (m *Model) seesRowsAs(other *Model) bool {
 	a, b := m.meta, other.meta
 	return slices.Equal(a.Classes, b.Classes) && slices.Equal(a.Features, b.Features) && a.Scaler.Scale == b.Scaler.Scale &&
 		slices.Equal(a.Scaler.Center, b.Scaler.Center) && slices.Equal(a.Scaler.Spread, b.Scaler.Spread) &&
-		(m.anchors == other.anchors || m.anchors != nil && other.anchors != nil && mat.Equal(m.anchors, other.anchors))
+		(m.anchors == other.anchors || m.anchors != nil && other.anchors != nil && isEqual(m.anchors, other.anchors))
+}
+
+func isEqual(a, b mat.Matrix) bool {
+	left, isSparse := a.(*sparse.Rows)
+	right, isAlsoSparse := b.(*sparse.Rows)
+	if isSparse && isAlsoSparse {
+		return slices.Equal(left.Starts, right.Starts) && slices.Equal(left.Indices, right.Indices) && slices.Equal(left.Values, right.Values)
+	}
+	return isSparse == isAlsoSparse && mat.Equal(a, b)
 }
 
 // blendedScores is the weighted mean of the members' scores.
 func (m *Model) blendedScores(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
-	x, err := m.meta.Input(rows)
+	x, err := m.meta.TakeAs(rows, mostNarrow)
 	if err != nil {
 		return nil, err
 	}
-	sum, shaped := mat.NewDense(x.RawMatrix().Rows, len(m.a), nil), map[Shape]*mat.Dense{}
+	sum, shaped := mat.NewDense(compare.Count(x), len(m.a), nil), map[Shape]mat.Matrix{}
 	for _, member := range m.members {
 		var scores *mat.Dense
 		shape := member.Settings.Shape

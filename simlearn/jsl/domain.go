@@ -60,7 +60,7 @@ func (k kernel) nearest(diagonal []float64) []float64 {
 // project moves A to the nearest point within its constraints.
 func (k kernel) project(ctx context.Context, a []float64) {
 	if k.full {
-		k.ball(ctx, k.landmarks.RawMatrix().Cols).Project(a)
+		k.ball(ctx, k.dense().RawMatrix().Cols).Project(a)
 	} else {
 		k.clip(a)
 	}

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
@@ -35,7 +36,7 @@ func (k kernel) expand(diagonals [][]float64, landmarks [][]int) *expansion {
 	e := &expansion{kernel: k, diagonals: diagonals}
 	for group, list := range landmarks {
 		for _, j := range list {
-			e.columns = append(e.columns, expandedLandmark{group: group, u: k.landmarks.RawRowView(j)})
+			e.columns = append(e.columns, expandedLandmark{group: group, u: k.dense().RawRowView(j)})
 		}
 	}
 	e.weighted = mat.NewDense(len(diagonals[0]), len(e.columns), nil)
@@ -110,9 +111,12 @@ func weightedSquare(a, x []float64) float64 {
 }
 
 // expandedMatrix returns K_A(x_i, u_j) for some landmarks.
-func (k kernel) expandedMatrix(ctx context.Context, x *mat.Dense, a []float64, landmarks []int) (*mat.Dense, error) {
-	similarities := mat.NewDense(x.RawMatrix().Rows, len(landmarks), nil)
-	return similarities, k.expand([][]float64{a}, [][]int{landmarks}).each(ctx, x, similarities.SetRow)
+func (k kernel) expandedMatrix(ctx context.Context, x mat.Matrix, a []float64, landmarks []int) (*mat.Dense, error) {
+	if k.isSparse() {
+		return k.between(ctx, a, x, compare.Pick(k.landmarks, landmarks))
+	}
+	similarities := mat.NewDense(compare.Count(x), len(landmarks), nil)
+	return similarities, k.expand([][]float64{a}, [][]int{landmarks}).each(ctx, x.(*mat.Dense), similarities.SetRow)
 }
 
 // expandedScores returns f(x) for each row of x, with a column for each pair of A and α.

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
-	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/hinge"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
@@ -16,15 +16,16 @@ import (
 // diagonal, or every row of a full matrix.
 type kernel struct {
 	similarity Similarity
-	landmarks  *mat.Dense
+	landmarks  mat.Matrix // as package compare has rows
+	features   []string
 	full       bool
 	wide       bool                // there are over mostNarrow features
 	variance   float64             // σ² of the gaussian
-	own        simlearn.Similarity // the user's, which takes the place of all the above
+	own        simlearn.Similarity // the user's, or that of objects, which takes the place of all the above
 }
 
-func newKernel(s Settings, features int) *kernel {
-	return &kernel{similarity: s.Similarity, full: s.Form == simlearn.Full, wide: features > mostNarrow}
+func newKernel(s Settings, features []string) *kernel {
+	return &kernel{similarity: s.Similarity, features: features, full: s.Form == simlearn.Full, wide: len(features) > mostNarrow}
 }
 
 // weights is a sparse α.
@@ -33,7 +34,7 @@ type weights struct {
 	values    []float64
 }
 
-func sparse(alpha []float64) (w weights) {
+func weightsOf(alpha []float64) (w weights) {
 	for j, value := range alpha {
 		if value != 0 {
 			w.landmarks, w.values = append(w.landmarks, j), append(w.values, value)
@@ -50,7 +51,13 @@ func (w weights) dense(landmarks int) []float64 {
 	return alpha
 }
 
-func (k kernel) count() int { return k.landmarks.RawMatrix().Rows }
+func (k kernel) count() int { return compare.Count(k.landmarks) }
+
+// dense returns landmarks that are known to be.
+func (k kernel) dense() *mat.Dense { return k.landmarks.(*mat.Dense) }
+
+// isDense says that the products of this package apply, and no general similarity.
+func (k kernel) isDense() bool { return k.own == nil && !k.isSparse() }
 
 func (k kernel) isLowRank() bool { return k.similarity == Bilinear || k.similarity == Mahalanobis }
 
@@ -73,19 +80,27 @@ func (k kernel) closedForm(a []float64) search.Kernel {
 }
 
 // between returns K_A(x_i, y_j) in a matrix that the caller may change.
-func (k kernel) between(ctx context.Context, a []float64, x, y *mat.Dense) (*mat.Dense, error) {
+func (k kernel) between(ctx context.Context, a []float64, x, y mat.Matrix) (*mat.Dense, error) {
 	ctx = simlearn.WithProgress(ctx, nil)
-	if k.own == nil {
-		return k.closedForm(a).Similarities(ctx, x, y)
+	switch {
+	case k.own != nil:
+		return k.askOwn(ctx, x, y)
+	case k.isSparse():
+		return k.sparseForm(a).Similarities(ctx, x, y)
 	}
-	return askOwn(ctx, k.own, x, y)
+	return k.closedForm(a).Similarities(ctx, x, y)
+}
+
+func (k kernel) sparseForm(a []float64) compare.Kernel {
+	form := k.closedForm(a)
+	return compare.Kernel{Measure: form.Measure, A: form.A, Variance: form.Variance}
 }
 
 // signedMatrix returns the matrix of y_i K_A(x_i, u_j).
-func (k kernel) signedMatrix(ctx context.Context, x *mat.Dense, y, a []float64) (hinge.Factored, error) {
+func (k kernel) signedMatrix(ctx context.Context, x mat.Matrix, y, a []float64) (hinge.Factored, error) {
 	// With fewer landmarks than features, the matrix is smaller than its factors.
-	if k.isLowRank() && (!k.wide || k.count() >= x.RawMatrix().Cols) {
-		return k.factors(ctx, x, y, a)
+	if _, d := x.Dims(); k.isDense() && k.isLowRank() && (!k.wide || k.count() >= d) {
+		return k.factors(ctx, x.(*mat.Dense), y, a)
 	}
 	dense, err := k.toLandmarks(ctx, x, a)
 	if err != nil {
@@ -94,8 +109,8 @@ func (k kernel) signedMatrix(ctx context.Context, x *mat.Dense, y, a []float64) 
 	return hinge.Factored{Left: signRows(dense, y)}, nil
 }
 
-func (k kernel) toLandmarks(ctx context.Context, x *mat.Dense, a []float64) (*mat.Dense, error) {
-	if !k.wide || k.full || k.similarity != Gaussian && k.similarity != Mahalanobis {
+func (k kernel) toLandmarks(ctx context.Context, x mat.Matrix, a []float64) (*mat.Dense, error) {
+	if !k.isDense() || !k.wide || k.full || k.similarity != Gaussian && k.similarity != Mahalanobis {
 		return k.between(ctx, a, x, k.landmarks)
 	}
 	all := make([]int, k.count())
@@ -109,30 +124,30 @@ func (k kernel) toLandmarks(ctx context.Context, x *mat.Dense, a []float64) (*ma
 const mostPairs = 1 << 27
 
 func (k kernel) checkPairs(labeled, landmarks int) error {
-	if pairs := float64(labeled) * float64(landmarks); k.own != nil && pairs > mostPairs {
-		return fmt.Errorf("a similarity of your own needs a matrix of %d labeled rows by %d landmarks (%.3g GB); set landmarks to %d or fewer",
+	if pairs := float64(labeled) * float64(landmarks); !k.isDense() && pairs > mostPairs {
+		return fmt.Errorf("on these rows, or with a similarity of your own, it needs a matrix of %d labeled rows by %d landmarks (%.3g GB); set landmarks to %d or fewer",
 			labeled, landmarks, 8e-9*pairs, mostPairs/labeled)
 	}
 	return nil
 }
 
 // scores returns f(x) for each row of x.
-func (k kernel) scores(ctx context.Context, x *mat.Dense, a []float64, alpha weights) ([]float64, error) {
-	if k.isLowRank() && !k.full {
-		return k.scorer(alpha).scores(x, a), nil
+func (k kernel) scores(ctx context.Context, x mat.Matrix, a []float64, alpha weights) ([]float64, error) {
+	if k.isDense() && k.isLowRank() && !k.full {
+		return k.scorer(alpha).scores(x.(*mat.Dense), a), nil
 	}
-	if k.isWideGaussian() {
-		scores, err := k.expandedScores(ctx, x, [][]float64{a}, []weights{alpha})
+	if k.isDense() && k.isWideGaussian() {
+		scores, err := k.expandedScores(ctx, x.(*mat.Dense), [][]float64{a}, []weights{alpha})
 		return scores.RawMatrix().Data, err
 	}
-	rows, d := x.Dims()
+	rows := compare.Count(x)
 	scores := make([]float64, rows)
 	if len(alpha.values) == 0 {
 		return scores, nil
 	}
-	used, chunk := frame.Select(k.landmarks, alpha.landmarks), max(1, 1<<20/len(alpha.values))
+	used, chunk := compare.Pick(k.landmarks, alpha.landmarks), max(1, 1<<20/len(alpha.values))
 	for from := 0; from < rows; from += chunk {
-		block, err := k.between(ctx, a, x.Slice(from, min(rows, from+chunk), 0, d).(*mat.Dense), used)
+		block, err := k.between(ctx, a, compare.Span(x, from, min(rows, from+chunk)), used)
 		if err != nil {
 			return nil, err
 		}

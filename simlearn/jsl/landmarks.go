@@ -13,7 +13,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
@@ -29,6 +32,7 @@ const (
 const randomPrefix = "random:"
 
 // KMeans takes the rows nearest to count k-means++ centres, or all rows if there are no more.
+// Objects have no centres, so those are spread out by their similarity, as k-means++ seeds are.
 func KMeans(count int) Landmarks { return Landmarks(strconv.Itoa(count)) }
 
 // Random takes count rows at random, or all rows if there are no more.
@@ -48,7 +52,7 @@ func (l Landmarks) parse() (count int, atRandom bool, err error) {
 // asked returns the number of landmarks that l stands for among the training rows.
 func (l Landmarks) asked(t *frame.Training) int {
 	count, _, _ := l.parse()
-	total, _ := t.All.Dims()
+	total := compare.Count(t.Any)
 	if l == UnlabeledRows {
 		return total - len(t.Rows)
 	}
@@ -70,23 +74,23 @@ func (s Settings) mostLandmarks(labeled int) int {
 // landmarkSet is the chosen training rows, and their scaled features.
 type landmarkSet struct {
 	rows   []int
-	points *mat.Dense
+	points mat.Matrix
 }
 
 func landmarksAt(t *frame.Training, rows []int) landmarkSet {
-	if len(rows) == t.All.RawMatrix().Rows {
-		return landmarkSet{rows, t.All}
+	if len(rows) == compare.Count(t.Any) {
+		return landmarkSet{rows, t.Any}
 	}
-	return landmarkSet{rows, frame.Select(t.All, rows)}
+	return landmarkSet{rows, compare.Pick(t.Any, rows)}
 }
 
 // choose returns the landmarks' rows in ascending order. Of more than most, it keeps a random part.
-func (l Landmarks) choose(ctx context.Context, t *frame.Training, seed uint64, most int) (rows []int, err error) {
+func (l Landmarks) choose(ctx context.Context, t *frame.Training, k *kernel, seed uint64, most int) (rows []int, err error) {
 	count, atRandom, err := l.parse()
 	if err != nil {
 		return nil, err
 	}
-	total, _ := t.All.Dims()
+	total := compare.Count(t.Any)
 	random := rand.New(rand.NewPCG(seed, 0x6a736c))
 	switch {
 	case count >= total:
@@ -97,10 +101,13 @@ func (l Landmarks) choose(ctx context.Context, t *frame.Training, seed uint64, m
 		}
 	case atRandom:
 		rows = random.Perm(total)[:count]
+	case objects.Are(t.Kind):
+		rows, err = k.medoids(ctx, t.Any, count, random)
 	default:
-		if rows, err = nearestToCenters(ctx, t.All, count, random); err != nil {
-			return nil, err
-		}
+		rows, err = nearestToCenters(ctx, t.Any, count, random)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if len(rows) > most {
 		random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
@@ -110,16 +117,18 @@ func (l Landmarks) choose(ctx context.Context, t *frame.Training, seed uint64, m
 	return rows, nil
 }
 
-func nearestToCenters(ctx context.Context, x *mat.Dense, count int, random *rand.Rand) ([]int, error) {
-	centers, err := seedCenters(ctx, x, count, random)
-	if err == nil {
-		err = refineCenters(ctx, x, centers)
+const (
+	lloydIterations = 30
+	rowsPerCenter   = 8 // two centres can share a nearest row, and then the later takes its next nearest
+)
+
+func nearestToCenters(ctx context.Context, x mat.Matrix, count int, random *rand.Rand) (_ []int, err error) {
+	var lists [][]simlearn.Neighbor
+	if rows, isSparse := x.(*sparse.Rows); isSparse {
+		lists, err = sparseNearestToCenters(ctx, rows, count, random)
+	} else {
+		lists, err = denseNearestToCenters(ctx, x.(*mat.Dense), count, random)
 	}
-	if err != nil {
-		return nil, err
-	}
-	// Two centres can share a nearest row, and then the later takes its next nearest.
-	lists, err := nearestRows(ctx, x, centers, 8)
 	var rows []int
 	taken := map[int]bool{}
 	for _, list := range lists {
@@ -130,10 +139,23 @@ func nearestToCenters(ctx context.Context, x *mat.Dense, count int, random *rand
 	return rows, err
 }
 
-// seedCenters is k-means++: each centre is a row drawn in proportion to its
-// squared distance from those so far. It stops early if no distinct row is left.
-func seedCenters(ctx context.Context, x *mat.Dense, count int, random *rand.Rand) (*mat.Dense, error) {
-	total, _ := x.Dims()
+func denseNearestToCenters(ctx context.Context, x *mat.Dense, count int, random *rand.Rand) ([][]simlearn.Neighbor, error) {
+	seeds, err := seedRows(ctx, x.RawMatrix().Rows, count, random, func(limit float64, i, j int) float64 {
+		return squaredDistanceUpTo(limit, x.RawRowView(i), x.RawRowView(j))
+	})
+	if err != nil {
+		return nil, err
+	}
+	centers := frame.Select(x, seeds)
+	if err := refineCenters(ctx, x, centers); err != nil {
+		return nil, err
+	}
+	return nearestRows(ctx, x, centers, rowsPerCenter)
+}
+
+// seedRows is k-means++: each centre is a row drawn in proportion to its squared distance from those so far,
+// which need not be exact past a limit. It stops early if no distinct row is left.
+func seedRows(ctx context.Context, total, count int, random *rand.Rand, squaredDistance func(limit float64, i, j int) float64) ([]int, error) {
 	rows, squares := []int{random.IntN(total)}, slices.Repeat([]float64{math.Inf(1)}, total)
 	cumulative := make([]float64, total)
 	for len(rows) < count {
@@ -141,10 +163,9 @@ func seedCenters(ctx context.Context, x *mat.Dense, count int, random *rand.Rand
 			return nil, err
 		}
 		simlearn.Report(ctx, simlearn.Progress{Task: "seeding landmarks", Done: len(rows), Total: count})
-		latest := x.RawRowView(rows[len(rows)-1])
 		var sum float64
 		for i := range squares {
-			squares[i] = squaredDistanceUpTo(squares[i], x.RawRowView(i), latest)
+			squares[i] = min(squares[i], squaredDistance(squares[i], i, rows[len(rows)-1]))
 			sum += squares[i]
 			cumulative[i] = sum
 		}
@@ -154,7 +175,7 @@ func seedCenters(ctx context.Context, x *mat.Dense, count int, random *rand.Rand
 		drawn, _ := slices.BinarySearch(cumulative, (1-random.Float64())*sum)
 		rows = append(rows, drawn)
 	}
-	return frame.Select(x, rows), nil
+	return rows, nil
 }
 
 // squaredDistanceUpTo returns the smaller of the limit and ‖x − y‖², and stops adding once it knows which.
@@ -172,12 +193,11 @@ func squaredDistanceUpTo(limit float64, x, y []float64) (sum float64) {
 
 // refineCenters is Lloyd's iteration. A centre that loses all its rows stays put.
 func refineCenters(ctx context.Context, x, centers *mat.Dense) error {
-	const iterations = 30
 	count, _ := centers.Dims()
 	owners := slices.Repeat([]int{-1}, x.RawMatrix().Rows)
-	defer simlearn.Report(ctx, simlearn.Progress{Task: "choosing landmarks", Done: iterations, Total: iterations})
-	for iteration := range iterations {
-		simlearn.Report(ctx, simlearn.Progress{Task: "choosing landmarks", Done: iteration, Total: iterations})
+	defer simlearn.Report(ctx, simlearn.Progress{Task: "choosing landmarks", Done: lloydIterations, Total: lloydIterations})
+	for iteration := range lloydIterations {
+		simlearn.Report(ctx, simlearn.Progress{Task: "choosing landmarks", Done: iteration, Total: lloydIterations})
 		lists, err := nearestRows(ctx, centers, x, 1)
 		if err != nil {
 			return err

@@ -3,6 +3,7 @@ package jsl
 import (
 	"cmp"
 	"context"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -17,7 +18,7 @@ func (k kernel) factors(ctx context.Context, x *mat.Dense, y, a []float64) (hing
 	if k.similarity == Bilinear {
 		left := mat.NewDense(rows, d, nil)
 		err := k.times(ctx, left, x, a)
-		return hinge.Factored{Left: signRows(left, y), Right: k.landmarks}, err
+		return hinge.Factored{Left: signRows(left, y), Right: k.dense()}, err
 	}
 	// K = 2 xᵀAu + (1 − xᵀAx)·1 + 1·(−uᵀAu). Distances are the same from any origin,
 	// and one amid the rows keeps the three terms from cancelling.
@@ -31,7 +32,7 @@ func (k kernel) factors(ctx context.Context, x *mat.Dense, y, a []float64) (hing
 		row[d], row[d+1] = y[i]*(1-sumOfProducts(av, v)), y[i]
 		floats.ScaleTo(row[:d], 2*y[i], av)
 	})
-	rightErr := k.eachCentred(ctx, k.landmarks, origin, a, func(j int, v, av []float64) {
+	rightErr := k.eachCentred(ctx, k.dense(), origin, a, func(j int, v, av []float64) {
 		row := right.RawRowView(j)
 		row[d], row[d+1] = 1, -sumOfProducts(av, v)
 		copy(row, v)
@@ -101,10 +102,10 @@ func (k kernel) scorer(alpha weights) scorer {
 	_, d := k.landmarks.Dims()
 	s := scorer{similarity: k.similarity, origin: make([]float64, d), first: make([]float64, d), second: make([]float64, d)}
 	if k.similarity == Mahalanobis && len(alpha.values) > 0 {
-		s.offset, s.origin = floats.Sum(alpha.values), k.landmarks.RawRowView(alpha.landmarks[0])
+		s.offset, s.origin = floats.Sum(alpha.values), k.dense().RawRowView(alpha.landmarks[0])
 	}
 	for at, j := range alpha.landmarks {
-		for f, value := range k.landmarks.RawRowView(j) {
+		for f, value := range k.dense().RawRowView(j) {
 			u := value - s.origin[f]
 			s.first[f] += alpha.values[at] * u
 			s.second[f] += alpha.values[at] * u * u

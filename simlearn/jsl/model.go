@@ -10,7 +10,9 @@ import (
 
 	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 // Model is a fitted JSL classifier. Equal scores go to the class whose first
@@ -25,18 +27,19 @@ type Model struct {
 	alpha  []weights
 
 	shaper  shaper
-	anchors *mat.Dense // scaled rows, which the shaper was fitted on
+	anchors mat.Matrix // scaled rows, which the shaper was fitted on
 	members []Member   // of a blend, whose other fields are the first member's
 }
 
 type modelMeta struct {
 	frame.Frame
-	Settings  Settings      `json:"settings"`
-	Objective float64       `json:"objective"`
-	Stop      simlearn.Stop `json:"stop"`
-	TieOrder  []int         `json:"tie_order"`          // the classes by their first labeled row
-	Variance  float64       `json:"variance,omitempty"` // σ² of the gaussian
-	Offsets   []float64     `json:"offsets,omitempty"`  // by problem
+	Settings  Settings        `json:"settings"`
+	Objective float64         `json:"objective"`
+	Stop      simlearn.Stop   `json:"stop"`
+	TieOrder  []int           `json:"tie_order"`          // the classes by their first labeled row
+	Variance  float64         `json:"variance,omitempty"` // σ² of the gaussian
+	Offsets   []float64       `json:"offsets,omitempty"`  // by problem
+	Objects   *compare.Kernel `json:"objects,omitempty"`  // their similarity
 }
 
 func (r *Run) model(step int) *Model {
@@ -46,6 +49,11 @@ func (r *Run) model(step int) *Model {
 		m.meta.Objective += s.objective
 	}
 	m.meta.TieOrder = r.train.TieOrder()
+	m.meta.Notes = slices.Clip(m.meta.Notes)
+	if own, isOfObjects := r.kernel.objectKernel(); isOfObjects {
+		m.meta.Objects = &own
+		m.meta.Notes = append(m.meta.Notes, fmt.Sprintf("K is %s, to %d landmarks, and γ is %g", own.Formula(), len(r.landmarkRows), r.settings.Gamma))
+	}
 	if note := r.landmarksNote(); note != "" {
 		m.meta.Notes = append(m.meta.Notes, note)
 	}
@@ -89,8 +97,11 @@ func (m *Model) Stop() simlearn.Stop { return m.meta.Stop }
 // feature's importance: under the bilinear similarity, cA and α/c score the same.
 //
 // A full A comes whole, d × d, with those of further problems below it.
-// A similarity of the user's own has no A, and the matrix is empty.
+// A similarity of the user's own or of objects has no A, and the matrix is empty. That of gesl is its edit costs.
 func (m *Model) A() simlearn.NamedMatrix {
+	if m.meta.Objects != nil && m.meta.Objects.Costs != nil {
+		return costMatrix(m.meta.Objects.Costs)
+	}
 	if m.kernel.own != nil {
 		return simlearn.NamedMatrix{Matrix: &mat.Dense{}}
 	}
@@ -150,11 +161,14 @@ func (m *Model) scores(ctx context.Context, rows mat.Matrix) (scores *mat.Dense,
 }
 
 // shapedScores returns Σ_j α_j K_A(x, u_j) for shaped rows.
-func (m *Model) shapedScores(ctx context.Context, x *mat.Dense) (*mat.Dense, error) {
-	if m.kernel.isWideGaussian() {
-		return m.kernel.expandedScores(ctx, x, m.a, m.alpha)
+func (m *Model) shapedScores(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
+	if m.kernel.isDense() && m.kernel.isWideGaussian() {
+		return m.kernel.expandedScores(ctx, x.(*mat.Dense), m.a, m.alpha)
 	}
-	scores := mat.NewDense(x.RawMatrix().Rows, len(m.a), nil)
+	if m.kernel.own != nil && len(m.a) > 1 { // the problems share landmarks
+		ctx = objects.Remember(ctx, nil)
+	}
+	scores := mat.NewDense(compare.Count(x), len(m.a), nil)
 	for c, a := range m.a {
 		column, err := m.kernel.scores(ctx, x, a, m.alpha[c])
 		if err = cmp.Or(err, ctx.Err()); err != nil {

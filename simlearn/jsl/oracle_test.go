@@ -46,7 +46,7 @@ func TestOracle(t *testing.T) {
 	for _, c := range kit.OracleCases[oracleCase](t, 16) {
 		t.Run(c.Name, func(t *testing.T) {
 			p := c.problem(Exact)
-			fixed := kit.Must(p.evaluate(t.Context(), c.A, sparse(c.Alpha)))
+			fixed := kit.Must(p.evaluate(t.Context(), c.A, weightsOf(c.Alpha)))
 			wantClose(t, "the loss", fixed.loss, c.AtFixed.Hinge, 1e-6)
 			wantClose(t, "the objective", fixed.objective, c.AtFixed.Objective, 1e-6)
 			factored := kit.Must(p.kernel.factors(t.Context(), p.x, p.y, c.A)).Times(c.Alpha)
@@ -74,7 +74,7 @@ func TestOracle(t *testing.T) {
 func TestSubgradientComesNearTheOracle(t *testing.T) {
 	for _, c := range kit.OracleCases[oracleCase](t, 16) {
 		p := c.problem(Subgradient)
-		fixed := kit.Must(p.evaluate(t.Context(), c.A, sparse(c.Alpha)))
+		fixed := kit.Must(p.evaluate(t.Context(), c.A, weightsOf(c.Alpha)))
 		afterAlpha, afterA := kit.Must(p.alphaStep(t.Context(), fixed, false)), kit.Must(p.aStep(t.Context(), fixed))
 		wantClose(t, c.Name+": the loss after the α step", afterAlpha.loss, c.AlphaStep.Hinge, 0.05)
 		wantClose(t, c.Name+": the objective after the A step", afterA.objective, c.AStep.Objective, 0.05)

@@ -8,6 +8,10 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
+	"github.com/goodsim/goodsim/simlearn/internal/solving"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 )
 
 // Prior names the diagonal matrix R that A starts from and is drawn to.
@@ -51,7 +55,7 @@ func (p Prior) given() (weights []float64, err error) {
 
 // diagonal returns R for labeled rows x with their signs y and moments. Past its features, x may
 // have a column that a shape has added, whose weight in a given prior is 1.
-func (p Prior) diagonal(x *mat.Dense, y []float64, pooled *moments, features int) ([]float64, error) {
+func (p Prior) diagonal(x mat.Matrix, y []float64, pooled *moments, features int) ([]float64, error) {
 	_, columns := x.Dims()
 	weights, err := p.given()
 	switch {
@@ -63,17 +67,10 @@ func (p Prior) diagonal(x *mat.Dense, y []float64, pooled *moments, features int
 		return append(weights, slices.Repeat([]float64{1}, columns-features)...), nil
 	}
 	weights = slices.Repeat([]float64{1}, columns)
-	if p == Identity {
+	if p == Identity || pooled == nil {
 		return weights, nil
 	}
-	first, second := newMoments(columns), newMoments(columns)
-	for i, sign := range y {
-		if sign > 0 {
-			first.add(x.RawRowView(i))
-		} else {
-			second.add(x.RawRowView(i))
-		}
-	}
+	first, second := momentsOfSide(x, y, 1), momentsOfSide(x, y, -1)
 	for k := range weights {
 		weights[k] = p.divergence(first.of(k), second.of(k), pooled.of(k))
 	}
@@ -107,13 +104,27 @@ func newMoments(columns int) *moments {
 	return &moments{means: make([]float64, columns), squares: make([]float64, columns)}
 }
 
-func momentsOf(x *mat.Dense) *moments {
-	rows, columns := x.Dims()
-	m := newMoments(columns)
-	for i := range rows {
-		m.add(x.RawRowView(i))
+func momentsOf(x mat.Matrix) *moments { return momentsOfSide(x, solving.Ones(compare.Count(x)), 1) }
+
+// momentsOfSide takes the rows that have one sign. Objects have no moments.
+func momentsOfSide(x mat.Matrix, signs []float64, side float64) *moments {
+	var rows []int
+	for i, sign := range signs {
+		if sign == side {
+			rows = append(rows, i)
+		}
 	}
-	return m
+	switch x := x.(type) {
+	case *sparse.Rows:
+		return sparseMoments(x.Pick(rows))
+	case *mat.Dense:
+		m := newMoments(x.RawMatrix().Cols)
+		for _, i := range rows {
+			m.add(x.RawRowView(i))
+		}
+		return m
+	}
+	return nil
 }
 
 func (m *moments) add(row []float64) {

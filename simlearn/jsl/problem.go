@@ -17,10 +17,13 @@ type problem struct {
 	kernel   *kernel
 	shared   sharing
 	positive int // the class
-	x        *mat.Dense
+	x        mat.Matrix
 	y        []float64 // ±1
 	prior    []float64 // the diagonal of R
 }
+
+// dense returns rows that are known to be.
+func (p *problem) dense() *mat.Dense { return p.x.(*mat.Dense) }
 
 // state is a problem after some half-step. Its slices never change, so steps can share them.
 type state struct {
@@ -119,7 +122,7 @@ func (p *problem) alphaBy(ctx context.Context, solve alphaSolver, a []float64, g
 		return weights{}, err
 	}
 	alpha, err := solve(ctx, m, 1/gamma, start.dense(p.kernel.count()))
-	return sparse(alpha), err
+	return weightsOf(alpha), err
 }
 
 // negligible is a change in the objective that the solvers cannot tell from none.

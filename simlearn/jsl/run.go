@@ -13,6 +13,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
@@ -29,6 +30,8 @@ type Run struct {
 	train    *training
 	problems []problem
 	shared   sharing
+	isOwn    bool // the similarity is the caller's
+	pairs    *objects.Memory
 
 	landmarkRows []int
 	kernel       *kernel
@@ -46,6 +49,9 @@ func (s Settings) Start(split *dataset.Split) (*Run, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
+	if split != nil {
+		s = s.adaptedTo(split.Train)
+	}
 	return s.start(split, nil)
 }
 
@@ -59,7 +65,13 @@ func (s Settings) start(split *dataset.Split, own simlearn.Similarity) (*Run, er
 	return r, err
 }
 
-func (s Settings) newRun(ctx context.Context, train *dataset.Data, shared sharing, own simlearn.Similarity) (*Run, error) {
+func (s Settings) newRun(ctx context.Context, train *dataset.Data, shared sharing, own simlearn.Similarity) (_ *Run, err error) {
+	if own == nil || s.isOnObjects() {
+		train, err = s.rowsFor(train)
+	}
+	if err != nil {
+		return nil, err
+	}
 	t, err := shared.prepare(ctx, s, train)
 	if err != nil {
 		return nil, err
@@ -70,7 +82,7 @@ func (s Settings) newRun(ctx context.Context, train *dataset.Data, shared sharin
 	if s.Landmarks == UnlabeledRows && len(t.Rows) == len(train.Y) {
 		return nil, errors.New("landmarks is \"unlabeled\", but every training row has a label; choose all, or a count")
 	}
-	r := &Run{started: s, train: t, shared: shared}
+	r := &Run{started: s, train: t, shared: shared, isOwn: own != nil, pairs: &objects.Memory{}}
 	if err := r.pose(ctx, s, own); err != nil {
 		return nil, err
 	}
@@ -80,7 +92,7 @@ func (s Settings) newRun(ctx context.Context, train *dataset.Data, shared sharin
 // pose sets up the problems on the run's training rows.
 func (r *Run) pose(ctx context.Context, s Settings, own simlearn.Similarity) (err error) {
 	t := r.train
-	r.settings, r.kernel = s, newKernel(s, len(t.Features))
+	r.settings, r.kernel = s, newKernel(s, t.Features)
 	r.kernel.own = own
 	if r.kernel.full {
 		if err := t.CheckSquare("set form=diagonal"); err != nil {
@@ -96,13 +108,13 @@ func (r *Run) pose(ctx context.Context, s Settings, own simlearn.Similarity) (er
 	if err != nil {
 		return err
 	}
-	pooled := momentsOf(weighed.Labeled)
+	pooled := momentsOf(weighed.AnyLabeled)
 	for c := range t.Problems() {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		p := problem{settings: &s, kernel: r.kernel, shared: r.shared, positive: c + len(t.Classes) - t.Problems()}
-		p.x, p.y = weighed.Labeled, weighed.Signs(c)
+		p.x, p.y = weighed.AnyLabeled, weighed.Signs(c)
 		sides := slices.Clone(p.y)
 		if len(t.Classes) == 2 { // the first row's class is +1, so that the classes' names play no part
 			floats.Scale(sides[0], sides)
@@ -166,7 +178,7 @@ func (r *Run) Advance(ctx context.Context, step int) error {
 }
 
 func (r *Run) advance(ctx context.Context, step int) error {
-	ctx, used := usage.Track(ctx, search.BackendOf(ctx))
+	ctx, used := usage.Track(objects.Remember(ctx, r.pairs), search.BackendOf(ctx))
 	before, earlier := len(r.states), r.train.Backend
 	record := func() {
 		if len(r.states) > before {
@@ -194,14 +206,17 @@ func (r *Run) advance(ctx context.Context, step int) error {
 }
 
 func (r *Run) firstState(ctx context.Context) error {
-	chosen, err := r.shared.landmarks(ctx, r.settings, &r.train.Training)
+	if err := r.fitWidth(ctx); err != nil {
+		return err
+	}
+	chosen, err := r.shared.landmarks(ctx, r.settings, &r.train.Training, r.kernel)
 	if err != nil {
 		return err
 	}
+	r.setLandmarks(chosen)
 	if err := r.kernel.checkPairs(len(r.train.Y), len(chosen.rows)); err != nil {
 		return err
 	}
-	r.setLandmarks(chosen)
 	first := make([]state, len(r.problems))
 	for c := range first {
 		first[c] = r.problems[c].start()

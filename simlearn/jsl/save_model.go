@@ -14,8 +14,10 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 const modelKind = "jsl model"
@@ -50,26 +52,31 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 	if len(m.a) == 0 {
 		return nil, frame.ErrNotFitted
 	}
-	if m.kernel.own != nil {
-		return nil, errors.New("the model calls a similarity of your own, which no file can hold; fit it again, or save a run from Start")
+	if m.kernel.own != nil && m.meta.Objects == nil {
+		return nil, errors.New("the model calls a similarity of your own, which no file can hold; fit it again, or save a run from Start, " +
+			"or fit bbs on dataset.NewValues, whose model saves")
 	}
 	var w archive.Writer
-	m.writeArrays(&w, "")
+	err := m.writeArrays(&w, "")
 	saved, isShaped := savedModel{modelMeta: m.meta}, m.shaper != nil
 	for i, member := range m.members {
 		meta := member.Model.meta
 		saved.Members = append(saved.Members, savedMember{meta.Settings, member.Weight, meta.Objective, meta.Stop, meta.Variance, meta.Notes})
-		if isShaped = isShaped || member.Model.shaper != nil; i > 0 {
-			member.Model.writeArrays(&w, memberSuffix(i))
+		isShaped = isShaped || member.Model.shaper != nil
+		if i > 0 && err == nil {
+			err = member.Model.writeArrays(&w, memberSuffix(i))
 		}
 	}
+	if err != nil {
+		return nil, err
+	}
 	if isShaped {
-		w.Floats("anchors", m.anchors.RawMatrix().Data, len(m.meta.Features))
+		w.Matrix("anchors", m.anchors.(*mat.Dense))
 	}
 	return w.Finish(modelKind, saved)
 }
 
-func (m *Model) writeArrays(w *archive.Writer, suffix string) {
+func (m *Model) writeArrays(w *archive.Writer, suffix string) error {
 	var used []int
 	for _, alpha := range m.alpha {
 		used = append(used, alpha.landmarks...)
@@ -86,9 +93,10 @@ func (m *Model) writeArrays(w *archive.Writer, suffix string) {
 		}
 	}
 	_, d := m.kernel.landmarks.Dims()
-	w.Floats("landmarks"+suffix, frame.Select(m.kernel.landmarks, used).RawMatrix().Data, d)
+	err := compare.Write(w, "landmarks"+suffix, compare.Pick(m.kernel.landmarks, used))
 	w.Floats("a"+suffix, slices.Concat(m.a...), d)
 	w.Floats("alpha"+suffix, values, len(used))
+	return err
 }
 
 // UnmarshalBinary reads the saved form.
@@ -122,30 +130,53 @@ func (m *Model) UnmarshalBinary(content []byte) error {
 // modelReader reads the fits in one file, and refits each of their shapes once.
 type modelReader struct {
 	*archive.Reader
-	anchors *mat.Dense
+	anchors mat.Matrix
 	shapers map[Shape]shaper
 }
 
 // fit returns nil after a fault.
 func (r *modelReader) fit(meta modelMeta, suffix string) *Model {
 	s := meta.Settings
-	m := &Model{meta: meta, kernel: *newKernel(s, len(meta.Features))}
+	m := &Model{meta: meta, kernel: *newKernel(s, meta.Features)}
 	m.kernel.variance = meta.Variance
 	if !r.Require(s.Similarity != Gaussian || check.Positive("", meta.Variance) == nil, "its gaussian has no variance") {
 		return nil
 	}
 	d, problems := len(m.columns()), meta.Problems()
-	landmarks := r.Floats("landmarks"+suffix, archive.Any, d)
-	a, alpha := r.Floats("a"+suffix, problems*m.kernel.size(d)/d, d), r.Floats("alpha"+suffix, problems, len(landmarks)/d)
+	m.kernel.landmarks = r.landmarks(m, "landmarks"+suffix)
+	if r.Err() != nil {
+		return nil
+	}
+	a, alpha := r.Floats("a"+suffix, problems*m.kernel.size(d)/d, d), r.Floats("alpha"+suffix, problems, m.kernel.count())
 	if m.shaper = r.shaper(s.Shape, len(meta.Features)); r.Err() != nil {
 		return nil
 	}
-	m.kernel.landmarks = mat.NewDense(len(landmarks)/d, d, landmarks)
 	m.a = slices.Collect(slices.Chunk(a, m.kernel.size(d)))
-	for dense := range slices.Chunk(alpha, len(landmarks)/d) {
-		m.alpha = append(m.alpha, sparse(dense))
+	for dense := range slices.Chunk(alpha, m.kernel.count()) {
+		m.alpha = append(m.alpha, weightsOf(dense))
 	}
 	return m
+}
+
+// landmarks also gives a model of objects its similarity.
+func (r *modelReader) landmarks(m *Model, name string) mat.Matrix {
+	s, own := m.meta.Settings, m.meta.Objects
+	if objects.Are(m.meta.Kind) || s.isOnObjects() || own != nil {
+		if !r.Require(own != nil && s.isOnObjects() && own.CheckObjects(m.meta.Kind) == nil, "its similarity and rows disagree") {
+			return nil
+		}
+		m.kernel.own = *own
+	}
+	if !m.meta.IsDense(mostNarrow) {
+		r.Fail(s.checkOn(&frame.Training{Frame: m.meta.Frame}))
+		return m.meta.Read(r.Reader, name)
+	}
+	d := len(m.columns())
+	values := r.Floats(name, archive.Any, d)
+	if !r.Require(len(values) > 0, name+" is empty") {
+		return nil
+	}
+	return mat.NewDense(len(values)/d, d, values)
 }
 
 func (r *modelReader) shaper(shape Shape, features int) shaper {
@@ -160,7 +191,7 @@ func (r *modelReader) shaper(shape Shape, features int) shaper {
 		}
 		r.anchors = mat.NewDense(count, features, values)
 	}
-	fitted, _, err := shape.fit(context.Background(), r.anchors)
+	fitted, _, err := shape.fit(context.Background(), r.anchors.(*mat.Dense))
 	r.Fail(err)
 	r.shapers[shape] = fitted
 	return fitted

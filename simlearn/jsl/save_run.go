@@ -10,7 +10,9 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 const runKind = "jsl run"
@@ -91,6 +93,9 @@ func (r *Run) UnmarshalBinary(content []byte) error {
 	if err := loaded.read(file, meta); err != nil {
 		return err
 	}
+	if err := loaded.fitWidth(objects.Remember(context.Background(), r.pairs)); err != nil {
+		return err
+	}
 	loaded.longer = nil
 	if loaded.Steps() > 2*settings.MaxRounds {
 		loaded.longer = slices.Clone(content)
@@ -118,7 +123,7 @@ func (r *Run) applyLimit() {
 
 func (r *Run) read(file *archive.Reader, meta runMeta) error {
 	d, count := len(r.train.columns), len(meta.Stops)
-	landmarkRows := file.Ints("landmark_rows", archive.Any, 1, 0, r.train.All.RawMatrix().Rows)
+	landmarkRows := file.Ints("landmark_rows", archive.Any, 1, 0, compare.Count(r.train.Any))
 	size := r.kernel.size(d)
 	a, objectives := file.Floats("a", count*size/d, d), file.Floats("objectives", count, 2)
 	places := file.Ints("alpha_places", archive.Any, 2, 0, max(count, len(landmarkRows)))

@@ -23,6 +23,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 )
 
@@ -34,6 +35,12 @@ const (
 	Bilinear    Similarity = "bilinear"    // xᵀAu
 	Mahalanobis Similarity = "mahalanobis" // 1 − (x−u)ᵀA(x−u), not clipped
 	Gaussian    Similarity = "gaussian"    // exp(−(x−u)ᵀA(x−u) / 2σ²), with A never negative
+
+	// These are for objects, and have no A. A distance d scores 2·exp(−d/w) − 1, where w is its mean on the training rows.
+	Edit        = Similarity(simlearn.Edit)
+	DTW         = Similarity(simlearn.DTW)
+	Precomputed = Similarity(simlearn.Precomputed)
+	Function    = Similarity(simlearn.Function)
 )
 
 // Norm names the norm of A − R. It is not squared.
@@ -88,6 +95,10 @@ type Settings struct {
 	// Blend matters only in tuning: a fit that is this much less accurate than the best has 1/e of its
 	// weight. At 0 the best is kept alone. See [Settings.Combine].
 	Blend float64 `json:"blend,omitempty"`
+	// Band, unless it is 0, is how far dtw may shift a point.
+	Band int `json:"band,omitempty"`
+	// Adapted is the kind of rows that [Settings.For] has chosen defaults for, and will not again.
+	Adapted dataset.Kind `json:"adapted,omitempty" goodsim:"hidden"`
 }
 
 // Default returns the recommended settings, "jsl": the gaussian similarity to 100 landmarks.
@@ -123,6 +134,7 @@ func PaperAll() Settings {
 }
 
 // BBS returns the method of Balcan, Blum and Srebro: the α step alone, at A = I, with 15 landmarks.
+// On objects it has other defaults: see [Settings.For].
 func BBS() Settings {
 	s := Paper15()
 	s.Label, s.Prior, s.FixedA, s.Lambda = "bbs", Identity, true, 0
@@ -148,10 +160,11 @@ func (s Settings) Grid() []simlearn.Axis {
 func (s Settings) gaussianGrid() (grid []simlearn.Axis) {
 	// A given prior says which features count, and a shape would mix them.
 	if given, _ := s.Prior.given(); given == nil {
-		grid = []simlearn.Axis{
-			{Setting: "shape", Values: []any{Unshaped, Principal + "+" + Smooth, Rank + "+" + Principal, Rank + "+" + Whiten, Whiten + "+" + Isolation}},
-			{Setting: "prior", Values: []any{KL, Identity}},
+		if s.Adapted == dataset.KindDense {
+			shapes := []any{Unshaped, Principal + "+" + Smooth, Rank + "+" + Principal, Rank + "+" + Whiten, Whiten + "+" + Isolation}
+			grid = append(grid, simlearn.Axis{Setting: "shape", Values: shapes})
 		}
+		grid = append(grid, simlearn.Axis{Setting: "prior", Values: []any{KL, Identity}})
 	}
 	return append(grid,
 		simlearn.Axis{Setting: "bandwidth", Values: []any{16.0, 0.25}},
@@ -167,7 +180,8 @@ func (s Settings) Check() error {
 	_, _, landmarksErr := s.Landmarks.parse()
 	_, shapeErr := s.Shape.parse()
 	return cmp.Or(
-		check.OneOf("similarity", s.Similarity, Bilinear, Mahalanobis, Gaussian),
+		check.OneOf("similarity", s.Similarity, Bilinear, Mahalanobis, Gaussian, Edit, DTW, Precomputed, Function),
+		compare.CheckBand(s.Band),
 		check.OneOf("form", cmp.Or(s.Form, simlearn.Diagonal), simlearn.Diagonal, simlearn.Full),
 		check.Positive("bandwidth", cmp.Or(s.Bandwidth, 1)),
 		check.Positive("gamma", s.Gamma),
@@ -188,5 +202,5 @@ func (s Settings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model,
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	return sharingOf(ctx, train).fit(ctx, s, train)
+	return sharingOf(ctx, train).fit(ctx, s.adaptedTo(train), train)
 }

@@ -12,8 +12,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
-	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
 
@@ -68,11 +68,11 @@ func (s Shape) salt() (salt uint64) {
 }
 
 // anchorsOf returns the rows that stand for all of x: a sample that no seed changes.
-func anchorsOf(x *mat.Dense) *mat.Dense {
-	rows := rand.New(rand.NewPCG(0, 0x616e63)).Perm(x.RawMatrix().Rows)
+func anchorsOf(x mat.Matrix) mat.Matrix {
+	rows := rand.New(rand.NewPCG(0, 0x616e63)).Perm(compare.Count(x))
 	rows = rows[:min(len(rows), mostAnchors)]
 	slices.Sort(rows)
-	return frame.Select(x, rows)
+	return compare.Pick(x, rows)
 }
 
 // deformation returns a new matrix, each row of which depends on that row of x alone.
@@ -109,9 +109,10 @@ func (s Shape) fit(ctx context.Context, anchors *mat.Dense) (fitted shaper, shap
 	return fitted, anchors, err
 }
 
-func (s shaper) apply(ctx context.Context, x *mat.Dense) (_ *mat.Dense, err error) {
+func (s shaper) apply(ctx context.Context, x mat.Matrix) (_ mat.Matrix, err error) {
 	for _, deform := range s {
-		if x, err = deform(ctx, x); err != nil {
+		x, err = deform(ctx, x.(*mat.Dense))
+		if err != nil {
 			return nil, err
 		}
 	}

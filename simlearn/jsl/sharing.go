@@ -14,6 +14,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/grid"
 	"github.com/goodsim/goodsim/simlearn/internal/hinge"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 // sharing is a fit's part in a tuning grid. Its zero value shares nothing.
@@ -98,6 +99,9 @@ func (h sharing) prepare(ctx context.Context, s Settings, train *dataset.Data) (
 	if err != nil {
 		return nil, err
 	}
+	if err := s.checkOn(&t.Training); err != nil {
+		return nil, err
+	}
 	t.shaped, err = grid.Once(h.grid, shapedKey{h.data.rows, s.Scale, s.Shape}, func() (shaped, error) {
 		return t.inShape(ctx, s.Shape)
 	})
@@ -105,10 +109,7 @@ func (h sharing) prepare(ctx context.Context, s Settings, train *dataset.Data) (
 		return nil, err
 	}
 	if t.shaper != nil {
-		t.All, t.Labeled = t.shapedRows, t.shapedRows
-	}
-	if t.shaper != nil && len(t.Rows) < len(train.Y) {
-		t.Labeled = frame.Select(t.All, t.Rows)
+		t.SetRows(t.shapedRows)
 	}
 	t.Method = s.Name()
 	return &t, nil
@@ -122,7 +123,7 @@ func (m *Model) scoresOnce(ctx context.Context, rows mat.Matrix) (*mat.Dense, er
 		rows grid.Identity
 	}
 	type shapedKey struct {
-		anchors *mat.Dense // one for each scaling of each training set
+		anchors mat.Matrix // one for each scaling of each training set
 		shape   Shape
 		rows    grid.Identity
 	}
@@ -130,13 +131,7 @@ func (m *Model) scoresOnce(ctx context.Context, rows mat.Matrix) (*mat.Dense, er
 	if data, isData := rows.(*dataset.Data); isData && m.anchors != nil {
 		h = sharingOf(ctx, data)
 	}
-	shape := func() (*mat.Dense, error) {
-		x, err := m.meta.Input(rows)
-		if err != nil {
-			return nil, err
-		}
-		return m.shaper.apply(ctx, x)
-	}
+	shape := func() (mat.Matrix, error) { return learned{model: m}.shaped(ctx, rows) }
 	score := func() (*mat.Dense, error) {
 		x, err := grid.Once(h.grid, shapedKey{m.anchors, m.meta.Settings.Shape, h.data.rows}, shape)
 		if err != nil {
@@ -158,7 +153,7 @@ func (m *Model) scoresOnce(ctx context.Context, rows mat.Matrix) (*mat.Dense, er
 	return mat.DenseCopyOf(scores), nil
 }
 
-func (h sharing) landmarks(ctx context.Context, s Settings, t *frame.Training) (landmarkSet, error) {
+func (h sharing) landmarks(ctx context.Context, s Settings, t *frame.Training, k *kernel) (landmarkSet, error) {
 	type key struct {
 		landmarksKey
 		most int
@@ -168,8 +163,11 @@ func (h sharing) landmarks(ctx context.Context, s Settings, t *frame.Training) (
 	if s.Landmarks != UnlabeledRows {
 		shared.data.labels = ""
 	}
+	if objects.Are(t.Kind) { // they go by the similarity, whose pairs are remembered anyway
+		h.grid = nil
+	}
 	return grid.Once(h.grid, shared, func() (landmarkSet, error) {
-		rows, err := s.Landmarks.choose(ctx, t, s.Seed^s.Shape.salt(), most)
+		rows, err := s.Landmarks.choose(ctx, t, k, s.Seed^s.Shape.salt(), most)
 		if err != nil {
 			return landmarkSet{}, err
 		}

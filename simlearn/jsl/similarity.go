@@ -54,9 +54,17 @@ func (m *Model) ForClass(class string) (simlearn.Similarity, error) {
 // Space makes the model a [simlearn.SearchModel]. With more than two classes, it is K_A under the mean of
 // their matrices A. That is the mean of their similarities, or for the gaussian their geometric mean.
 func (m *Model) Space() simlearn.Space {
-	s := simlearn.Space{Scale: learned{model: m}.shaped, Measure: simlearn.Bilinear}
+	s := simlearn.Space{Measure: simlearn.Bilinear}
+	s.Scale = func(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
+		shaped, err := learned{model: m}.shaped(ctx, rows)
+		dense, _ := shaped.(*mat.Dense)
+		return dense, err
+	}
 	if len(m.a) == 0 { // Scale then says that the model is empty
 		return s
+	}
+	if own, isOfObjects := m.kernel.objectKernel(); isOfObjects {
+		return simlearn.Space{Measure: own.Measure, Take: m.meta.Take, Between: own}
 	}
 	if m.kernel.own != nil {
 		return simlearn.Space{}
@@ -64,6 +72,9 @@ func (m *Model) Space() simlearn.Space {
 	a := make([]float64, len(m.a[0]))
 	for _, own := range m.a {
 		floats.AddScaled(a, 1/float64(len(m.a)), own)
+	}
+	if m.kernel.isSparse() {
+		return simlearn.Space{Measure: simlearn.Measure(m.kernel.similarity), Take: m.meta.Take, Between: m.kernel.sparseForm(a)}
 	}
 	s.A = m.kernel.closedForm(a).A
 	if m.kernel.similarity == Bilinear {
@@ -92,8 +103,8 @@ type learned struct {
 	problem int
 }
 
-func (l learned) shaped(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
-	x, err := l.model.meta.Input(rows)
+func (l learned) shaped(ctx context.Context, rows mat.Matrix) (mat.Matrix, error) {
+	x, err := l.model.meta.TakeAs(rows, mostNarrow)
 	if err != nil {
 		return nil, err
 	}

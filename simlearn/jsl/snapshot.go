@@ -10,6 +10,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 // Snapshot is a copy of a run's state after a half-step.
@@ -70,6 +71,7 @@ func rowNames(rows []int) []string {
 
 // measure fills in a snapshot's numbers and model. It also returns the labeled rows' scores before any tilt.
 func (r *Run) measure(ctx context.Context, step int) (s Snapshot, scores *mat.Dense, err error) {
+	ctx = objects.Remember(ctx, r.pairs)
 	s = Snapshot{Step: step, Stop: r.stop(step), Model: r.model(step)}
 	s.Objective = s.Model.Objective()
 	for _, state := range r.states[step] {
@@ -82,7 +84,7 @@ func (r *Run) measure(ctx context.Context, step int) (s Snapshot, scores *mat.De
 		}
 		s.Model = s.Model.tilted(r.settings.Tilt, unitOffsets)
 	}
-	scores, err = s.Model.shapedScores(ctx, r.train.Labeled)
+	scores, err = s.Model.shapedScores(ctx, r.train.AnyLabeled)
 	if err != nil {
 		return s, nil, err
 	}

@@ -18,17 +18,23 @@ import (
 
 func (p *problem) newBox() hinge.Box {
 	rows, d := p.x.Dims()
-	box := hinge.Box{G: mat.NewDense(rows, d, nil), Offsets: make([]float64, rows), Prior: p.prior}
+	box := hinge.Box{Offsets: make([]float64, rows), Prior: p.prior}
+	if p.kernel.isDense() {
+		box.G = mat.NewDense(rows, d, nil)
+	}
 	box.L1, box.L2 = p.penalties()
 	return box
 }
 
 // inA returns the objective where the margins are affine in a diagonal A.
 func (p *problem) inA(alpha weights) hinge.Box {
+	if p.kernel.isSparse() {
+		return p.sparseInA(alpha)
+	}
 	box, scorer := p.newBox(), p.kernel.scorer(alpha)
 	for i, y := range p.y {
 		box.Offsets[i] = y * scorer.offset
-		floats.Scale(y, scorer.terms(box.G.RawRowView(i), p.x.RawRowView(i)))
+		floats.Scale(y, scorer.terms(box.G.RawRowView(i), p.dense().RawRowView(i)))
 	}
 	return box
 }
@@ -62,7 +68,7 @@ func (p *problem) inUse(alpha weights) (weights, *mat.Dense) {
 	if len(alpha.values) == 0 {
 		alpha = weights{[]int{0}, []float64{0}}
 	}
-	return alpha, frame.Select(p.kernel.landmarks, alpha.landmarks)
+	return alpha, frame.Select(p.kernel.dense(), alpha.landmarks)
 }
 
 // tangent returns the objective with the gaussian's margins linearised at a diagonal A:
@@ -76,7 +82,7 @@ func (p *problem) tangent(ctx context.Context, at state) (hinge.Box, error) {
 	}
 	terms, margins, err := p.terms(ctx, at.a, alpha, used)
 	for i, margin := range margins {
-		x, gradient := p.x.RawRowView(i), box.G.RawRowView(i)
+		x, gradient := p.dense().RawRowView(i), box.G.RawRowView(i)
 		for j, term := range terms.RawRowView(i) {
 			u := used.RawRowView(j)[:len(x)]
 			for k, value := range x {
@@ -112,7 +118,7 @@ func (p *problem) surface(ctx context.Context, alpha weights, failure *error) hi
 
 // bilinearSurface is y_i x_iᵀA m, with m = Σ_j α_j u_j.
 func (p *problem) bilinearSurface(alpha weights) hinge.Surface {
-	m, rows := p.kernel.scorer(alpha).first, hinge.Factored{Left: p.x}
+	m, rows := p.kernel.scorer(alpha).first, hinge.Factored{Left: p.dense()}
 	d := len(m)
 	gradient := func(weights []float64) []float64 {
 		sum := make([]float64, d*d)
@@ -135,7 +141,7 @@ func (p *problem) distanceSurface(ctx context.Context, alpha weights, failure *e
 		terms, margins, err := p.terms(ctx, a, alpha, used)
 		*failure = cmp.Or(*failure, err)
 		return margins, func(weights []float64) []float64 {
-			sum, err := scatter(ctx, p.x, used, weights, func(dst []float64, i int) {
+			sum, err := scatter(ctx, p.dense(), used, weights, func(dst []float64, i int) {
 				if p.kernel.similarity == Gaussian {
 					floats.ScaleTo(dst, -0.5/p.kernel.variance, terms.RawRowView(i))
 				} else {

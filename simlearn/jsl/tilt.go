@@ -16,7 +16,7 @@ func (m *Model) Offsets() []float64 { return slices.Clone(m.meta.Offsets) }
 // the classes to be equally common. Its predictions on the anchors hint at which are commoner,
 // but understate by how much. So they give only the direction, the centred log of each class's
 // share, and its root mean square is that of the scores' standard deviations.
-func (m *Model) unitOffsets(ctx context.Context, shapedAnchors *mat.Dense) ([]float64, error) {
+func (m *Model) unitOffsets(ctx context.Context, shapedAnchors mat.Matrix) ([]float64, error) {
 	scores, err := m.shapedScores(ctx, shapedAnchors)
 	if err != nil {
 		return nil, err

@@ -12,13 +12,14 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 )
 
 // training is the training rows as the similarity sees them: scaled, and then shaped.
 type training struct {
 	frame.Training
 	shaped
-	anchors *mat.Dense
+	anchors mat.Matrix
 }
 
 // shaped is what a shape makes of the scaled rows. Their labels play no part.
@@ -26,27 +27,35 @@ type shaped struct {
 	columns                   []string // the features, and any that the shape adds
 	totalVariance             float64
 	shaper                    shaper
-	shapedRows, shapedAnchors *mat.Dense
+	shapedRows, shapedAnchors mat.Matrix
 }
 
 func scaledTraining(train *dataset.Data, scale dataset.Scale) (training, error) {
-	t, err := frame.Prepare("", train, scale)
+	t, err := frame.PrepareAs("", train, scale, frame.Takes{Sparse: true, Objects: true, Narrow: mostNarrow})
 	if err != nil {
 		return training{}, err
 	}
-	return training{Training: *t, anchors: anchorsOf(t.All)}, nil
+	return training{Training: *t, anchors: anchorsOf(t.Any)}, nil
 }
 
 func (t *training) inShape(ctx context.Context, shape Shape) (s shaped, err error) {
-	s.shaper, s.shapedAnchors, err = shape.fit(ctx, t.anchors)
+	s.shapedRows, s.shapedAnchors = t.Any, t.anchors
+	if t.All != nil {
+		s.shaper, s.shapedAnchors, err = shape.fit(ctx, t.anchors.(*mat.Dense))
+	}
+	if err == nil {
+		s.shapedRows, err = s.shaper.apply(ctx, t.Any)
+	}
 	if err != nil {
 		return s, err
 	}
-	s.shapedRows, err = s.shaper.apply(ctx, t.All)
-	if err != nil {
-		return s, err
+	s.columns = shape.columns(t.Features)
+	switch rows := s.shapedRows.(type) {
+	case *mat.Dense:
+		s.totalVariance = totalVariance(rows)
+	case *sparse.Rows:
+		s.totalVariance = floats.Sum(sparseMoments(rows).squares) / float64(rows.Len())
 	}
-	s.columns, s.totalVariance = shape.columns(t.Features), totalVariance(s.shapedRows)
 	return s, nil
 }
 
@@ -54,11 +63,7 @@ func (t *training) inShape(ctx context.Context, shape Shape) (s shaped, err erro
 func (t *training) variance(bandwidth float64) (float64, error) {
 	variance := cmp.Or(bandwidth, max(0.125, 8/math.Sqrt(float64(len(t.Y))))) * cmp.Or(t.totalVariance, 1)
 	if err := check.Positive("σ², the bandwidth times the total variance,", variance); err != nil {
-		rows, _ := t.All.Dims()
-		variances := make([]float64, len(t.columns))
-		for k := range variances {
-			variances[k] = totalVariance(t.All.Slice(0, rows, k, k+1).(*mat.Dense))
-		}
+		variances := momentsOf(t.Any).squares
 		return 0, fmt.Errorf("%w; most of that variance is in column %q, so set scale=ball or a bandwidth nearer to 1", err, t.columns[floats.MaxIdx(variances)])
 	}
 	return variance, nil
@@ -70,15 +75,27 @@ func (t *training) checkSpread(similarity Similarity) error {
 	if !(kernel{similarity: similarity}).isLowRank() {
 		return nil
 	}
-	for i := range t.All.RawMatrix().Rows {
-		for k, value := range t.All.RawRowView(i) {
-			if similarity == Mahalanobis {
-				value -= t.All.At(0, k)
-			}
-			if math.Abs(value) > largest {
-				return fmt.Errorf("column %q reaches %.3g, too large for JSL to solve exactly; set scale=ball", t.columns[k], math.Abs(value))
-			}
+	var err error
+	check := func(k int, value, first float64) {
+		if similarity == Mahalanobis {
+			value -= first
+		}
+		if math.Abs(value) > largest && err == nil {
+			err = fmt.Errorf("column %q reaches %.3g, too large for JSL to solve exactly; set scale=ball", t.columns[k], math.Abs(value))
 		}
 	}
-	return nil
+	switch rows := t.Any.(type) {
+	case *mat.Dense:
+		first := rows.RawRowView(0)
+		for i := range rows.RawMatrix().Rows {
+			for k, value := range rows.RawRowView(i) {
+				check(k, value, first[k])
+			}
+		}
+	case *sparse.Rows:
+		for i := range rows.Len() {
+			sparse.Merge(rows, i, rows, 0, check)
+		}
+	}
+	return err
 }

@@ -7,18 +7,25 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
 )
 
 // Landmarks returns the landmarks as rows, and α with a row for each problem and a column for each landmark.
 // The rows are in the data's own units, unless a shape has deformed them. A loaded model has only those in use.
+// Sparse rows stay so, and stay scaled. Objects come as a *dataset.Data.
 func (m *Model) Landmarks() (rows, alpha simlearn.NamedMatrix) {
 	if len(m.a) == 0 {
 		return simlearn.NamedMatrix{Matrix: &mat.Dense{}}, simlearn.NamedMatrix{Matrix: &mat.Dense{}}
 	}
-	points := mat.DenseCopyOf(m.kernel.landmarks)
-	count := points.RawMatrix().Rows
-	if m.shaper == nil {
-		m.meta.Unscale(points)
+	points, count := m.kernel.landmarks, m.kernel.count()
+	if dense, isDense := points.(*mat.Dense); isDense {
+		points = mat.DenseCopyOf(dense)
+	} else if data, isData := points.(*dataset.Data); isData {
+		copied := *data
+		points = &copied
+	}
+	if dense, isDense := points.(*mat.Dense); isDense && m.shaper == nil {
+		m.meta.Unscale(dense)
 	}
 	weights := mat.NewDense(len(m.alpha), count, nil)
 	for c, w := range m.alpha {

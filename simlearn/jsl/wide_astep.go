@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/hinge"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
@@ -25,7 +26,7 @@ func (p *problem) wideGaussianA(ctx context.Context, best state) (state, error) 
 	for range passes {
 		rows = withLowest(rows, margins)
 		part := *p
-		part.x, part.y = frame.Select(p.x, rows), frame.Select(mat.NewDense(len(p.y), 1, p.y), rows).RawMatrix().Data
+		part.x, part.y = compare.Pick(p.x, rows), frame.Select(mat.NewDense(len(p.y), 1, p.y), rows).RawMatrix().Data
 		seen, err := part.descendGaussian(ctx, a, best.alpha)
 		if err != nil {
 			return best, err
@@ -78,10 +79,14 @@ func (p *problem) descendGaussian(ctx context.Context, a []float64, alpha weight
 	var mover hinge.Mover
 	start := at.objective
 	for range moves {
-		if terms != nil { // A has moved
+		switch {
+		case terms == nil: // A has not moved
+		case p.kernel.isSparse():
+			p.sparseTangent(&box, at, terms)
+		default:
 			err = p.expandTangent(ctx, box, at, terms)
-			terms = nil
 		}
+		terms = nil
 		if err != nil {
 			return at, err
 		}
@@ -119,7 +124,7 @@ func (p *problem) withTerms(ctx context.Context, a []float64, alpha weights) (st
 // expandTangent writes [problem.tangent] over a box, by products. With t_ij for the terms over −2σ², the
 // gradient Σ_j t_ij (x_ik − u_jk)² is multiplied out about the landmarks' mean, so that it does not cancel.
 func (p *problem) expandTangent(ctx context.Context, box hinge.Box, at state, terms *mat.Dense) error {
-	used := frame.Select(p.kernel.landmarks, at.alpha.landmarks)
+	used := frame.Select(p.kernel.dense(), at.alpha.landmarks)
 	origin, squares := meanRow(used), mat.DenseCopyOf(used)
 	rate := -0.5 / p.kernel.variance
 	for j := range at.alpha.landmarks {
@@ -133,7 +138,7 @@ func (p *problem) expandTangent(ctx context.Context, box hinge.Box, at state, te
 	}
 	for i := range p.y {
 		box.Offsets[i] = floats.Sum(terms.RawRowView(i))
-		x, gradient := p.x.RawRowView(i)[:len(origin)], box.G.RawRowView(i)[:len(origin)]
+		x, gradient := p.dense().RawRowView(i)[:len(origin)], box.G.RawRowView(i)[:len(origin)]
 		total := rate * box.Offsets[i]
 		for k, centre := range origin {
 			v := x[k] - centre

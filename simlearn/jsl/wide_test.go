@@ -37,14 +37,14 @@ func TestTheWideStepsMatchTheOracles(t *testing.T) {
 	for _, c := range kit.OracleCases[oracleCase](t, 16) {
 		p := c.problem(Exact)
 		p.kernel.wide = true
-		fixed := kit.Must(p.evaluate(t.Context(), c.A, sparse(c.Alpha)))
+		fixed := kit.Must(p.evaluate(t.Context(), c.A, weightsOf(c.Alpha)))
 		wantClose(t, c.Name+": the loss after the α step", kit.Must(p.alphaStep(t.Context(), fixed, false)).loss, c.AlphaStep.Hinge, 1e-6)
 		wantClose(t, c.Name+": the objective after the A step", kit.Must(p.aStep(t.Context(), fixed)).objective, c.AStep.Objective, 1e-6)
 	}
 	for _, c := range beyondCases(t) {
 		p, a := c.variant(Gaussian, false)
 		p.kernel.wide = true
-		scores := kit.Must(p.kernel.scores(t.Context(), p.x, a, sparse(c.Alpha)))
+		scores := kit.Must(p.kernel.scores(t.Context(), p.x, a, weightsOf(c.Alpha)))
 		for i, want := range c.GaussianScores {
 			wantClose(t, c.Name+": a score", scores[i], want, 1e-9)
 		}
@@ -60,7 +60,7 @@ func TestProductsMatchTheDefinitionFarFromTheOrigin(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 12))
 		x, offset := kit.Gaussian(random, rows, d), []float64{0, 30, 1e9}[seed%3]
 		floats.AddConst(offset, x.RawMatrix().Data)
-		a, alpha := kit.Gaussian(random, 1, d).RawRowView(0), sparse(kit.Gaussian(random, 1, 9).RawRowView(0))
+		a, alpha := kit.Gaussian(random, 1, d).RawRowView(0), weightsOf(kit.Gaussian(random, 1, 9).RawRowView(0))
 		y := slices.Repeat([]float64{1, -1}, rows/2)
 		k := kernel{similarity: kit.OneOf(random, Gaussian, Gaussian, Mahalanobis, Bilinear), variance: kit.OneOf(random, 1e-12, d)}
 		k.landmarks = mat.DenseCopyOf(x.Slice(0, 9, 0, d))

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/solving"
 )
@@ -34,8 +35,12 @@ type slot struct {
 }
 
 // areCounts knows word counts and their like: many features, none negative, and over nine tenths zeros.
-func areCounts(x *mat.Dense) bool {
-	rows, features := x.Dims()
+func areCounts(data *dataset.Data) bool {
+	x := data.X
+	rows, features := data.Dims()
+	if x == nil {
+		return data.Sparse != nil && features > 100 && areSparseCounts(data.Sparse.Values, rows*features)
+	}
 	filled := 0
 	for i := 0; i < rows && features > 100; i++ {
 		for _, value := range x.RawRowView(i) {
@@ -50,17 +55,32 @@ func areCounts(x *mat.Dense) bool {
 	return features > 100
 }
 
-// newCatalogue takes the panel's z-scores, or its raw counts.
-func newCatalogue(ctx context.Context, panel *mat.Dense, isCounts bool) (_ *catalogue, err error) {
+func areSparseCounts(values []float64, cells int) bool {
+	filled := floats.Count(func(value float64) bool { return value != 0 }, values)
+	return 10*filled < cells && !slices.ContainsFunc(values, func(value float64) bool { return value < 0 })
+}
+
+// newCatalogue takes the panel's z-scores, its raw counts, or its similarities to the references.
+func (t *training) newCatalogue(ctx context.Context) (_ *catalogue, err error) {
+	panel := t.scaled
 	c := &catalogue{sight: look(nil, panel)}
 	_, features := panel.Dims()
-	first := rangesOf(panel)
-	if isCounts {
+	var first view
+	switch {
+	case t.intake.kernel != nil:
+		first, err = unfolded(ctx, panel.(*mat.Dense))
+	case t.isCounts:
 		first = rootCountsOf(panel)
+	default:
+		first = rangesOf(panel)
 	}
-	c.base = c.offer(first, features, features <= mostNarrow && !isCounts)
-	if features <= mostNarrow && !isCounts {
-		c.offer(quantilesOf(panel), features, true)
+	if err != nil {
+		return nil, err
+	}
+	isTable := features <= mostNarrow && !t.isCounts && t.intake.kernel == nil
+	c.base = c.offer(first, features, isTable)
+	if isTable {
+		c.offer(quantilesOf(panel.(*mat.Dense)), features, true)
 		components, variances, err := principal(ctx, panel, fewComponents)
 		if err != nil {
 			return nil, err
@@ -77,7 +97,7 @@ func newCatalogue(ctx context.Context, panel *mat.Dense, isCounts bool) (_ *cata
 
 // offerComponents adds the views on the principal components of the first, whose directions become the base.
 func (c *catalogue) offerComponents(ctx context.Context) error {
-	x, err := c.in(ctx, 0)
+	x, err := c.rowsIn(ctx, 0)
 	if err != nil {
 		return err
 	}
@@ -112,17 +132,15 @@ func (c *catalogue) offer(v view, columns int, withManhattan bool) (number int) 
 	return number
 }
 
-func rangesOf(z *mat.Dense) view {
+func rangesOf(z mat.Matrix) view {
 	low, high := mat.Row(nil, 0, z), mat.Row(nil, 0, z)
-	for i := range z.RawMatrix().Rows {
-		for j, value := range z.RawRowView(i) {
-			if value < low[j] {
-				low[j] = value
-			} else if value > high[j] {
-				high[j] = value
-			}
+	eachValue(z, func(j int, value float64) {
+		if value < low[j] {
+			low[j] = value
+		} else if value > high[j] {
+			high[j] = value
 		}
-	}
+	})
 	v := view{Name: "ranges", From: input, Factors: make([]float64, len(low))}
 	for j := range low {
 		if high[j] > low[j] {
@@ -133,16 +151,14 @@ func rangesOf(z *mat.Dense) view {
 }
 
 // rootCountsOf weighs each count's root by its inverse document frequency.
-func rootCountsOf(counts *mat.Dense) view {
+func rootCountsOf(counts mat.Matrix) view {
 	rows, features := counts.Dims()
 	v := view{Name: "tf-idf", From: input, Root: true, Factors: make([]float64, features), Unit: true}
-	for i := range rows {
-		for j, count := range counts.RawRowView(i) {
-			if count > 0 {
-				v.Factors[j]++
-			}
+	eachValue(counts, func(j int, count float64) {
+		if count > 0 {
+			v.Factors[j]++
 		}
-	}
+	})
 	for j, documents := range v.Factors {
 		v.Factors[j] = 1 + math.Log(float64(1+rows)/(1+documents))
 	}

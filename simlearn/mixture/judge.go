@@ -10,7 +10,10 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/naming"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/internal/solving"
+	"github.com/goodsim/goodsim/simlearn/search"
 	"github.com/goodsim/goodsim/simlearn/theory"
 )
 
@@ -64,20 +67,26 @@ func (m *mixture) judge(ctx context.Context, f *fitted, k *mat.Dense) (ridge flo
 
 // assess measures goodness among the judges. It first takes from K its mean between different rows, which would
 // otherwise vote for the larger class, and scales it into [−1, 1]. γ is then the mean size of the margins.
-func (m *mixture) assess(ctx context.Context, c *Candidate, k *mat.Dense) error {
+func (m *mixture) assess(ctx context.Context, c *Candidate, k *mat.Dense) (err error) {
 	among := mat.DenseCopyOf(k.Slice(0, m.judges, 0, m.judges))
 	values := among.RawMatrix().Data
 	mean := (solving.Sum(values) - among.Trace()) / float64(m.judges*(m.judges-1))
 	floats.AddConst(-mean, values)
-	numbers := &dataset.Data{X: mat.NewDense(m.judges, 1, nil), Features: []string{"judge"}, Classes: m.Classes, ClassWeight: m.data.ClassWeight}
+	judges := &dataset.Data{Features: naming.NumberedFeatures(m.judges), Classes: m.Classes, ClassWeight: m.data.ClassWeight}
+	columns := make([]int, m.judges)
 	for i, row := range m.labeled[:m.judges] {
 		among.Set(i, i, 0)
-		numbers.X.Set(i, 0, float64(i))
-		numbers.Y = append(numbers.Y, m.classes[row])
+		columns[i], judges.Y = i, append(judges.Y, m.classes[row])
 	}
 	largest := max(1e-100, floats.Norm(values, math.Inf(1)))
-	lookUp := simlearn.SimilarityFunc(func(x, y []float64) float64 { return among.At(int(x[0]), int(y[0])) / largest })
-	g, err := theory.Assess(ctx, lookUp, numbers, 1)
+	for at := range values {
+		values[at] /= largest
+	}
+	judges.Objects, err = objects.NewSimilarities(among, columns)
+	if err != nil {
+		return errPrecision
+	}
+	g, err := theory.Assess(ctx, search.Kernel{Measure: simlearn.Precomputed}, judges, 1)
 	if err == nil {
 		g, err = g.AtGamma(max(1e-20, floats.Norm(g.Margins, 1)/float64(m.judges)))
 	}

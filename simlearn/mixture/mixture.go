@@ -14,6 +14,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/fit"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 )
 
 // Settings is the mixture. Start from [Default].
@@ -23,7 +24,8 @@ type Settings struct {
 	Rounds int    `json:"rounds"` // of learning A; 0 leaves that out
 	// MaxCandidates ends the fit early. The data decides how many candidates there are, and a round adds two.
 	MaxCandidates int    `json:"max_candidates" limit:"candidate"`
-	Seed          uint64 `json:"seed"` // for the samples that it takes of large data
+	Seed          uint64 `json:"seed"`           // for the samples that it takes of large data
+	Band          int    `json:"band,omitempty"` // on series, how far dtw may shift a point; 0 is any distance
 }
 
 // Default returns "mixture".
@@ -38,6 +40,7 @@ func (s Settings) Name() string { return cmp.Or(s.Label, "mixture") }
 func (s Settings) Check() error {
 	return cmp.Or(
 		check.Between("k", s.K, 1, 1000),
+		compare.CheckBand(s.Band),
 		check.Between("rounds", s.Rounds, 0, 40),
 		check.Between("max_candidates", s.MaxCandidates, 1, math.MaxInt),
 	)

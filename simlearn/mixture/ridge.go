@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/solving"
 )
@@ -47,7 +48,7 @@ func (t *training) regress(ctx context.Context, k *mat.Dense, ridge float64) (al
 }
 
 // regressOnLandmarks is regress for more labeled rows than landmarks. All of them count in the loss, and only the landmarks have an α.
-func (m *mixture) regressOnLandmarks(ctx context.Context, p *part, among, landmarks *mat.Dense, ridge float64) (alpha *mat.Dense, offsets []float64, err error) {
+func (m *mixture) regressOnLandmarks(ctx context.Context, p *part, among *mat.Dense, landmarks mat.Matrix, ridge float64) (alpha *mat.Dense, offsets []float64, err error) {
 	count := m.landmarks
 	alpha, offsets = mat.NewDense(count, len(m.Classes), nil), make([]float64, len(m.Classes))
 	if math.IsInf(ridge, 1) {
@@ -57,9 +58,9 @@ func (m *mixture) regressOnLandmarks(ctx context.Context, p *part, among, landma
 	system, sides := mat.NewDense(count+1, count+1, nil), mat.NewDense(count+1, len(m.Classes), nil)
 	system.Slice(0, count, 0, count).(*mat.Dense).Scale(ridge, among)
 	means := meanOf(among)
-	err = m.inChunks(ctx, m.labeled, m.views(), p.ViewNumber, func(from int, x *mat.Dense) error {
+	err = m.inChunks(ctx, m.labeled, m.views(), p.ViewNumber, func(from int, x mat.Matrix) error {
 		k, err := p.between(ctx, x, landmarks)
-		y, roots := m.targets(m.labeled[from:][:x.RawMatrix().Rows])
+		y, roots := m.targets(m.labeled[from:][:compare.Count(x)])
 		terms := mat.NewDense(len(roots), count+1, nil)
 		for i, weight := range roots {
 			floats.SubTo(terms.RawRowView(i)[:count], k.RawRowView(i), means)

@@ -1,14 +1,20 @@
 package mixture
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/graph"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 )
 
 const modelKind = "mixture model"
@@ -35,7 +41,9 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 	}
 	var w archive.Writer
 	w.Ints("labeled_rows", m.labeled, 1)
-	w.Matrix("landmarks", m.landmarks.seen[input])
+	if err := cmp.Or(compare.Write(&w, "landmarks", m.landmarks.seen[input]), compare.Write(&w, "references", m.references)); err != nil {
+		return nil, err
+	}
 	saved := savedModel{m.meta, make([]shape, len(m.meta.Views))}
 	for number, v := range m.meta.Views {
 		if v.Quantiles != nil {
@@ -66,11 +74,11 @@ func (m *Model) UnmarshalBinary(content []byte) error {
 	file.Require(saved.IsSound() && saved.IsTieOrder(saved.TieOrder), "its features, classes and scaling disagree")
 	read := Model{meta: saved.modelMeta, graphs: map[int]graph.Rows{}}
 	read.labeled = file.Ints("labeled_rows", archive.Any, 1, 0, saved.Rows)
-	landmarks := file.Matrix("landmarks", min(len(read.labeled), mostLandmarks), len(saved.Features))
+	landmarks := read.readLandmarks(file)
 	if !file.Require(saved.Rows >= 2 && len(saved.Shapes) == len(saved.Views), "its views disagree") {
 		return file.Err()
 	}
-	widths := read.readViews(file, saved.Shapes)
+	widths := read.readViews(file, saved.Shapes, landmarks)
 	read.readParts(file, widths)
 	if file.Err() == nil {
 		file.Fail(read.setLandmarks(context.Background(), landmarks))
@@ -81,21 +89,45 @@ func (m *Model) UnmarshalBinary(content []byte) error {
 	return file.Err()
 }
 
-// readViews returns the number of columns in each.
-func (m *Model) readViews(file *archive.Reader, shapes []shape) map[int]int {
-	widths := map[int]int{input: len(m.meta.Features)}
+// readLandmarks returns them as the views take them, and also reads any references.
+func (m *Model) readLandmarks(file *archive.Reader) mat.Matrix {
+	count, columns := min(len(m.labeled), mostLandmarks), len(m.meta.Features)
+	switch kernel := m.meta.Objects; {
+	case kernel != nil || objects.Are(m.meta.Kind):
+		file.Require(kernel != nil && kernel.CheckObjects(m.meta.Kind) == nil, "its similarity and rows disagree")
+		m.references = m.meta.Read(file, "references")
+		if m.references != nil {
+			columns = compare.Count(m.references)
+		}
+	case !m.meta.IsDense(mostNarrow):
+		landmarks := m.meta.Read(file, "landmarks")
+		file.Require(landmarks != nil && compare.Count(landmarks) == count, "its landmarks and labeled rows disagree")
+		return landmarks
+	}
+	return file.Matrix("landmarks", count, columns)
+}
+
+// readViews returns the number of columns in each, or minus that for one that is sparse.
+func (m *Model) readViews(file *archive.Reader, shapes []shape, landmarks mat.Matrix) map[int]int {
+	_, columns := landmarks.Dims()
+	widths := map[int]int{input: columns}
+	rows, isSparse := landmarks.(*sparse.Rows)
+	if isSparse {
+		widths[input] = -columns
+	}
 	for number, s := range shapes {
 		v := &m.meta.Views[number]
-		inputs := widths[v.From]
+		inputs := max(widths[v.From], -widths[v.From])
 		fits := func(values []float64) bool { return values == nil || len(values) == inputs }
 		file.Require(inputs > 0 && fits(v.Center) && fits(v.Factors), "its views disagree")
 		if s.Quantiles > 0 {
 			v.Quantiles = file.Matrix(arrayName("quantiles", number), inputs, s.Quantiles)
 		}
-		widths[number] = inputs
+		widths[number] = widths[v.From]
 		if s.Outputs > 0 {
 			v.Map, widths[number] = file.Matrix(arrayName("map", number), s.Outputs, inputs), s.Outputs
 		}
+		file.Require(widths[v.From] >= 0 || v.takesSparse(rows.Blank != nil), "a view is not for sparse rows")
 	}
 	return widths
 }
@@ -109,6 +141,7 @@ func (m *Model) readParts(file *archive.Reader, widths map[int]int) {
 			return
 		}
 		file.Fail(check.OneOf("a similarity", p.Similarity, linear, gaussian, manhattan, diffusion))
+		file.Require(widths[p.ViewNumber] > 0 || p.Similarity == linear || p.Similarity == gaussian, "a similarity is not for sparse rows")
 		if p.Similarity != diffusion {
 			p.Alpha = file.Matrix(arrayName("alpha", number), min(len(m.labeled), mostLandmarks), classes)
 			continue

@@ -13,6 +13,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/fit"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/graph"
 	"github.com/goodsim/goodsim/simlearn/internal/solving"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
@@ -49,11 +50,11 @@ type mixture struct {
 }
 
 // Begin makes the settings a [fit.Method].
-func (s Settings) Begin(_ context.Context, train *dataset.Data) (fit.Algorithm, error) {
+func (s Settings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm, error) {
 	if err := cmp.Or(s.Check(), train.Check()); err != nil {
 		return nil, err
 	}
-	t, err := newTraining(s, train)
+	t, err := newTraining(ctx, s, train)
 	return &mixture{settings: s, training: t}, err
 }
 
@@ -62,7 +63,7 @@ func (m *mixture) open(ctx context.Context) error {
 	if m.catalogue != nil {
 		return nil
 	}
-	c, err := newCatalogue(ctx, m.scaled, m.isCounts)
+	c, err := m.newCatalogue(ctx)
 	if err == nil {
 		m.catalogue = c
 	}
@@ -101,9 +102,9 @@ func (m *mixture) Step(ctx context.Context, step int) (_ simlearn.Stop, err erro
 // learnedView is the number of A's view, which comes after the fixed ones.
 func (m *mixture) learnedView() int { return len(m.catalogue.views) }
 
-func (m *mixture) panelIn(ctx context.Context, view int) (*mat.Dense, error) {
+func (m *mixture) panelIn(ctx context.Context, view int) (mat.Matrix, error) {
 	if view != m.learnedView() {
-		return m.catalogue.in(ctx, view)
+		return m.catalogue.rowsIn(ctx, view)
 	}
 	base, err := m.catalogue.in(ctx, m.State.A.From)
 	if err != nil {
@@ -195,8 +196,8 @@ func (m *mixture) weighed() (parts []part, scores *mat.Dense) {
 }
 
 func (m *mixture) Model(ctx context.Context, _ simlearn.Stop) (simlearn.Model, error) {
-	model := &Model{graphs: map[int]graph.Rows{}, labeled: m.labeled}
-	model.meta = modelMeta{Frame: m.Frame, Settings: m.settings, TieOrder: m.TieOrder(), Rows: len(m.classes)}
+	model := &Model{graphs: map[int]graph.Rows{}, labeled: m.labeled, references: m.intake.references}
+	model.meta = modelMeta{Frame: m.Frame, Settings: m.settings, TieOrder: m.TieOrder(), Rows: len(m.classes), Objects: m.intake.kernel}
 	model.meta.Backend = usage.Name(ctx, search.BackendOf(ctx))
 	model.meta.Parts, _ = m.weighed()
 	if model.meta.Parts != nil {
@@ -219,5 +220,9 @@ func (m *mixture) Model(ctx context.Context, _ simlearn.Stop) (simlearn.Model, e
 	if unreached != nil && slices.Min(unreached) > 0 {
 		model.meta.Notes = append(slices.Clip(m.Notes), doubt.UnreachedRows.Note(slices.Min(unreached)))
 	}
-	return model, model.setLandmarks(ctx, mat.DenseCopyOf(m.scaled.Slice(0, m.landmarks, 0, len(m.Features))))
+	places := make([]int, m.landmarks)
+	for i := range places {
+		places[i] = i
+	}
+	return model, model.setLandmarks(ctx, compare.Pick(m.scaled, places))
 }

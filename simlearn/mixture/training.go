@@ -10,7 +10,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 // These bounds keep the work linear in the rows and in the labels.
@@ -32,19 +34,20 @@ type training struct {
 	// The panel is the landmarks, which are the first labeled rows, and a sample of the others. Views and A are fitted on it.
 	panel             []int
 	judges, landmarks int
-	scaled            *mat.Dense // the panel's rows
+	intake            intake
+	scaled            mat.Matrix // the panel's rows
 
 	catalogue *catalogue         // nil until the first step
 	narrow    map[int]*mat.Dense // every row, in the views that others are made from
 }
 
-func newTraining(s Settings, data *dataset.Data) (_ *training, err error) {
-	t := &training{data: data, k: s.K, isCounts: areCounts(data.X), narrow: map[int]*mat.Dense{}}
+func newTraining(ctx context.Context, s Settings, data *dataset.Data) (_ *training, err error) {
+	t := &training{data: data, k: s.K, isCounts: areCounts(data), narrow: map[int]*mat.Dense{}}
 	scale := dataset.ScaleStandard
 	if t.isCounts {
 		scale = dataset.ScaleNone
 	}
-	t.Training, err = frame.Survey(s.Name(), data, scale)
+	t.Training, err = frame.Survey(s.Name(), data, scale, frame.Takes{Sparse: true, Objects: true})
 	if err != nil {
 		return nil, err
 	}
@@ -63,8 +66,21 @@ func newTraining(s Settings, data *dataset.Data) (_ *training, err error) {
 	}
 	others := slices.DeleteFunc(shuffled, func(row int) bool { return isLandmark[row] })
 	t.panel = append(t.panel, others[:min(len(others), mostOthers)]...)
-	t.scaled, err = t.Input(frame.Select(data.X, t.panel))
+	t.intake.frame = &t.Frame
+	if objects.Are(t.Kind) {
+		if err := t.chooseReferences(ctx, s.Band); err != nil {
+			return nil, err
+		}
+	}
+	t.scaled, err = t.inputOf(ctx, t.panel)
 	return t, err
+}
+
+func (t *training) inputOf(ctx context.Context, rows []int) (mat.Matrix, error) {
+	if t.data.X != nil {
+		return t.intake.of(ctx, frame.Select(t.data.X, rows))
+	}
+	return t.intake.of(ctx, compare.Pick(t.data, rows))
 }
 
 func (t *training) orderLabeled(shuffled []int) {
@@ -90,14 +106,14 @@ func (t *training) targets(rows []int) (y *mat.Dense, weights []float64) {
 }
 
 // inChunks hands over some rows in a view, a few at a time, so that no wide copy of them all is made.
-func (t *training) inChunks(ctx context.Context, rows []int, views []view, view int, take func(from int, x *mat.Dense) error) error {
-	size := max(96, 1<<20/max(len(t.Features), 2*t.landmarks))
+func (t *training) inChunks(ctx context.Context, rows []int, views []view, view int, take func(from int, x mat.Matrix) error) error {
+	size := max(96, 1<<20/max(denseWidth(t.scaled), 2*t.landmarks))
 	for from := 0; from < len(rows); from += size {
-		scaled, err := t.Input(frame.Select(t.data.X, rows[from:min(len(rows), from+size)]))
+		scaled, err := t.inputOf(ctx, rows[from:min(len(rows), from+size)])
 		if err != nil {
 			return err
 		}
-		x, err := look(views, scaled).in(ctx, view)
+		x, err := look(views, scaled).rowsIn(ctx, view)
 		if err == nil {
 			err = take(from, x)
 		}
@@ -106,6 +122,14 @@ func (t *training) inChunks(ctx context.Context, rows []int, views []view, view 
 		}
 	}
 	return nil
+}
+
+// denseWidth is how many numbers a row takes, or 0 if it is sparse.
+func denseWidth(rows mat.Matrix) int {
+	if dense, isDense := rows.(*mat.Dense); isDense {
+		return dense.RawMatrix().Cols
+	}
+	return 0
 }
 
 // everyRow returns all training rows in one of the views, which must be narrow. It keeps only those that are costly to make.
@@ -130,7 +154,7 @@ func (t *training) everyRow(ctx context.Context, views []view, number int) (_ *m
 	var values []float64
 	for from := 0; from < count; from += atOnce {
 		chunk := source.Slice(from, min(count, from+atOnce), 0, columns).(*mat.Dense)
-		x, err := sight{views, map[int]*mat.Dense{root: chunk}}.in(ctx, number)
+		x, err := sight{views, map[int]mat.Matrix{root: chunk}}.in(ctx, number)
 		if err != nil {
 			return nil, err
 		}
@@ -156,9 +180,9 @@ func (t *training) viewEveryRow(ctx context.Context, view int) (*mat.Dense, erro
 			rest = append(rest, row)
 		}
 	}
-	return x, t.inChunks(ctx, rest, t.catalogue.views, view, func(from int, chunk *mat.Dense) error {
-		for i := range chunk.RawMatrix().Rows {
-			x.SetRow(rest[from+i], chunk.RawRowView(i))
+	return x, t.inChunks(ctx, rest, t.catalogue.views, view, func(from int, chunk mat.Matrix) error {
+		for i := range compare.Count(chunk) {
+			x.SetRow(rest[from+i], chunk.(*mat.Dense).RawRowView(i))
 		}
 		return nil
 	})

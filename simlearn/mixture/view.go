@@ -12,6 +12,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 )
 
 // view is a way to see rows. It takes those of another view, and applies each of its parts that is set, in their order here.
@@ -79,20 +80,30 @@ func (v *view) applyByColumn(row []float64) {
 // sight is some rows in each view, worked out as they are asked for.
 type sight struct {
 	views []view
-	seen  map[int]*mat.Dense
+	seen  map[int]mat.Matrix // dense, but for the input and the first view of wide sparse rows
 }
 
-func look(views []view, scaled *mat.Dense) sight {
-	return sight{views, map[int]*mat.Dense{input: scaled}}
+func look(views []view, scaled mat.Matrix) sight {
+	return sight{views, map[int]mat.Matrix{input: scaled}}
 }
 
+// in is for a view that is dense.
 func (s sight) in(ctx context.Context, number int) (*mat.Dense, error) {
+	rows, err := s.rowsIn(ctx, number)
+	dense, _ := rows.(*mat.Dense)
+	return dense, err
+}
+
+func (s sight) rowsIn(ctx context.Context, number int) (mat.Matrix, error) {
 	if s.seen[number] != nil {
 		return s.seen[number], nil
 	}
-	rows, err := s.in(ctx, s.views[number].From)
-	if err == nil {
-		rows, err = s.views[number].apply(ctx, rows)
+	rows, err := s.rowsIn(ctx, s.views[number].From)
+	switch source := rows.(type) {
+	case *sparse.Rows:
+		rows, err = s.views[number].applySparse(ctx, source)
+	case *mat.Dense:
+		rows, err = s.views[number].apply(ctx, source)
 	}
 	if err != nil {
 		return nil, err

@@ -19,6 +19,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
 	"github.com/goodsim/goodsim/simlearn/internal/npy"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 // Embedding is rows in a learned space, with their ids and labels.
@@ -50,7 +51,7 @@ func Embed(ctx context.Context, model simlearn.Model, rows mat.Matrix) (*Embeddi
 		return nil, err
 	}
 	data := *dataOf(rows)
-	data.X, data.Features, data.Notes = z, nil, nil
+	data.X, data.Sparse, data.Objects, data.Features, data.Notes = z, nil, nil, nil, nil
 	for j := range z.RawMatrix().Cols {
 		data.Features = append(data.Features, "z"+strconv.Itoa(j+1))
 	}
@@ -59,10 +60,13 @@ func Embed(ctx context.Context, model simlearn.Model, rows mat.Matrix) (*Embeddi
 }
 
 func (s scorer) embed(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
-	z, err := s.place(ctx, rows)
+	placed, err := s.place(ctx, rows)
+	z, _ := placed.(*mat.Dense)
 	switch {
 	case err != nil:
 		return nil, err
+	case s.Between != nil:
+		return nil, fmt.Errorf("%s has no embedding, as it compares %s as they are; it can still search, and a PCA embeds sparse rows", s.info.Method, objects.Describe(s.info.Kind))
 	case s.own != nil:
 		return nil, s.noEmbedding("its similarity is a function of two rows")
 	case s.Measure == simlearn.Dice || s.Measure == simlearn.Jaccard:

@@ -11,6 +11,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
 	"github.com/goodsim/goodsim/simlearn/internal/pace"
 	"github.com/goodsim/goodsim/simlearn/search"
@@ -18,9 +19,10 @@ import (
 
 // Gallery is rows to search among under a model. It needs no closing, and serves several goroutines at once.
 type Gallery struct {
-	scorer scorer
-	data   *dataset.Data
-	placed *nearest.Resident
+	scorer  scorer
+	data    *dataset.Data
+	placed  mat.Matrix
+	indexed *nearest.Resident // the same rows, if they are dense
 }
 
 var errNoGallery = errors.New("the gallery is empty; get one from retrieval.Index")
@@ -43,11 +45,12 @@ func (s scorer) index(ctx context.Context, rows mat.Matrix) (*Gallery, error) {
 	if err := data.Check(); err != nil {
 		return nil, err
 	}
-	return &Gallery{s, data, &nearest.Resident{Corpus: simlearn.Corpus{Rows: placed, Measure: s.Measure}}}, nil
+	dense, _ := placed.(*mat.Dense)
+	return &Gallery{s, data, placed, &nearest.Resident{Corpus: simlearn.Corpus{Rows: dense, Measure: s.Measure}}}, nil
 }
 
 // Plain returns the same rows under the measure that the model starts from: the
-// distance of scaled rows if it goes by one, and otherwise their cosine.
+// distance of scaled rows if it goes by one, and otherwise their cosine. Objects have that of their kind.
 func (g *Gallery) Plain(ctx context.Context) (*Gallery, error) {
 	if g == nil || g.placed == nil {
 		return nil, errNoGallery
@@ -79,7 +82,7 @@ func (g *Gallery) Nearest(ctx context.Context, queries mat.Matrix, k int) (*Neig
 	if k < 1 {
 		return nil, fmt.Errorf("k is %d; it must be at least 1", k)
 	}
-	found, placed, isSelf := &Neighbors{Method: g.scorer.info.Method, Queries: g.data, Gallery: g.data}, g.placed.Rows, queries == nil
+	found, placed, isSelf := &Neighbors{Method: g.scorer.info.Method, Queries: g.data, Gallery: g.data}, g.placed, queries == nil
 	if !isSelf {
 		var err error
 		if placed, err = g.scorer.place(ctx, queries); err != nil {
@@ -87,18 +90,18 @@ func (g *Gallery) Nearest(ctx context.Context, queries mat.Matrix, k int) (*Neig
 		}
 		found.Queries = dataOf(queries)
 	}
-	count, k := placed.RawMatrix().Rows, min(k, len(g.data.Y))
+	count, k := compare.Count(placed), min(k, len(g.data.Y))
 	if err := check.Between("the queries times k", count*k, 1, 1<<28); err != nil {
 		return nil, err
 	}
 	chunk := pace.Stride{Least: g.blockRows(), Most: g.blockRows()}
-	if g.scorer.isIndexed() {
+	if _, isKernel := g.scorer.Between.(compare.Kernel); isKernel || g.scorer.isIndexed() {
 		chunk.Most = count
 	}
 	for len(found.Lists) < count {
 		from := len(found.Lists)
 		simlearn.Report(ctx, simlearn.Progress{Task: "searching", Done: from, Total: count})
-		lists, err := g.search(ctx, someRows(placed, from, min(count, from+chunk.Next())), k+1) // one more, as a row may find itself
+		lists, err := g.search(ctx, compare.Span(placed, from, min(count, from+chunk.Next())), k+1) // one more, as a row may find itself
 		if err != nil {
 			return nil, err
 		}
@@ -112,13 +115,16 @@ func (g *Gallery) Nearest(ctx context.Context, queries mat.Matrix, k int) (*Neig
 }
 
 // blockRows is how many queries to score against every row at a time: about 32 MB of scores, but enough to repay a pass over the rows.
-func (g *Gallery) blockRows() int { return max(64, 1<<22/g.placed.Rows.RawMatrix().Rows) }
+func (g *Gallery) blockRows() int { return max(64, 1<<22/len(g.data.Y)) }
 
-func (g *Gallery) search(ctx context.Context, placed *mat.Dense, k int) ([][]simlearn.Neighbor, error) {
+func (g *Gallery) search(ctx context.Context, placed mat.Matrix, k int) ([][]simlearn.Neighbor, error) {
 	if g.scorer.isIndexed() {
-		return g.placed.Search(ctx, search.BackendOf(ctx), simlearn.Query{Rows: placed, A: g.scorer.A, K: k})
+		return g.indexed.Search(ctx, search.BackendOf(ctx), simlearn.Query{Rows: placed.(*mat.Dense), A: g.scorer.A, K: k})
 	}
-	values, err := g.scorer.values(ctx, placed, g.placed.Rows)
+	if kernel, isKernel := g.scorer.Between.(compare.Kernel); isKernel {
+		return kernel.Nearest(ctx, compare.Search{Among: g.placed, K: k}, placed, nil)
+	}
+	values, err := g.scorer.values(ctx, placed, g.placed)
 	if err != nil {
 		return nil, err
 	}

@@ -8,9 +8,10 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
-	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/links"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
@@ -72,18 +73,21 @@ func pairsOf(data *dataset.Data) ([]dataset.Pair, error) {
 }
 
 // pairScores takes the diagonals of small matrices, so that each score has the bits that a search gives it.
-func (s scorer) pairScores(ctx context.Context, placed *mat.Dense, pairs []dataset.Pair) (scores []float64, err error) {
+func (s scorer) pairScores(ctx context.Context, placed mat.Matrix, pairs []dataset.Pair) (scores []float64, err error) {
 	if s.isIndexed() && s.A == nil {
-		return s.plainPairScores(ctx, placed, pairs)
+		return s.plainPairScores(ctx, placed.(*mat.Dense), pairs)
 	}
-	const side = 16
+	side := 16
+	if objects.Are(s.info.Kind) { // each costs the same alone
+		side = 1
+	}
 	ctx = search.WithBackend(ctx, search.CPU()) // no device repays such small ones
 	for from := 0; from < len(pairs); from += side {
 		var left, right []int
 		for _, p := range pairs[from:min(len(pairs), from+side)] {
 			left, right = append(left, p.A), append(right, p.B)
 		}
-		values, err := s.values(ctx, frame.Select(placed, left), frame.Select(placed, right))
+		values, err := s.values(ctx, compare.Pick(placed, left), compare.Pick(placed, right))
 		if err != nil {
 			return nil, err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/naming"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
@@ -69,7 +70,7 @@ func (g *Gallery) Rank(ctx context.Context, queries *dataset.Data) (*Ranking, er
 		return nil, errNoGallery
 	}
 	numbers := map[string]int{}
-	among, classes := labeledRows(g.data, g.placed.Rows, numbers)
+	among, classes := labeledRows(g.data, g.placed, numbers)
 	if among == nil {
 		return nil, fmt.Errorf("%s has no labeled row to rank", g.data.Name)
 	}
@@ -92,7 +93,9 @@ func (g *Gallery) Rank(ctx context.Context, queries *dataset.Data) (*Ranking, er
 		return nil, fmt.Errorf("%s has no labeled row to ask with", queries.Name)
 	}
 	r.begin(askingClasses)
-	r.sketch = sketchOf(g.scorer, asking, among)
+	if g.scorer.Take == nil {
+		r.sketch = sketchOf(g.scorer, asking.(*mat.Dense), among.(*mat.Dense))
+	}
 	for from := 0; from < len(askingClasses); from += g.blockRows() {
 		simlearn.Report(ctx, simlearn.Progress{Task: "ranking", Done: from, Total: len(askingClasses)})
 		var block []int
@@ -108,7 +111,7 @@ func (g *Gallery) Rank(ctx context.Context, queries *dataset.Data) (*Ranking, er
 }
 
 // labeledRows returns the placed rows that have a label, or nil, and their classes. It numbers a new class after those known.
-func labeledRows(d *dataset.Data, placed *mat.Dense, numbers map[string]int) (_ *mat.Dense, classes []int) {
+func labeledRows(d *dataset.Data, placed mat.Matrix, numbers map[string]int) (_ mat.Matrix, classes []int) {
 	var rows []int
 	for row := range d.Y {
 		if d.Y[row] == dataset.Unlabeled {
@@ -126,7 +129,7 @@ func labeledRows(d *dataset.Data, placed *mat.Dense, numbers map[string]int) (_ 
 	case len(d.Y):
 		return placed, classes
 	}
-	return frame.Select(placed, rows), classes
+	return compare.Pick(placed, rows), classes
 }
 
 // ranker gathers a ranking, a block of queries at a time.
@@ -153,9 +156,9 @@ func (r *ranker) begin(asking []int) {
 }
 
 // rank goes by the sketch, and by exact scores for the queries that it leaves in doubt.
-func (r *ranker) rank(ctx context.Context, s scorer, asking, among *mat.Dense, queries []int) error {
+func (r *ranker) rank(ctx context.Context, s scorer, asking, among mat.Matrix, queries []int) error {
 	if r.sketch != nil {
-		values, slacks, err := r.sketch.of(ctx, frame.Select(asking, queries))
+		values, slacks, err := r.sketch.of(ctx, frame.Select(asking.(*mat.Dense), queries))
 		if err == nil {
 			queries, err = r.take(ctx, queries, values, slacks)
 		}
@@ -166,7 +169,7 @@ func (r *ranker) rank(ctx context.Context, s scorer, asking, among *mat.Dense, q
 			r.sketch = nil
 		}
 	}
-	values, err := s.values(ctx, frame.Select(asking, queries), among)
+	values, err := s.values(ctx, compare.Pick(asking, queries), among)
 	if err == nil {
 		_, err = r.take(ctx, queries, values, make([]float64, len(queries)))
 	}

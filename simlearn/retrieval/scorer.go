@@ -18,6 +18,8 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/column"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
@@ -49,25 +51,31 @@ func scorerOf(model simlearn.Model) (s scorer, err error) {
 	if searchable, hasSpace := model.(simlearn.SearchModel); hasSpace {
 		s.Space = searchable.Space()
 	}
-	if s.Scale != nil {
+	if s.Scale != nil || s.Take != nil {
 		return s, nil
 	}
 	s.own, _ = model.(simlearn.Similarity)
 	if s.own == nil {
 		return s, fmt.Errorf("%s only classifies, and learns no one similarity of two rows; use a method that does, such as rca, sila or jsl", s.info.Method)
 	}
-	s.Scale = func(_ context.Context, rows mat.Matrix) (*mat.Dense, error) {
-		features := s.info.Features
+	s.Take = func(rows mat.Matrix) (mat.Matrix, error) {
+		kind, features := s.info.Kind, s.info.Features
 		if len(features) == 0 {
-			features = dataOf(rows).Features
+			kind, features = dataOf(rows).Kind(), dataOf(rows).Features
 		}
-		return dataset.Align(rows, features)
+		if kind == dataset.KindDense {
+			return dataset.Align(rows, features)
+		}
+		return dataset.AlignAs(rows, kind, features)
 	}
 	return s, nil
 }
 
 // place returns raw rows where they are compared.
-func (s scorer) place(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) {
+func (s scorer) place(ctx context.Context, rows mat.Matrix) (mat.Matrix, error) {
+	if s.Take != nil {
+		return s.Take(rows)
+	}
 	scaled, err := s.Scale(ctx, rows)
 	if err != nil || s.Map == nil {
 		return scaled, err
@@ -76,7 +84,10 @@ func (s scorer) place(ctx context.Context, rows mat.Matrix) (*mat.Dense, error) 
 }
 
 // values compares placed rows. They are in the order of the scores.
-func (s scorer) values(ctx context.Context, x, y *mat.Dense) (*mat.Dense, error) {
+func (s scorer) values(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
+	if s.Between != nil {
+		return s.Between.Similarities(ctx, x, y)
+	}
 	if s.own == nil {
 		return search.Kernel{Measure: s.Measure, A: s.A}.Similarities(ctx, x, y)
 	}
@@ -84,7 +95,7 @@ func (s scorer) values(ctx context.Context, x, y *mat.Dense) (*mat.Dense, error)
 	if err != nil {
 		return nil, err
 	}
-	if values == nil || values.RawMatrix().Rows != x.RawMatrix().Rows || values.RawMatrix().Cols != y.RawMatrix().Rows {
+	if values == nil || values.RawMatrix().Rows != compare.Count(x) || values.RawMatrix().Cols != compare.Count(y) {
 		return nil, fmt.Errorf("the similarity of %s gave a matrix of another size than its rows", s.info.Method)
 	}
 	values = mat.DenseCopyOf(values)
@@ -121,16 +132,27 @@ func (s scorer) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, 
 
 // isIndexed reports whether a backend's index can search by the measure.
 func (s scorer) isIndexed() bool {
-	return s.own == nil && s.Measure != simlearn.Bilinear && s.Measure != simlearn.Mahalanobis
+	return s.Take == nil && s.Measure != simlearn.Bilinear && s.Measure != simlearn.Mahalanobis
 }
 
 // plain is the measure with nothing learned: the distance of scaled rows if the model goes by one, and else their cosine.
 func (s scorer) plain() scorer {
 	measure := simlearn.Cosine
-	if s.Measure == simlearn.Euclidean || s.Measure == simlearn.Mahalanobis {
+	if s.Measure == simlearn.Euclidean || s.Measure == simlearn.Mahalanobis || s.Measure == simlearn.Gaussian {
 		measure = simlearn.Euclidean
 	}
-	return scorer{Space: simlearn.Space{Scale: s.Scale, Measure: measure}, info: simlearn.Info{Method: "plain " + string(measure)}}
+	plain := scorer{Space: simlearn.Space{Scale: s.Scale, Take: s.Take, Measure: measure}}
+	switch kernel, isKernel := s.Between.(compare.Kernel); {
+	case objects.Are(s.info.Kind):
+		plain.Measure = compare.MeasureOf(s.info.Kind)
+		plain.Between = search.Kernel{Measure: plain.Measure, Band: kernel.Band}
+	case isKernel:
+		plain.Between = compare.Kernel{Measure: measure}
+	case s.Take != nil:
+		plain.Between = search.Kernel{Measure: measure}
+	}
+	plain.info.Method = "plain " + string(plain.Measure)
+	return plain
 }
 
 // dataOf gives a bare matrix numbers for ids, and no labels. One that is not usable gives empty data.

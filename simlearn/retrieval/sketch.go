@@ -21,7 +21,7 @@ type sketch struct {
 
 // sketchOf returns nil for a similarity or rows that have none.
 func sketchOf(s scorer, queries, rows *mat.Dense) *sketch {
-	if s.own != nil || s.A != nil || s.Measure != simlearn.Cosine && s.Measure != simlearn.Euclidean {
+	if s.A != nil || s.Measure != simlearn.Cosine && s.Measure != simlearn.Euclidean {
 		return nil
 	}
 	if !isModerate(queries) || !isModerate(rows) {

@@ -16,10 +16,16 @@ import (
 )
 
 // Kernel is a similarity in closed form. It takes rows as they are, with no scaling.
+// A [dataset.Data] that is sparse stays so, and one of objects takes the measure of its kind. The CPU computes both.
 type Kernel struct {
 	Measure  simlearn.Measure
 	A        mat.Matrix // nil is the identity; a [mat.Diagonal] costs O(features)
 	Variance float64    // σ², for the gaussian measure only
+	// Band, unless it is 0, is how far dtw may shift a point, beyond the two series' difference in length.
+	Band int
+	// Width, unless it is 0, bounds a measure of objects. A distance d then scores
+	// 2·exp(−d/Width) − 1, as the theory needs, and any other similarity is divided by it.
+	Width float64
 }
 
 // matrixBackend is a backend that also computes similarity matrices.
@@ -30,7 +36,7 @@ type matrixBackend interface {
 // Similarities returns K(x_i, y_j). It runs on the backend of ctx if that has a
 // method like the function [Similarities], and otherwise on the CPU.
 func (k Kernel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
-	if backend, ok := BackendOf(ctx).(matrixBackend); ok {
+	if backend, ok := BackendOf(ctx).(matrixBackend); ok && k.isDense(x, y) {
 		return backend.Similarities(ctx, k, x, y)
 	}
 	return Similarities(ctx, k, x, y)
@@ -41,29 +47,43 @@ var errNoRows = errors.New("there are no rows to compare")
 // mostPairs keeps a similarity matrix within 32 GiB.
 const mostPairs = 1 << 32
 
-// Check reports what keeps the kernel from comparing the rows of x with those of y.
+// Check reports what keeps a backend from comparing the rows of x with those of y.
+// For sparse rows and objects that is an [errors.ErrUnsupported].
 func (k Kernel) Check(x, y mat.Matrix) error {
+	if !k.isDense(x, y) {
+		return errNotDense
+	}
 	_, _, _, err := k.checked(x, y)
 	return err
 }
 
-func (k Kernel) checked(x, y mat.Matrix) (left, right *mat.Dense, a exact.Matrix, err error) {
-	err = check.OneOf("measure", k.Measure,
-		simlearn.Cosine, simlearn.Dice, simlearn.Jaccard, simlearn.Euclidean, simlearn.Bilinear, simlearn.Mahalanobis, simlearn.Gaussian)
+func (k Kernel) checkMeasure() error {
 	if k.Measure == simlearn.Gaussian {
-		err = check.Positive("variance", k.Variance)
+		return check.Positive("variance", k.Variance)
 	}
+	return check.OneOf("measure", k.Measure,
+		simlearn.Cosine, simlearn.Dice, simlearn.Jaccard, simlearn.Euclidean, simlearn.Bilinear, simlearn.Mahalanobis, simlearn.Gaussian)
+}
+
+func checkPairs(rows, columns int) error {
+	if pairs := float64(rows) * float64(columns); pairs > mostPairs {
+		return fmt.Errorf("a similarity matrix of %d x %d would take %.0f GB; compare fewer rows at a time, or ask for the nearest only", rows, columns, 8e-9*pairs)
+	}
+	return nil
+}
+
+func (k Kernel) checked(x, y mat.Matrix) (left, right *mat.Dense, a exact.Matrix, err error) {
+	err = k.checkMeasure()
 	if left, right = denseOf(x), denseOf(y); err != nil || left == nil || right == nil {
 		return nil, nil, a, cmp.Or(err, errNoRows)
 	}
 	rows, features := left.Dims()
 	columns, others := right.Dims()
-	switch {
-	case features != others:
+	if features != others {
 		return nil, nil, a, fmt.Errorf("rows of %d features cannot be compared with rows of %d", features, others)
-	case float64(rows)*float64(columns) > mostPairs:
-		return nil, nil, a, fmt.Errorf("a similarity matrix of %d x %d would take %.0f GB; compare fewer rows at a time, or ask for the nearest only",
-			rows, columns, 8e-9*float64(rows)*float64(columns))
+	}
+	if err := checkPairs(rows, columns); err != nil {
+		return nil, nil, a, err
 	}
 	a, err = checkMatrix(k.A, k.Measure, features)
 	return left, right, a, cmp.Or(err, checkRows("query", left), checkRows("row", right))
@@ -87,6 +107,9 @@ func Similarities(ctx context.Context, k Kernel, x, y mat.Matrix) (*mat.Dense, e
 }
 
 func (b tuned) Similarities(ctx context.Context, k Kernel, x, y mat.Matrix) (*mat.Dense, error) {
+	if !k.isDense(x, y) {
+		return k.otherSimilarities(ctx, x, y)
+	}
 	left, right, a, err := k.checked(x, y)
 	if err != nil {
 		return nil, err

@@ -79,6 +79,9 @@ func TopK(ctx context.Context, scores mat.Matrix, k int) ([][]simlearn.Neighbor,
 // Nearest returns the k rows of y most similar to each row of x, best first. It is
 // the [TopK] of [Similarities] without that matrix, for the measures that can be searched by.
 func Nearest(ctx context.Context, kernel Kernel, x, y mat.Matrix, k int) ([][]simlearn.Neighbor, error) {
+	if !kernel.isDense(x, y) {
+		return kernel.otherNearest(ctx, x, y, k)
+	}
 	queries := denseOf(x)
 	if queries == nil {
 		return nil, errNoRows

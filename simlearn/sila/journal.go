@@ -8,6 +8,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 )
 
 // entry is one update. Entry t − 1 turns A_{t−1} into A_t.
@@ -29,6 +30,7 @@ func (p position) clone() position { return position{p.t, p.a.Clone(), p.earlier
 type journal struct {
 	settings Settings
 	rows     exact.Rows
+	sparse   *sparse.Rows // in place of rows; the journal then has only its entries
 	entries  []entry
 	head     position
 	previous exact.Matrix // A before the latest update, if known: a snapshot of that step scores under it
@@ -44,15 +46,28 @@ func newJournal(s Settings, rows exact.Rows) *journal {
 	return j
 }
 
+// firstScale is the multiple of the identity that A starts from.
+func (j *journal) firstScale() float64 {
+	switch {
+	case j.settings.Initial != Identity:
+		return 0
+	case j.settings.Metric == simlearn.Dice:
+		return 2
+	}
+	return 1
+}
+
 func (j *journal) origin() position {
 	_, size := j.rows.Dims()
-	scale := 0.0
-	if j.settings.Initial == Identity {
-		if scale = 1; j.settings.Metric == simlearn.Dice {
-			scale = 2
-		}
+	return position{a: exact.ScaledIdentity(j.firstScale(), size, j.settings.Form), earlier: exact.ScaledIdentity(0, size, j.settings.Form)}
+}
+
+// emptied returns a journal of the same rows with no entries.
+func (j *journal) emptied() *journal {
+	if j.sparse != nil {
+		return &journal{settings: j.settings, sparse: j.sparse, spacing: j.spacing}
 	}
-	return position{a: exact.ScaledIdentity(scale, size, j.settings.Form), earlier: exact.ScaledIdentity(0, size, j.settings.Form)}
+	return newJournal(j.settings, j.rows)
 }
 
 // record adds updates and moves the head past them, and returns how many. That is all of them,
@@ -147,6 +162,9 @@ func (j *journal) replay(ctx context.Context, p *position, t int) error {
 // at rebuilds the position after update t from the nearest before it: one that is kept, or known.
 // It may change known, and the zero position stands for none.
 func (j *journal) at(ctx context.Context, t int, known position) (position, error) {
+	if j.sparse != nil {
+		return position{t: t}, nil
+	}
 	p := known
 	switch kept := min(t/j.spacing, len(j.checkpoints)); {
 	case t == j.head.t:

@@ -8,7 +8,9 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 )
 
 // Model is the labeled training rows and the matrix to compare them by. SiLA and OASIS fit one.
@@ -40,6 +42,9 @@ func (s Settings) matrixTitle(updates int) string {
 
 // model returns that after a step, given the journal's position there.
 func (r *Run) model(ctx context.Context, step int, p position) (*Model, error) {
+	if r.journal.sparse != nil {
+		return r.sparseModel(step, p.t), nil
+	}
 	a, err := r.journal.sum(ctx, step, p)
 	if step == 0 {
 		a = r.journal.origin().a // it has no weight yet, but it is all there is
@@ -57,12 +62,19 @@ func (m *Model) Info() simlearn.Info { return m.classifier.Describe() }
 func (m *Model) Updates() int { return m.updates }
 
 // A returns SiLA's weighted sum Σ w_t A_t, not divided by the weights, or OASIS's last matrix.
-// The query is on its left.
+// The query is on its left. On sparse rows it is never formed, and each entry is costly: see [simlearn.StrongestPairs].
 func (m *Model) A() simlearn.NamedMatrix {
 	if m.classifier.Rows == nil {
 		return simlearn.NamedMatrix{Matrix: &mat.Dense{}}
 	}
-	return named(m.classifier.A.Clone(), m.settings.matrixTitle(m.updates), m.classifier.Features)
+	title := m.settings.matrixTitle(m.updates)
+	switch a := m.classifier.Kernel.A.(type) {
+	case *sparse.Outer:
+		return namedAny(a.Clone(), title, m.classifier.Features)
+	case *mat.DiagDense:
+		return named(exact.MatrixOf(a), title, m.classifier.Features)
+	}
+	return named(m.classifier.A.Clone(), title, m.classifier.Features)
 }
 
 // Predict returns a class name for each raw row.

@@ -19,6 +19,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/links"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 // OASISSettings is OASIS, of Chechik, Sharma, Shalit and Bengio, as a learner. Start from [OASIS].
@@ -87,24 +88,46 @@ type oasis struct {
 	settings OASISSettings
 	train    *frame.Training
 	units    *mat.Dense
+	draws
+}
+
+// draws is where triplets come from.
+type draws struct {
 	partners partners
 	given    []dataset.Triplet
 }
 
-// Begin makes the settings a [fit.Method].
-func (s OASISSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm, error) {
-	t, err := prepareLinked("OASIS", s.Name(), train, s.Scale, s.Rank)
-	if err != nil {
-		return nil, err
-	}
+func (s OASISSettings) newDraws(t *frame.Training) (d draws, err error) {
 	if class := slices.Index(t.Sizes, 1); class >= 0 && t.Linked == nil {
 		t.Notes = append(t.Notes, doubt.LoneRow.Note(t.Classes[class]))
 	}
 	t.NoteFewVoters(s.K)
-	o := &oasis{settings: s, train: t, units: unitRows(t.Taught()), partners: newPartners(t)}
+	d.partners = newPartners(t)
 	if t.Linked != nil {
-		o.given, err = links.Triplets(t.Linked, s.Name())
+		d.given, err = links.Triplets(t.Linked, s.Name())
 	}
+	return d, err
+}
+
+// count is the number of triplets in an epoch on so many rows.
+func (d draws) count(rows int) int {
+	if d.given != nil {
+		return len(d.given)
+	}
+	return rows
+}
+
+// Begin makes the settings a [fit.Method].
+func (s OASISSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm, error) {
+	if objects.AreSparse(train.Kind()) {
+		return s.beginSparse(train)
+	}
+	t, err := prepareLinked("OASIS", s.Name(), train, s.Scale, s.Rank)
+	if err != nil {
+		return nil, err
+	}
+	o := &oasis{settings: s, train: t, units: unitRows(t.Taught())}
+	o.draws, err = s.newDraws(t)
 	if err != nil {
 		return nil, err
 	}
@@ -119,10 +142,8 @@ func (s OASISSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algo
 
 // Step draws an epoch's triplets, and takes them a block at a time.
 func (o *oasis) Step(ctx context.Context, epoch int) (simlearn.Stop, error) {
-	count, features := o.units.Dims()
-	if o.given != nil {
-		count = len(o.given)
-	}
+	rows, features := o.units.Dims()
+	count := o.count(rows)
 	size, move := 48, triplets.moveMatrix
 	if o.settings.Rank > 0 {
 		size, move = 12, triplets.moveMap // its corrections cost more, and its matrix less
@@ -149,11 +170,11 @@ func (o *oasis) Step(ctx context.Context, epoch int) (simlearn.Stop, error) {
 }
 
 // triplet returns the given one with that number, or else draws one for that row.
-func (o *oasis) triplet(random *rand.Rand, number int) (_ dataset.Triplet, ok bool) {
-	if o.given != nil {
-		return o.given[number], true
+func (d draws) triplet(random *rand.Rand, number int) (_ dataset.Triplet, ok bool) {
+	if d.given != nil {
+		return d.given[number], true
 	}
-	same, other, ok := o.partners.draw(random, number)
+	same, other, ok := d.partners.draw(random, number)
 	return dataset.Triplet{Anchor: number, Positive: same, Negative: other}, ok
 }
 

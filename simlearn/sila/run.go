@@ -12,6 +12,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
 	"github.com/goodsim/goodsim/simlearn/internal/pace"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
@@ -51,8 +52,8 @@ func (s Settings) newRun(train *dataset.Data) (*Run, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	t, err := prepare("SiLA", s.Name(), train, s.Scale)
-	if err == nil && s.Form != simlearn.Diagonal {
+	t, err := prepare("SiLA", s.Name(), train, s.Scale, frame.Takes{Sparse: true})
+	if err == nil && t.All != nil && s.Form != simlearn.Diagonal {
 		err = t.CheckSquare("set form=diagonal")
 	}
 	if err != nil {
@@ -60,7 +61,11 @@ func (s Settings) newRun(train *dataset.Data) (*Run, error) {
 	}
 	noteSmallClasses(t, s.K)
 	r := &Run{settings: s, train: t, resident: &nearest.Resident{Corpus: simlearn.Corpus{Rows: t.Labeled, Classes: t.Y, Measure: s.Metric}}}
-	r.journal = newJournal(s, exact.NewRows(t.Labeled, s.Metric))
+	if rows, isSparse := t.AnyLabeled.(*sparse.Rows); isSparse {
+		r.journal = &journal{settings: s, sparse: rows, spacing: 1}
+	} else {
+		r.journal = newJournal(s, exact.NewRows(t.Labeled, s.Metric))
+	}
 	return r, nil
 }
 
@@ -119,6 +124,9 @@ func (r *Run) Advance(ctx context.Context, step int) error {
 	}
 	ctx, stop := pace.Watch(ctx, r.train.Method, len(r.train.Features), pace.PCA)
 	defer stop()
+	if r.journal.sparse != nil {
+		return r.advanceSparse(ctx, step, pause)
+	}
 	return r.resident.Use(ctx, search.BackendOf(ctx), func(index simlearn.Index) error {
 		err := findInAdvance(ctx, index, r.train, "finding targets", &r.targets, r.settings.K, simlearn.SameClass, pause)
 		if err == nil && r.settings.Cached > 0 {

@@ -6,7 +6,9 @@ import (
 
 	"github.com/goodsim/goodsim/internal/registry"
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
 )
@@ -32,8 +34,15 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 		return nil, frame.ErrNotFitted
 	}
 	var w archive.Writer
-	m.classifier.WriteRows(&w)
-	w.Floats("a", m.classifier.A.Values, m.classifier.A.Size)
+	err := m.classifier.WriteAny(&w)
+	if m.classifier.Kernel.A == nil {
+		w.Floats("a", m.classifier.A.Values, m.classifier.A.Size)
+	} else if err == nil {
+		err = writeSparseA(&w, &m.classifier)
+	}
+	if err != nil {
+		return nil, err
+	}
 	kind := modelKind
 	if _, isOASIS := m.settings.(OASISSettings); isOASIS {
 		kind = oasisKind
@@ -56,8 +65,13 @@ func readModel[S bilinearSettings](m *Model, file *archive.Reader, kind string) 
 	file.Fail(meta.Settings.Check())
 	k, rule, metric, form := meta.Settings.predictor()
 	c := nearest.Classifier{Frame: meta.Frame, K: k, BySum: rule == SkNN}
-	c.ReadRows(file, metric)
-	if c.A = nearest.ReadSquare(file, "a", len(meta.Features), form == simlearn.Diagonal); file.Err() == nil {
+	c.ReadAny(file, compare.Kernel{Measure: metric})
+	if c.Kind == dataset.KindDense {
+		c.A = nearest.ReadSquare(file, "a", len(meta.Features), form == simlearn.Diagonal)
+	} else {
+		c.Kernel.A = readSparseA(file, &c, form)
+	}
+	if file.Err() == nil {
 		*m = Model{settings: meta.Settings, updates: meta.Updates, classifier: c}
 	}
 	return file.Err()
@@ -121,7 +135,9 @@ func (r *Run) MarshalBinary() ([]byte, error) {
 	writeLists(&w, "candidates", r.candidates, cached)
 	w.Ints("update_steps", steps, 1)
 	writeLists(&w, "impostors", impostors, k)
-	w.Floats("checkpoints", matrices, 2*len(j.head.a.Values))
+	if j.sparse == nil {
+		w.Floats("checkpoints", matrices, 2*len(j.head.a.Values))
+	}
 	settings := r.settings
 	epochsBegun := (r.steps + r.StepsPerEpoch() - 1) / r.StepsPerEpoch()
 	settings.Epochs = max(settings.Epochs, epochsBegun)
@@ -151,7 +167,7 @@ func (r *Run) UnmarshalBinary(content []byte) error {
 	if !file.Require((complete || unstarted) && 0 <= meta.Steps && meta.Steps <= savedLast && meta.Spacing > 0 && slices.IsSorted(steps), "its steps and lists disagree") {
 		return file.Err()
 	}
-	j := newJournal(r.settings, r.journal.rows)
+	j := r.journal.emptied()
 	for t, step := range steps {
 		row := r.rowsFrom(step)[0]
 		if !file.Require(len(impostors[t]) <= len(targets[row]), "an update has more impostors than targets") {
@@ -159,7 +175,10 @@ func (r *Run) UnmarshalBinary(content []byte) error {
 		}
 		j.entries = append(j.entries, entry{step: step, row: row, targets: targets[row][:len(impostors[t])], impostors: impostors[t]})
 	}
-	if j.readCheckpoints(file, meta.Spacing); file.Err() == nil {
+	if j.sparse == nil {
+		j.readCheckpoints(file, meta.Spacing)
+	}
+	if file.Err() == nil {
 		r.targets, r.candidates, r.steps, r.journal, r.train.Backend = targets, candidates, meta.Steps, j, meta.Backend
 	}
 	return file.Err()

@@ -113,7 +113,9 @@ func (s Settings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Model,
 	if err != nil {
 		return nil, err
 	}
-	return asModel(r.model(ctx, r.steps, r.journal.head))
+	last := r.journal.head
+	last.t = len(r.journal.entries) // on sparse rows the head stays empty
+	return asModel(r.model(ctx, r.steps, last))
 }
 
 // checkRule reports a k or a rule that no model can predict with.

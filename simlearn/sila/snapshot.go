@@ -72,6 +72,17 @@ func (r *Run) At(ctx context.Context, step int) (Snapshot, error) {
 	step = min(step, r.Steps())
 	t := r.journal.updatesBy(step)
 	isUpdate := t > 0 && r.journal.born(t) == step-1
+	s := Snapshot{
+		Step: step, Epochs: float64(step) / float64(r.StepsPerEpoch()), Updates: t, Weight: r.journal.weight(t, step),
+		train: r.train, held: r.base.Held, journal: r.journal,
+	}
+	if step == r.lastStep() {
+		s.Stop = simlearn.AllEpochs
+	}
+	if r.journal.sparse != nil {
+		r.fillSparse(&s, isUpdate)
+		return s, nil
+	}
 	var before exact.Matrix
 	var after position
 	var err error
@@ -83,10 +94,7 @@ func (r *Run) At(ctx context.Context, step int) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, err
 	}
-	s := Snapshot{
-		Step: step, Epochs: float64(step) / float64(r.StepsPerEpoch()), Updates: t, Weight: r.journal.weight(t, step),
-		A: named(after.a, matrixTitle(t), r.train.Features), train: r.train, held: r.base.Held, journal: r.journal,
-	}
+	s.A = named(after.a, matrixTitle(t), r.train.Features)
 	s.Model, err = r.model(ctx, step, after)
 	if err != nil {
 		return Snapshot{}, err
@@ -95,9 +103,6 @@ func (r *Run) At(ctx context.Context, step int) (Snapshot, error) {
 	if step == 0 {
 		s.Sum.Matrix = after.earlier.Gonum()
 		return s, nil
-	}
-	if step == r.lastStep() {
-		s.Stop = simlearn.AllEpochs
 	}
 	if isUpdate {
 		s.Visit = s.visit(r.journal.entries[t-1], before, true)
@@ -157,7 +162,11 @@ func newVisit(t *frame.Training, step, row int, targets, impostors []int, simila
 }
 
 func named(a exact.Matrix, title string, features []string) simlearn.NamedMatrix {
-	return simlearn.NamedMatrix{Matrix: a.Gonum(), Title: title, RowNames: slices.Clone(features), ColumnNames: slices.Clone(features)}
+	return namedAny(a.Gonum(), title, features)
+}
+
+func namedAny(a mat.Matrix, title string, features []string) simlearn.NamedMatrix {
+	return simlearn.NamedMatrix{Matrix: a, Title: title, RowNames: slices.Clone(features), ColumnNames: slices.Clone(features)}
 }
 
 func matrixTitle(t int) string {
@@ -176,6 +185,9 @@ func (s Snapshot) Update(t int) (Update, error) {
 	}
 	if made := s.journal.updatesBy(s.Step); t < 0 || t > made {
 		return Update{}, fmt.Errorf("there is no update %d: the run has made %d by step %d", t, made, s.Step)
+	}
+	if s.journal.sparse != nil {
+		return s.sparseUpdate(t), nil
 	}
 	before, after, err := s.journal.around(context.Background(), t)
 	if err != nil {

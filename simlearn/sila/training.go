@@ -21,8 +21,8 @@ import (
 )
 
 // prepare checks and scales the rows that any method of this package learns from.
-func prepare(family, method string, train *dataset.Data, scale dataset.Scale) (*frame.Training, error) {
-	t, err := frame.Prepare(method, train, scale)
+func prepare(family, method string, train *dataset.Data, scale dataset.Scale, takes frame.Takes) (*frame.Training, error) {
+	t, err := frame.PrepareAs(method, train, scale, takes)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func rowsWithout(self int, list []simlearn.Neighbor, k int) []int {
 
 // prepareDense is prepare for a method that has no diagonal form. It needs a full matrix unless it has a rank.
 func prepareDense(family, method string, train *dataset.Data, scale dataset.Scale, rank int) (*frame.Training, error) {
-	t, err := prepare(family, method, train, scale)
+	t, err := prepare(family, method, train, scale, frame.Takes{})
 	if err != nil || rank > 0 {
 		return t, err
 	}

@@ -8,12 +8,16 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 )
 
 // SinceStart returns A less the A of step 0. That is a multiple of the identity, which would hide all else in a picture.
 func (s Snapshot) SinceStart() simlearn.NamedMatrix {
 	if s.journal == nil {
 		return simlearn.NamedMatrix{Matrix: &mat.Dense{}}
+	}
+	if j := s.journal; j.sparse != nil {
+		return namedAny(j.inForm(j.outer(0, 0, j.updatesBy(s.Step))), s.A.Title+", less its start", s.train.Features)
 	}
 	return lessStart(s.A, s.journal.origin().a.Gonum())
 }
@@ -57,7 +61,12 @@ func visitedRows(t *frame.Training, v *Visit) simlearn.NamedMatrix {
 		place, _ := slices.BinarySearch(t.Rows, n.Row)
 		places, m.RowNames = append(places, place), append(m.RowNames, fmt.Sprint("row ", n.Row))
 	}
-	rows := frame.Select(t.Labeled, places)
+	var rows *mat.Dense
+	if all, isSparse := t.AnyLabeled.(*sparse.Rows); isSparse {
+		rows = all.Pick(places).Dense()
+	} else {
+		rows = frame.Select(t.Labeled, places)
+	}
 	t.Unscale(rows)
 	m.Matrix = rows
 	return m

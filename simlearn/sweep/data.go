@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"context"
 	"fmt"
 	"os"
 
@@ -8,6 +9,8 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 type dataMeta struct {
@@ -23,13 +26,16 @@ type dataMeta struct {
 	ClassWeight dataset.ClassWeight `json:"class_weight,omitzero"`
 	Pairs       []dataset.Pair      `json:"pairs,omitempty"`
 	Triplets    []dataset.Triplet   `json:"triplets,omitempty"`
+	Kind        dataset.Kind        `json:"rows_kind,omitempty"`
 }
 
-func encodeData(d *dataset.Data) ([]byte, error) {
+func encodeData(ctx context.Context, d *dataset.Data) ([]byte, error) {
 	var w archive.Writer
-	w.Floats("x", mat.DenseCopyOf(d.X).RawMatrix().Data, len(d.Features))
+	if err := writeRows(ctx, &w, d); err != nil {
+		return nil, err
+	}
 	w.Ints("y", d.Y, 1)
-	content, err := w.Finish(dataKind, dataMeta{d.Name, d.Features, d.Classes, d.Credit, d.Notes, d.Limits, d.Groups, d.IsTest, d.ClassWeight, d.Pairs, d.Triplets})
+	content, err := w.Finish(dataKind, dataMeta{d.Name, d.Features, d.Classes, d.Credit, d.Notes, d.Limits, d.Groups, d.IsTest, d.ClassWeight, d.Pairs, d.Triplets, d.Kind()})
 	if err != nil {
 		return nil, err
 	}
@@ -39,20 +45,51 @@ func encodeData(d *dataset.Data) ([]byte, error) {
 	return content, nil
 }
 
+// writeRows stores values of the user's with all their similarities, since a worker never meets the function.
+func writeRows(ctx context.Context, w *archive.Writer, d *dataset.Data) error {
+	switch {
+	case objects.Are(d.Kind()):
+		return objects.WriteWhole(ctx, w, "x", d.Objects, d.Limits.WithDefaults().MatrixCells)
+	case objects.AreSparse(d.Kind()):
+		return compare.Write(w, "x", compare.SparseOf(d))
+	}
+	w.Matrix("x", mat.DenseCopyOf(d.X))
+	return nil
+}
+
+func readRows(r *archive.Reader, d *dataset.Data, kind dataset.Kind) {
+	switch {
+	case objects.Are(kind):
+		d.Objects = objects.ReadWhole(r, "x", kind, len(d.Features))
+	case objects.AreSparse(kind):
+		rows := compare.ReadSparse(r, "x", len(d.Features))
+		d.Sparse = &dataset.Sparse{Starts: rows.Starts, Indices: rows.Indices, Values: rows.Values}
+		if kind != dataset.KindSparse {
+			d.Sparse.Counts = kind
+		}
+	default:
+		x := r.Floats("x", len(d.Y), len(d.Features))
+		if r.Require(len(x) > 0, "it has no rows") {
+			d.X = mat.NewDense(len(d.Y), len(d.Features), x)
+		}
+	}
+}
+
 func decodeData(content []byte) (*dataset.Data, error) {
 	var meta dataMeta
 	r := archive.Open(content)
 	r.Meta(dataKind, &meta)
 	y := r.Ints("y", archive.Any, 1, dataset.Unlabeled, len(meta.Classes))
-	x := r.Floats("x", len(y), len(meta.Features))
-	if !r.Require(len(x) > 0, "it has no rows") {
-		return nil, r.Err()
-	}
-	return &dataset.Data{
-		Name: meta.Name, X: mat.NewDense(len(y), len(meta.Features), x), Y: y,
+	d := &dataset.Data{
+		Name: meta.Name, Y: y,
 		Features: meta.Features, Classes: meta.Classes, Credit: meta.Credit, Notes: meta.Notes, Limits: meta.Limits,
 		Groups: meta.Groups, IsTest: meta.IsTest, ClassWeight: meta.ClassWeight, Pairs: meta.Pairs, Triplets: meta.Triplets,
-	}, nil
+	}
+	readRows(r, d, meta.Kind)
+	if r.Err() != nil {
+		return nil, r.Err()
+	}
+	return d, nil
 }
 
 func (f *folder) readData() (*dataset.Data, error) {

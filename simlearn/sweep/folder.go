@@ -121,7 +121,7 @@ func prepare(ctx context.Context, path string, search grid.Search, rows *dataset
 		}
 		f.Format, f.Version, f.Plan, f.Trials = format, version, search.Text(), search.IDs()
 	}
-	data, err := encodeData(rows)
+	data, err := encodeData(ctx, rows)
 	if err != nil {
 		return nil, err
 	}

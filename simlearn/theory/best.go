@@ -14,6 +14,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
 	"github.com/goodsim/goodsim/simlearn/theory/internal/ballot"
@@ -65,7 +66,7 @@ func BestSets(ctx context.Context, similarity simlearn.Similarity, split *datase
 	if err != nil {
 		return nil, err
 	}
-	ctx, used := usage.Track(ctx, search.BackendOf(ctx))
+	ctx, used := usage.Track(objects.Remember(ctx, nil), search.BackendOf(ctx))
 	k, _, err := similarities(ctx, similarity, pool, blank.voters, blank.pool)
 	if err != nil {
 		return nil, err

@@ -25,7 +25,7 @@ func (g *Goodness) Decide(ctx context.Context, rows mat.Matrix) (classes []strin
 	if g == nil || g.vote == nil {
 		return nil, nil, errEmpty
 	}
-	_, err = g.vote.tally(ctx, rows, false, func(_ int, tallies []float64) {
+	_, err = g.vote.tally(ctx, rows, false, func(_ int, tallies, _ []float64) {
 		winner := slices.Index(tallies, slices.Max(tallies))
 		classes, leads = append(classes, g.vote.names[winner]), append(leads, lead(tallies, winner))
 	})
@@ -51,10 +51,10 @@ func (g *Goodness) Votes(ctx context.Context, row int) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	if judged.X, err = dataset.Align(judged, g.Voters.Features); err != nil {
+	judged, err = dataset.AlignAs(judged, g.Voters.Kind(), g.Voters.Features)
+	if err != nil {
 		return nil, err
 	}
-	judged.Features = g.Voters.Features
 	votes := g.vote.voices()
 	if !g.HeldOut {
 		votes[row] = 0

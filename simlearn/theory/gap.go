@@ -14,6 +14,10 @@ import (
 	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
+	"github.com/goodsim/goodsim/simlearn/internal/solving"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/search"
@@ -45,7 +49,7 @@ type GapBound struct {
 // Gap fits a [jsl.Settings] or a [jsl.CustomBBS] on split.Train, and sets Theorem 2's bound beside
 // the gap measured on split.Test, or if there is none on split.Validation.
 //
-// A supplied similarity has no A for the theorem to bound it by. So β is its largest size, c is 0, and the
+// A supplied similarity, or one of objects, has no A for the theorem to bound it by. So β is its largest size, c is 0, and the
 // first term is what the proof has before it brings in A: 4/γ times the mean of max_j |(1/n) Σ σ_i K(x_i, u_j)|.
 func Gap(ctx context.Context, learner simlearn.Stepper[*jsl.Run], split *dataset.Split, s Settings) (*GapBound, error) {
 	held, err := heldOut(split)
@@ -57,13 +61,14 @@ func Gap(ctx context.Context, learner simlearn.Stepper[*jsl.Run], split *dataset
 	var terms func() error
 	switch l := learner.(type) {
 	case jsl.Settings:
+		l = l.For(split.Train.Kind(), 0).(jsl.Settings)
 		b.Gamma, scale, terms = l.Gamma, l.Scale, func() error { return b.learnedTerms(ctx, fit, l) }
 	case jsl.CustomBBS:
 		b.Gamma, scale, terms = l.Gamma, l.Scale, func() error { return b.suppliedTerms(ctx, fit) }
 	default:
 		return nil, errors.New("the learner must be a jsl.Settings or a jsl.CustomBBS")
 	}
-	ctx, used := usage.Track(ctx, search.BackendOf(ctx))
+	ctx, used := usage.Track(objects.Remember(ctx, nil), search.BackendOf(ctx))
 	if err := fit.run(ctx, learner, scale); err != nil {
 		return nil, err
 	}
@@ -88,8 +93,8 @@ func Gap(ctx context.Context, learner simlearn.Stepper[*jsl.Run], split *dataset
 type gapFit struct {
 	jsl.Snapshot
 	train, held        *dataset.Data
-	scaled, scaledHeld *mat.Dense
-	size               float64 // the largest |K| between those rows and the landmarks
+	scaled, scaledHeld mat.Matrix // nil for objects
+	size               float64    // the largest |K| between those rows and the landmarks
 	seed               uint64
 }
 
@@ -101,21 +106,26 @@ func (f *gapFit) run(ctx context.Context, learner simlearn.Stepper[*jsl.Run], sc
 	if f.Snapshot, err = run.At(ctx, simlearn.End); err != nil {
 		return err
 	}
-	scaler, err := dataset.FitScaler(scale, f.train)
+	if objects.Are(f.Model.Info().Kind) {
+		return nil
+	}
+	t, err := frame.PrepareAs("", f.train, scale, frame.Takes{Sparse: true, Narrow: solving.Narrow})
 	if err != nil {
 		return err
 	}
-	aligned, err := dataset.Align(f.held, f.train.Features)
-	if err != nil {
-		return err
-	}
-	var heldErr error
-	f.scaled, err = scaler.Apply(f.train)
-	f.scaledHeld, heldErr = scaler.Apply(aligned)
-	return cmp.Or(err, heldErr)
+	f.scaled = t.Any
+	f.scaledHeld, err = t.TakeAs(f.held, solving.Narrow)
+	return err
 }
 
-func largestSquare(x *mat.Dense) (largest float64) {
+func largestSquare(rows mat.Matrix) (largest float64) {
+	if x, isSparse := rows.(*sparse.Rows); isSparse {
+		return floats.Max(x.Squares())
+	}
+	x, isDense := rows.(*mat.Dense)
+	if !isDense {
+		return 0
+	}
 	for i := range x.RawMatrix().Rows {
 		largest = max(largest, floats.Dot(x.RawRowView(i), x.RawRowView(i)))
 	}

@@ -10,7 +10,7 @@
 // Where the data has class weights, each row counts by its weight, as a voter and in ε.
 //
 // [Assess], [AssessSet] and [BestSet] measure that for any [simlearn.Similarity]. [Landmarks],
-// [Gap] and [Mistakes] set three theorems beside measurements.
+// [Gap] and [Mistakes] set three theorems beside measurements. [Eigenvalues] shows how far one is from a kernel.
 package theory
 
 import (
@@ -50,6 +50,31 @@ type Goodness struct {
 
 	vote *vote
 	size float64 // the largest |K| met
+	even evenVote
+}
+
+// evenVote is the same vote with an equal say for each class, which depends on the ranking and not on an offset in K.
+type evenVote struct {
+	margins        []float64
+	meanSimilarity float64
+}
+
+// blamesOffset says so if that vote does clearly better.
+func (g *Goodness) blamesOffset() []string {
+	const clearly = 0.1
+	var epsilon, wrong, total float64
+	for row, weight := range rowWeights(g.Rows) {
+		if margin := g.even.margins[row]; !math.IsNaN(g.Margins[row]) && math.Abs(margin) <= math.MaxFloat64 {
+			epsilon, total = epsilon+weight*hingeAt(margin, g.Gamma), total+weight
+			if margin <= 0 {
+				wrong += weight
+			}
+		}
+	}
+	if !(g.Epsilon-epsilon/total > clearly*max(1, g.Epsilon)) {
+		return nil
+	}
+	return []string{doubt.UnevenVote.Note(g.even.meanSimilarity, epsilon/total, 100*wrong/total)}
 }
 
 var errEmpty = errors.New("the goodness is empty; get one from Assess, AssessSet or BestSet")
@@ -197,7 +222,7 @@ func (g *Goodness) Curve() (gammas, epsilons []float64) {
 }
 
 func (g *Goodness) notes() []string {
-	notes := slices.Concat(g.vote.notes, g.vote.silentClasses())
+	notes := slices.Concat(g.vote.notes, g.vote.silentClasses(), g.blamesOffset())
 	if g.Epsilon >= 1 {
 		notes = append(notes, doubt.VacuousEpsilon.Note())
 	}

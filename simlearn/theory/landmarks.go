@@ -13,6 +13,7 @@ import (
 
 	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/search"
@@ -59,7 +60,7 @@ func Landmarks(ctx context.Context, g *Goodness, s Settings) (*LandmarkBound, er
 	gamma, logTerm := g.Gamma/max(1, g.size), math.Log(2/s.Delta)
 	resolution := s.Slack * gamma
 	b := &LandmarkBound{Goodness: g, Settings: s, Needed: math.Ceil(2 / g.Tau * (logTerm + 16*logTerm/(resolution*resolution)))}
-	ctx, used := usage.Track(ctx, search.BackendOf(ctx))
+	ctx, used := usage.Track(objects.Remember(ctx, nil), search.BackendOf(ctx))
 	if err := b.measure(ctx); err != nil {
 		return nil, err
 	}

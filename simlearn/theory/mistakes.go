@@ -11,6 +11,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
 	"github.com/goodsim/goodsim/simlearn/sila"
@@ -46,7 +47,11 @@ type EpochMistakes struct {
 }
 
 // Mistakes runs SiLA on the labeled rows of train, and bounds its updates. It takes time in proportion to the square of the rows.
+// They must be dense, as its witness is a full matrix.
 func Mistakes(ctx context.Context, settings sila.Settings, train *dataset.Data) (*MistakeBound, error) {
+	if objects.AreSparse(train.Kind()) {
+		return nil, fmt.Errorf("%s holds sparse rows, and the bound's witness is a full matrix; make them dense with Data.Dense", train.Name)
+	}
 	run, err := settings.Start(&dataset.Split{Train: train})
 	if err != nil {
 		return nil, err

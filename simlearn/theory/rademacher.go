@@ -13,7 +13,8 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
-	"github.com/goodsim/goodsim/simlearn/internal/frame"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
+	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 )
 
@@ -21,6 +22,9 @@ import (
 func (b *GapBound) learnedTerms(ctx context.Context, f *gapFit, settings jsl.Settings) error {
 	if cmp.Or(settings.Shape, jsl.Unshaped) != jsl.Unshaped || settings.Tilt != 0 {
 		return errors.New("the bound is for JSL with no shape or tilt; set shape=none and tilt=0")
+	}
+	if f.scaled == nil {
+		return b.suppliedTerms(ctx, f)
 	}
 	switch settings.Similarity {
 	case jsl.Bilinear:
@@ -33,11 +37,16 @@ func (b *GapBound) learnedTerms(ctx context.Context, f *gapFit, settings jsl.Set
 		b.note("the paper has no gaussian similarity; (β, c) are those of the mahalanobis one under A/2σ²")
 	}
 	signs := randomSigns(b.Labels, f.seed)
-	var means mat.Dense
-	means.Mul(signs, frame.Select(f.scaled, f.Labeled))
-	sizes := make([]float64, signs.RawMatrix().Rows)
-	for draw := range sizes {
-		sizes[draw] = floats.Norm(means.RawRowView(draw), 2) * math.Sqrt(b.XStar)
+	sizes, labeled := make([]float64, signs.RawMatrix().Rows), compare.Pick(f.scaled, f.Labeled)
+	const drawsAtOnce = 50
+	for from := 0; from < len(sizes); from += drawsAtOnce {
+		means, err := linalg.Product(ctx, compare.Span(signs, from, min(len(sizes), from+drawsAtOnce)), labeled)
+		if err != nil {
+			return err
+		}
+		for draw := range means.RawMatrix().Rows {
+			sizes[from+draw] = floats.Norm(means.RawRowView(draw), 2) * math.Sqrt(b.XStar)
+		}
 	}
 	b.Rademacher, b.RademacherError = meanAndError(sizes)
 	b.Complexity = 4 * b.Rademacher * b.C * float64(b.Features) / b.Gamma

@@ -13,6 +13,7 @@ import (
 	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
@@ -122,7 +123,12 @@ func (v *vote) judge(ctx context.Context, rows *dataset.Data, gamma float64) (*G
 		return nil, err
 	}
 	ctx, used := usage.Track(ctx, search.BackendOf(ctx))
-	g.size, err = v.tally(ctx, judged, !g.HeldOut, func(i int, tallies []float64) { g.Margins[labeled[i]] = lead(tallies, numbers[labeled[i]]) })
+	g.even.margins = slices.Clone(g.Margins)
+	g.size, err = v.tally(ctx, judged, !g.HeldOut, func(i int, tallies, shares []float64) {
+		row := labeled[i]
+		g.Margins[row], g.even.margins[row] = lead(tallies, numbers[row]), lead(evened(tallies, shares), numbers[row])
+		g.even.meanSimilarity += floats.Sum(tallies) / float64(len(labeled))
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -143,24 +149,37 @@ func lead(tallies []float64, class int) float64 {
 	return own - rival
 }
 
+// evened returns the tallies that the classes would have with equal shares of the vote. An offset in K changes none of their leads.
+func evened(tallies, shares []float64) []float64 {
+	even := slices.Repeat([]float64{math.Inf(-1)}, len(tallies))
+	for class, share := range shares {
+		if share > 0 {
+			even[class] = tallies[class] / share / float64(len(tallies))
+		}
+	}
+	return even
+}
+
 // blockSide bounds the rows and columns of the similarities that are held at once.
 const blockSide = 1024
 
-// tally hands each row's tallies to take, in order, and returns the largest |K| that it met. A class's tally is its
+// tally hands each row's tallies to take, in order, with each class's share of the vote, and returns the largest |K| that it met. A class's tally is its
 // part of the mean of K over the reasonable rows. With abstain, the rows are the labeled voters, and each is left out of its own mean.
-func (v *vote) tally(ctx context.Context, rows mat.Matrix, abstain bool, take func(row int, tallies []float64)) (size float64, err error) {
-	x, err := dataset.Align(rows, v.voters.Features)
+func (v *vote) tally(ctx context.Context, rows mat.Matrix, abstain bool, take func(row int, tallies, shares []float64)) (size float64, err error) {
+	x, err := dataset.AlignAs(rows, v.voters.Kind(), v.voters.Features)
 	if err != nil {
 		return 0, err
 	}
-	count, features := x.Dims()
+	count, _ := x.Dims()
+	x.Name, x.Y, x.Classes = v.voters.Name, slices.Repeat([]int{dataset.Unlabeled}, count), nil
+	x.Pairs, x.Triplets = nil, nil
 	labeled, voices := labeledRows(v.voters), v.voices()
 	reasonable := slices.DeleteFunc(slices.Clone(labeled), func(row int) bool { return v.chances[row] == 0 })
 	for from := 0; from < count; from += blockSide {
 		simlearn.Report(ctx, simlearn.Progress{Task: "counting votes", Done: from, Total: count})
 		to := min(count, from+blockSide)
-		block := &dataset.Data{Name: v.voters.Name, X: x.Slice(from, to, 0, features).(*mat.Dense), Y: slices.Repeat([]int{dataset.Unlabeled}, to-from), Features: v.voters.Features}
-		tallies, masses := mat.NewDense(to-from, len(v.names), nil), make([]float64, to-from)
+		block := compare.Span(x, from, to).(*dataset.Data)
+		tallies, shares, masses := mat.NewDense(to-from, len(v.names), nil), mat.NewDense(to-from, len(v.names), nil), make([]float64, to-from)
 		for voters := range slices.Chunk(reasonable, blockSide) {
 			k, itsSize, err := similarities(ctx, v.similarity, block, v.voters, voters)
 			if err != nil {
@@ -168,10 +187,11 @@ func (v *vote) tally(ctx context.Context, rows mat.Matrix, abstain bool, take fu
 			}
 			size = max(size, itsSize)
 			for i := range masses {
-				byClass := tallies.RawRowView(i)
+				byClass, itsShares := tallies.RawRowView(i), shares.RawRowView(i)
 				for at, score := range k.RawRowView(i) {
 					if voter := voters[at]; !abstain || voter != labeled[from+i] {
 						byClass[v.classes[voter]] += float64(voices[voter] * score)
+						itsShares[v.classes[voter]] += voices[voter]
 						masses[i] += voices[voter]
 					}
 				}
@@ -180,8 +200,9 @@ func (v *vote) tally(ctx context.Context, rows mat.Matrix, abstain bool, take fu
 		for i, mass := range masses {
 			if mass > 0 {
 				floats.Scale(1/mass, tallies.RawRowView(i))
+				floats.Scale(1/mass, shares.RawRowView(i))
 			}
-			take(from+i, tallies.RawRowView(i))
+			take(from+i, tallies.RawRowView(i), shares.RawRowView(i))
 		}
 	}
 	simlearn.Report(ctx, simlearn.Progress{Task: "counting votes", Done: count, Total: count})
@@ -236,6 +257,9 @@ func nameOf(similarity simlearn.Similarity) string {
 		}
 		if k.Measure == simlearn.Gaussian {
 			name += fmt.Sprintf(", σ² = %.3g", k.Variance)
+		}
+		if k.Width != 0 {
+			name += fmt.Sprintf(", width %.3g", k.Width)
 		}
 		return name
 	case simlearn.DescribedModel:

@@ -189,6 +189,11 @@ func (r *Reader) Bytes(name string) []byte {
 	return nil
 }
 
+// Has reports whether there is such an entry.
+func (r *Reader) Has(name string) bool {
+	return r.err == nil && slices.ContainsFunc(r.zip.File, func(file *zip.File) bool { return file.Name == name })
+}
+
 // Any stands for a number of rows that the caller does not know.
 const Any = -1
 

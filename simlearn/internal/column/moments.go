@@ -19,7 +19,7 @@ func Moments(x *mat.Dense) []Moment {
 	rows, columns := x.Dims()
 	result := make([]Moment, columns)
 	parallel.Lines(columns, rows, func(from, to int) {
-		fillMoments(result[from:to], x.Slice(0, rows, from, to).(*mat.Dense))
+		fillMoments(result[from:to], rows, func(i int) []float64 { return x.RawRowView(i)[from:to] })
 	})
 	return result
 }
@@ -31,14 +31,14 @@ type tally struct{ low, high, unit, origin, mean, squares float64 }
 func (t *tally) offset(value float64) float64 { return value/t.unit - t.origin }
 
 // fillMoments goes along the rows, as they lie in memory, and adds up each column from the top down.
-func fillMoments(result []Moment, x *mat.Dense) {
-	rows, columns := x.Dims()
+func fillMoments(result []Moment, rows int, row func(i int) []float64) {
+	columns := len(result)
 	tallies := make([]tally, columns)
-	for j, value := range x.RawRowView(0) {
-		tallies[j].low, tallies[j].high = value, value
+	for j, value := range row(0) {
+		tallies[j].low, tallies[j].high, tallies[j].origin = value, value, value
 	}
 	for i := range rows {
-		for j, value := range x.RawRowView(i)[:columns] {
+		for j, value := range row(i)[:columns] {
 			t := &tallies[j]
 			if value < t.low {
 				t.low = value
@@ -51,10 +51,10 @@ func fillMoments(result []Moment, x *mat.Dense) {
 		t := &tallies[j]
 		_, exponent := math.Frexp(max(-t.low, t.high))
 		t.unit = math.Ldexp(1, exponent-1)
-		t.origin = x.At(0, j) / t.unit
+		t.origin /= t.unit
 	}
 	for i := range rows {
-		for j, value := range x.RawRowView(i)[:columns] {
+		for j, value := range row(i)[:columns] {
 			tallies[j].mean += tallies[j].offset(value)
 		}
 	}
@@ -62,7 +62,7 @@ func fillMoments(result []Moment, x *mat.Dense) {
 		tallies[j].mean /= float64(rows)
 	}
 	for i := range rows {
-		for j, value := range x.RawRowView(i)[:columns] {
+		for j, value := range row(i)[:columns] {
 			t := &tallies[j]
 			centred := t.offset(value) - t.mean
 			t.squares += centred * centred

@@ -13,8 +13,11 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/links"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 )
 
 // ErrNotFitted is the error for a zero model.
@@ -24,8 +27,8 @@ var ErrNotFitted = errors.New("the model is empty; get one from Fit, or load one
 type Frame struct {
 	simlearn.Info
 	Scaler dataset.Scaler `json:"scaler"`
-	// Means are those of the training rows, for filling in missing values. Only the scale
-	// none has them, as under the others they are the scaler's center.
+	// Means are those of the training rows, for filling in missing values. Only the scales
+	// none and tfidf have them, as under the others they are the scaler's center.
 	Means []float64 `json:"means,omitempty"`
 	// Weights is what a labeled row of each class counts for, or nil for 1.
 	Weights []float64 `json:"class_weights,omitempty"`
@@ -36,9 +39,11 @@ type Training struct {
 	Frame
 	All     *mat.Dense // every row
 	Labeled *mat.Dense // the labeled rows
-	Rows    []int      // the place of each labeled row in All
-	Y       []int      // the class of each labeled row, as an index into Classes
-	Sizes   []int      // the number of labeled rows in each class
+	// Any and AnyLabeled are the same rows of whatever kind. Unless that is dense, the two above are nil.
+	Any, AnyLabeled mat.Matrix
+	Rows            []int // the place of each labeled row in All
+	Y               []int // the class of each labeled row, as an index into Classes
+	Sizes           []int // the number of labeled rows in each class
 	// Linked is the data, if the method learns from its pairs or triplets. There may then be no class, and no Labeled.
 	Linked *dataset.Data
 
@@ -47,42 +52,27 @@ type Training struct {
 
 // CheckScale reports an unknown scaling.
 func CheckScale(scale dataset.Scale) error {
-	return check.OneOf("scale", scale, dataset.ScaleNone, dataset.ScaleStandard, dataset.ScaleBall, dataset.ScaleRow)
+	return check.OneOf("scale", scale, dataset.ScaleNone, dataset.ScaleStandard, dataset.ScaleBall, dataset.ScaleRow, dataset.ScaleTFIDF)
 }
 
 // Prepare checks train and returns a scaled copy.
 func Prepare(method string, train *dataset.Data, scale dataset.Scale) (*Training, error) {
-	return prepare(method, train, scale, false)
+	return PrepareAs(method, train, scale, Takes{})
 }
 
 // PrepareLinked is [Prepare] for a method that learns from pairs and triplets, where the data has any.
 func PrepareLinked(method string, train *dataset.Data, scale dataset.Scale) (*Training, error) {
-	return prepare(method, train, scale, links.Count(train) > 0)
+	return PrepareAs(method, train, scale, Takes{Links: true})
 }
 
-func prepare(method string, train *dataset.Data, scale dataset.Scale, isLinked bool) (*Training, error) {
-	t, err := survey(method, train, scale, isLinked)
-	if err != nil {
+// Survey is [PrepareAs] less the matrices, for a method that scales a few rows at a time.
+func Survey(method string, train *dataset.Data, scale dataset.Scale, takes Takes) (*Training, error) {
+	if err := takes.check(train); err != nil {
 		return nil, err
 	}
-	t.All, err = t.scale(train.X)
-	if err != nil {
-		return nil, fmt.Errorf("%s %w", train.Name, err)
+	if objects.Are(train.Kind()) {
+		scale = dataset.ScaleNone
 	}
-	if len(t.Rows) == len(train.Y) {
-		t.Labeled = t.All
-	} else if len(t.Rows) > 0 {
-		t.Labeled = Select(t.All, t.Rows)
-	}
-	return t, nil
-}
-
-// Survey is [Prepare] less the matrices, for a method that scales a few rows at a time.
-func Survey(method string, train *dataset.Data, scale dataset.Scale) (*Training, error) {
-	return survey(method, train, scale, false)
-}
-
-func survey(method string, train *dataset.Data, scale dataset.Scale, isLinked bool) (*Training, error) {
 	scaler, err := dataset.FitScaler(scale, train)
 	if err != nil {
 		return nil, err
@@ -91,9 +81,9 @@ func survey(method string, train *dataset.Data, scale dataset.Scale, isLinked bo
 		return nil, fmt.Errorf("%s holds its test rows, which no fit may see; split it, and fit on the training part", train.Name)
 	}
 	t := &Training{Frame: Frame{Info: simlearn.Info{Method: method, Features: slices.Clone(train.Features)}, Scaler: *scaler}, limits: train.Limits}
-	t.Warnings = train.Warnings()
-	if scale == dataset.ScaleNone {
-		t.Means = roughMeans(train.X)
+	t.Kind, t.Warnings = train.Kind(), train.Warnings()
+	if scale == dataset.ScaleNone || scale == dataset.ScaleTFIDF {
+		t.Means = meansOf(train)
 	}
 	counts, _ := train.Counts()
 	renumbered := make([]int, len(counts))
@@ -107,6 +97,7 @@ func survey(method string, train *dataset.Data, scale dataset.Scale, isLinked bo
 			t.Weights = append(t.Weights, weight)
 		}
 	}
+	isLinked := takes.isLinked(train)
 	if isLinked {
 		t.Linked = train
 	} else if links.Count(train) > 0 {
@@ -154,6 +145,9 @@ func (t *Training) Taught() *mat.Dense {
 // CheckAngles refuses rows that an offset has made so nearly parallel that their
 // cosines, or Dice or Jaccard scores, differ only by rounding.
 func (t *Training) CheckAngles() error {
+	if t.All == nil {
+		return t.checkSparseAngles()
+	}
 	rows := t.Taught()
 	first, spread := rows.RawRowView(0), 0.0
 	square := exact.Dot(first, first)
@@ -162,6 +156,23 @@ func (t *Training) CheckAngles() error {
 			return nil
 		}
 	}
+	return t.offsetError(first, spread)
+}
+
+func (t *Training) checkSparseAngles() error {
+	rows, spread := t.Any.(*sparse.Rows), 0.0
+	for i := range rows.Len() {
+		spread = max(spread, sparse.SquaredDistance(rows, 0, rows, i))
+		if spread > 1e-12*rows.Squares()[0] {
+			return nil
+		}
+	}
+	return t.offsetError(rows.Expand(make([]float64, rows.Columns), 0), spread)
+}
+
+// offsetError takes the first row, and the largest squared distance from it.
+func (t *Training) offsetError(first []float64, spread float64) error {
+	square := exact.Dot(first, first)
 	if spread == 0 {
 		return nil
 	}
@@ -185,17 +196,20 @@ func (t *Training) NoteFewNeighbors(k, rows int) {
 
 // Select returns a copy of some rows of x.
 func Select(x *mat.Dense, rows []int) *mat.Dense {
-	selected := mat.NewDense(len(rows), x.RawMatrix().Cols, nil)
-	for i, row := range rows {
-		selected.SetRow(i, x.RawRowView(row))
-	}
-	return selected
+	return compare.Pick(x, rows).(*mat.Dense)
 }
 
-// Input returns raw rows as the model sees them: matched to its features, and scaled.
+// Input returns raw rows as the model sees them: matched to its features, scaled and dense.
 func (f *Frame) Input(rows mat.Matrix) (*mat.Dense, error) {
 	if len(f.Features) == 0 {
 		return nil, ErrNotFitted
+	}
+	if objects.AreSparse(f.Kind) {
+		counted, err := dataset.AlignAs(rows, f.Kind, f.Features)
+		if err != nil {
+			return nil, err
+		}
+		rows = counted
 	}
 	aligned, err := dataset.Align(rows, f.Features)
 	if err != nil {
@@ -211,14 +225,18 @@ func (f *Frame) scale(rows *mat.Dense) (*mat.Dense, error) {
 	}
 	for i := range scaled.RawMatrix().Rows {
 		if j := exact.OutOfRange(scaled.RawRowView(i)); j >= 0 {
-			wayOut := "it is too far from the training rows"
-			if f.Scaler.Scale == dataset.ScaleNone {
-				wayOut = "rescale the column, or set scale=standard"
-			}
-			return nil, fmt.Errorf("row %d, column %q: %v is too extreme to compute with; %s", i, f.Features[j], rows.At(i, j), wayOut)
+			return nil, f.tooExtreme(i, j, rows.At(i, j))
 		}
 	}
 	return scaled, nil
+}
+
+func (f *Frame) tooExtreme(row, column int, value float64) error {
+	wayOut := "it is too far from the training rows"
+	if f.Scaler.Scale == dataset.ScaleNone {
+		wayOut = "rescale the column, or set scale=standard"
+	}
+	return fmt.Errorf("row %d, column %q: %v is too extreme to compute with; %s", row, f.Features[column], value, wayOut)
 }
 
 // Describe returns a copy of the frame's Info.
@@ -245,7 +263,7 @@ func (f *Frame) IsSound() bool { return len(f.Classes) >= 2 && f.ScalesSoundly()
 // ScalesSoundly is [Frame.IsSound] for a model that need have no classes.
 func (f *Frame) ScalesSoundly() bool {
 	features := len(f.Features)
-	if !f.hasSoundWeights() {
+	if !f.hasSoundWeights() || objects.Describe(f.Kind) == "" {
 		return false
 	}
 	return features > 0 && len(f.Scaler.Center) == features && len(f.Scaler.Spread) == features && CheckScale(f.Scaler.Scale) == nil

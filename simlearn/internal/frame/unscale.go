@@ -8,9 +8,9 @@ import (
 )
 
 // Unscale turns scaled rows back into the data's own units, to rounding, so that they can be shown.
-// The scale "row" forgets each row's length, so its rows stay as they are.
+// The scales row and tfidf forget each row's length, so their rows stay as they are.
 func (f *Frame) Unscale(rows *mat.Dense) {
-	if f.Scaler.Scale == dataset.ScaleRow {
+	if f.Scaler.Scale == dataset.ScaleRow || f.Scaler.Scale == dataset.ScaleTFIDF {
 		return
 	}
 	for i := range rows.RawMatrix().Rows {

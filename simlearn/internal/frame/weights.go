@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/goodsim/goodsim/simlearn/internal/check"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 )
 
 // Weight is what a labeled row of a class counts for.
@@ -51,6 +54,7 @@ func (t *Training) Repeated() (*Training, error) {
 			repeated.Y, repeated.Rows = append(repeated.Y, class), append(repeated.Rows, t.Rows[i])
 		}
 	}
-	repeated.Labeled = Select(t.Labeled, places)
+	repeated.AnyLabeled = compare.Pick(t.AnyLabeled, places)
+	repeated.Labeled, _ = repeated.AnyLabeled.(*mat.Dense)
 	return &repeated, nil
 }

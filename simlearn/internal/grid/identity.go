@@ -34,6 +34,10 @@ func (g *Grid) Identify(data *dataset.Data) Identity {
 	for _, triplet := range data.Triplets {
 		maphash.WriteComparable(&hash, triplet)
 	}
+	if data.X == nil {
+		_, _ = hash.WriteString(data.Fingerprint())
+		return Identity(hash.Sum64())
+	}
 	for i := range rows {
 		write(&hash, data.X.RawRowView(i))
 	}

@@ -24,11 +24,11 @@ type ascent struct {
 
 // newAscent works on the given prices in place.
 func newAscent(p *program, prices []float64) *ascent {
-	rows, size := p.g.Dims()
+	rows, size := len(p.targets), len(p.low)
 	s := &ascent{program: p, push: make([]float64, size), squares: make([]float64, rows), random: rand.New(rand.NewPCG(1, 1))}
 	s.estimate = estimate{delta: make([]float64, size), prices: prices, normal: make([]float64, size+1)}
 	for i := range rows {
-		s.squares[i] = floats.Dot(p.g.RawRowView(i), p.g.RawRowView(i))
+		s.squares[i] = p.g.square(i)
 	}
 	return s
 }
@@ -87,13 +87,12 @@ func (s *ascent) sweep(rows []int) {
 	const movesBetweenProjections = 16
 	moves := 0
 	for _, i := range rows {
-		row := s.g.RawRowView(i)
-		s.residuals[i] = s.targets[i] - floats.Dot(row, s.delta)
+		s.residuals[i] = s.targets[i] - s.g.dot(i, s.delta)
 		price := max(0, min(1, s.prices[i]+s.residuals[i]/(s.ease*s.squares[i]+1e-300)))
 		if price == s.prices[i] {
 			continue
 		}
-		floats.AddScaled(s.delta, s.ease*(price-s.prices[i]), row)
+		s.g.addRow(s.delta, s.ease*(price-s.prices[i]), i)
 		s.prices[i] = price
 		moves++
 		if moves%movesBetweenProjections == 0 {

@@ -13,7 +13,9 @@ import (
 //	minimise Σ_i max(0, 1 − Offsets_i − (G·a)_i) + L1·‖a − Prior‖₁ + L2·‖a − Prior‖₂
 //	subject to −1 ≤ a_k ≤ 1.
 type Box struct {
-	G       *mat.Dense
+	G *mat.Dense
+	// Sparse, unless nil, takes the place of G. Only [Box.SolveWide] and a [Mover] solve such a box.
+	Sparse  SparseRow
 	Offsets []float64
 	Prior   []float64
 	L1, L2  float64
@@ -34,7 +36,7 @@ func (b *Box) bound(k int, heading float64) float64 {
 
 // Margins returns Offsets + G·a.
 func (b Box) Margins(a []float64) []float64 {
-	margins := Factored{Left: b.G}.Times(a)
+	margins := matrix{b.G, b.Sparse}.times(len(b.Offsets), a)
 	floats.Add(margins, b.Offsets)
 	return margins
 }

@@ -141,7 +141,7 @@ func (s *interior) factor(ctx context.Context) (bool, error) {
 		floats.AddConst(s.norm.stiffness, stiffness)
 		copy(axis, s.norm.axis)
 	}
-	return s.system.factor(ctx, s.g, stiffness, compliance, axis)
+	return s.system.factor(ctx, s.g.dense, stiffness, compliance, axis)
 }
 
 // newton finds the step to the products aimed at, which also brings the forces on δ into balance.

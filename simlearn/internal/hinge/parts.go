@@ -10,8 +10,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
+// mostPartCells bounds a part of a sparse program, since a part is dense.
+const mostPartCells = 1 << 24
+
 // finish improves a guess in place, on ever larger parts of the program, and returns its duality gap.
-// It ends once that is enough or next to nothing, or when no row or coordinate is left to take in.
+// It ends once that is enough or next to nothing, or when no row or coordinate is left to take in,
+// or none that there is room for.
 func (p *program) finish(ctx context.Context, guess *ascent, enough float64) (gap float64, err error) {
 	e, slopes := &guess.estimate, p.slopes(guess.estimate)
 	// Unrest is positive for a row on the wrong side of its kink, or a coordinate that would rather move.
@@ -29,6 +33,9 @@ func (p *program) finish(ctx context.Context, guess *ascent, enough float64) (ga
 	}
 	rows, columns := firstSet(len(e.prices), rowUnrest), firstSet(len(e.delta), columnUnrest)
 	for {
+		if p.g.sparse != nil && len(rows)*len(columns) > mostPartCells {
+			return p.gap(*e, slopes), nil
+		}
 		part := p.part(rows, columns, *e)
 		solved, err := part.solveInterior(ctx, e.part(part, rows, columns), enough/3)
 		if err != nil {
@@ -103,17 +110,18 @@ func (p *program) part(rows, columns []int, e estimate) *program {
 	prices, held := slices.Clone(e.prices), slices.Clone(e.delta)
 	scatter(prices, rows, make([]float64, len(rows)))
 	scatter(held, columns, make([]float64, len(columns)))
-	linear := Factored{Left: p.g}.TransposeTimes(prices)
+	linear := p.g.transposeTimes(len(p.low), prices)
 	floats.SubTo(linear, p.linear, linear)
 	part := &program{
-		g: mat.NewDense(len(rows), len(columns), nil), targets: make([]float64, len(rows)),
+		g: matrix{dense: mat.NewDense(len(rows), len(columns), nil)}, targets: make([]float64, len(rows)),
 		linear: gather(linear, columns), low: gather(p.low, columns), high: gather(p.high, columns),
 		l1: p.l1, l2: p.l2, curvature: p.curvature, held: floats.Norm(held, 2),
 	}
 	part.constant = p.constant + floats.Dot(prices, p.targets) + floats.Dot(linear, held)
 	part.constant += p.l1*floats.Norm(held, 1) + p.curvature*part.held*part.held/2
+	buffer := make([]float64, len(p.low))
 	for at, i := range rows {
-		row, kept := p.g.RawRowView(i), part.g.RawRowView(at)
+		row, kept := p.g.row(buffer, i), part.g.dense.RawRowView(at)
 		part.targets[at] = p.targets[i] - floats.Dot(row, held)
 		for place, k := range columns {
 			kept[place] = row[k]

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 )
 
 // program is a [Box] in terms of δ = a − Prior, or what remains of one when some rows
@@ -15,7 +14,7 @@ import (
 //		+ l1·‖δ‖₁ + l2·‖(δ, held)‖₂ + curvature·‖δ‖²/2
 //	subject to low ≤ δ ≤ high.
 type program struct {
-	g                           *mat.Dense
+	g                           matrix
 	targets, linear, low, high  []float64
 	constant, l1, l2, curvature float64
 	held                        float64 // the norm of the coordinates that are held
@@ -31,7 +30,7 @@ type estimate struct {
 
 func (b Box) program() *program {
 	size := len(b.Prior)
-	p := &program{g: b.G, targets: b.Margins(b.Prior), l1: b.L1, l2: b.L2}
+	p := &program{g: matrix{b.G, b.Sparse}, targets: b.Margins(b.Prior), l1: b.L1, l2: b.L2}
 	p.linear, p.low, p.high = make([]float64, size), make([]float64, size), make([]float64, size)
 	for i, margin := range p.targets {
 		p.targets[i] = 1 - margin
@@ -51,7 +50,7 @@ func (p *program) around(centre []float64, ease float64) *program {
 }
 
 func (p *program) residualsAt(delta []float64) []float64 {
-	residuals := Factored{Left: p.g}.Times(delta)
+	residuals := p.g.times(len(p.targets), delta)
 	return floats.SubTo(residuals, p.targets, residuals)
 }
 
@@ -65,7 +64,7 @@ func (p *program) objective(delta, residuals []float64) float64 {
 
 // slopes is the gradient that the multipliers give to all but the l1 term.
 func (p *program) slopes(e estimate) []float64 {
-	slopes := Factored{Left: p.g}.TransposeTimes(e.prices)
+	slopes := p.g.transposeTimes(len(p.low), e.prices)
 	floats.SubTo(slopes, p.linear, slopes)
 	floats.Add(slopes, e.normal[:len(slopes)])
 	floats.AddScaled(slopes, p.curvature, e.delta)

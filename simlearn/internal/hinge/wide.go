@@ -14,13 +14,19 @@ const finestGap, widestGap = 2e-9, 2e-7
 // At an optimum most rows are clear of their kinks, and many coordinates are at their bounds.
 // So it guesses which by a first-order method, solves for the rest by an interior-point
 // method, and takes in whatever it has guessed wrong until the duality gap has closed.
-// If rounding keeps the gap open, the walk takes over.
+// If rounding keeps the gap open, the walk takes over. A sparse box has none, and gives the best point that was found.
 func (b Box) SolveWide(ctx context.Context, start []float64) ([]float64, error) {
 	a, proved, err := b.solveInParts(ctx, start)
 	if err != nil || proved {
 		return a, err
 	}
-	return b.Solve(ctx, a)
+	if b.Sparse == nil {
+		return b.Solve(ctx, a)
+	}
+	if b.Objective(a) > b.Objective(start) {
+		return start, nil
+	}
+	return a, nil
 }
 
 // solveInParts reports whether duality proves its result to be a minimiser.

@@ -45,6 +45,11 @@ func componentsOfFewRows(ctx context.Context, x *mat.Dense, count int) (*mat.Den
 	if err != nil {
 		return nil, err
 	}
+	return axesOf(ctx, mixes, x)
+}
+
+// axesOf makes orthonormal axes of mixes of the rows.
+func axesOf(ctx context.Context, mixes *mat.Dense, x mat.Matrix) (*mat.Dense, error) {
 	axes, err := Product(ctx, mixes, x)
 	if err == nil {
 		err = Orthonormalize(ctx, axes)

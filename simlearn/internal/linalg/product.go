@@ -16,7 +16,8 @@ import (
 )
 
 // Mul sets dst to a·b. A factor that is a [mat.Dense], or the transpose of one, is not copied.
-// Neither may overlap dst. Shapes that disagree are a fault of the caller, and a panic.
+// Nor are sparse rows, whose products round otherwise. Neither may overlap dst.
+// Shapes that disagree are a fault of the caller, and a panic.
 func Mul(ctx context.Context, dst *mat.Dense, a, b mat.Matrix) error {
 	return multiply(ctx, offload.Product{Dst: dst, A: a, B: b})
 }
@@ -59,6 +60,9 @@ func MulAddUpper(ctx context.Context, dst *mat.Dense, a, b mat.Matrix) error {
 }
 
 func multiply(ctx context.Context, wanted offload.Product) error {
+	if taken, err := multiplySparse(ctx, wanted); taken {
+		return err
+	}
 	p := planProduct(wanted)
 	if taken, err := offload.Offer(ctx, wanted); taken {
 		return err

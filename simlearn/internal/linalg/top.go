@@ -17,10 +17,8 @@ import (
 // Where the spectrum is too flat for that, it ends after 64 products, with orthonormal vectors that
 // mix eigenvectors of nearly equal value.
 func TopEigen(ctx context.Context, a *mat.Dense, count int) (values []float64, vectors *mat.Dense, err error) {
-	const rounds, productsARound = 16, 4
 	size, _ := a.Dims()
-	carried := 2*count + 8
-	if size <= max(96, 3*carried) { // the whole decomposition is then the cheaper
+	if isWholeCheaper(size, count) {
 		values, vectors, err = Eigen(ctx, a)
 		if err != nil {
 			return nil, nil, err
@@ -29,7 +27,29 @@ func TopEigen(ctx context.Context, a *mat.Dense, count int) (values []float64, v
 		return values, vectors, nil
 	}
 	a, unit, err := inUnits(a)
-	s := subspace{a: a, image: mat.NewDense(carried, size, nil)}
+	if err != nil {
+		return nil, nil, err
+	}
+	values, vectors, err = iterate(ctx, func(ctx context.Context, basis *mat.Dense) (*mat.Dense, error) {
+		// A is symmetric, and as the left factor it is read in place.
+		transposed, err := Product(ctx, a, basis.T())
+		return mat.DenseCopyOf(transposed.T()), err
+	}, size, count)
+	floats.Scale(unit, values)
+	return values, vectors, err
+}
+
+func carriedFor(count int) int { return 2*count + 8 }
+
+// isWholeCheaper reports whether the whole decomposition costs less than the iteration.
+func isWholeCheaper(size, count int) bool { return size <= max(96, 3*carriedFor(count)) }
+
+// operator returns the image of each row under a symmetric matrix.
+type operator func(ctx context.Context, rows *mat.Dense) (*mat.Dense, error)
+
+func iterate(ctx context.Context, a operator, size, count int) (values []float64, vectors *mat.Dense, err error) {
+	const rounds, productsARound = 16, 4
+	s := subspace{a: a, image: mat.NewDense(carriedFor(count), size, nil)}
 	for round := 0; round < rounds && err == nil && !s.hasConverged(count); round++ {
 		for i := 0; i < productsARound && err == nil; i++ {
 			err = s.multiply(ctx)
@@ -41,26 +61,24 @@ func TopEigen(ctx context.Context, a *mat.Dense, count int) (values []float64, v
 	if err != nil {
 		return nil, nil, err
 	}
-	floats.Scale(unit, s.values)
 	values, vectors = firstBy(s.values, s.basis, count, math.Abs)
 	return values, vectors, nil
 }
 
 // subspace is orthonormal rows, and their image under A.
 type subspace struct {
-	a, basis, image *mat.Dense
-	values          []float64
+	a            operator
+	basis, image *mat.Dense
+	values       []float64
 }
 
 // multiply moves the basis to its image. The first image is zero, which gives a random basis.
-func (s *subspace) multiply(ctx context.Context) error {
+func (s *subspace) multiply(ctx context.Context) (err error) {
 	s.basis = s.image
 	if err := Orthonormalize(ctx, s.basis); err != nil {
 		return err
 	}
-	// A is symmetric, and as the left factor it is read in place.
-	transposed, err := Product(ctx, s.a, s.basis.T())
-	s.image = mat.DenseCopyOf(transposed.T())
+	s.image, err = s.a(ctx, s.basis)
 	return err
 }
 
@@ -85,7 +103,7 @@ func (s *subspace) hasConverged(count int) bool {
 	if s.values == nil {
 		return false
 	}
-	residual := make([]float64, s.a.RawMatrix().Cols)
+	residual := make([]float64, s.basis.RawMatrix().Cols)
 	for i, value := range s.values[:count] {
 		floats.AddScaledTo(residual, s.image.RawRowView(i), -value, s.basis.RawRowView(i))
 		if floats.Norm(residual, 2) > 1e-7*math.Abs(value)+1e-13*math.Abs(s.values[0]) {

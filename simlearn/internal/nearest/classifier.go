@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
@@ -25,6 +26,36 @@ type Classifier struct {
 	K     int
 	BySum bool   // the SkNN rule
 	Map   Placer // nil if Rows are just scaled
+
+	// Unless the rows are dense, these take the place of Rows.Rows and A.
+	Others mat.Matrix
+	Kernel compare.Kernel
+}
+
+// New returns the classifier of some training rows, of whatever kind.
+func New(t *frame.Training, kernel compare.Kernel, k int) Classifier {
+	c := Classifier{Frame: t.Frame, K: k, Rows: &Resident{Corpus: simlearn.Corpus{Rows: t.Labeled, Classes: t.Y, Measure: kernel.Measure}}}
+	if t.All == nil {
+		c.Others, c.Kernel = t.AnyLabeled, kernel
+	}
+	return c
+}
+
+func (c *Classifier) isDense() bool { return c.Kernel.Measure == "" }
+
+// queries is [Classifier.Queries] for any kind.
+func (c *Classifier) queries(ctx context.Context, rows mat.Matrix) (mat.Matrix, error) {
+	if c.isDense() {
+		return c.Queries(ctx, rows)
+	}
+	return c.Take(rows)
+}
+
+func (c *Classifier) search(ctx context.Context, queries mat.Matrix, k int, scope simlearn.Scope) ([][]simlearn.Neighbor, error) {
+	if c.isDense() {
+		return c.Rows.Search(ctx, search.BackendOf(ctx), simlearn.Query{Rows: queries.(*mat.Dense), A: c.A.Gonum(), K: k, Scope: scope})
+	}
+	return c.Kernel.Nearest(ctx, compare.Search{Among: c.Others, Classes: c.Rows.Classes, K: k, Scope: scope}, queries, nil)
 }
 
 // Placer takes scaled rows to where a model has its labeled rows.
@@ -75,7 +106,7 @@ func (c *Classifier) Predict(ctx context.Context, rows mat.Matrix) ([]string, er
 
 // each hands over the k nearest of each raw row in turn, and the class that wins.
 func (c *Classifier) each(ctx context.Context, rows mat.Matrix, take func(nearest []simlearn.Neighbor, winner int)) error {
-	queries, err := c.Queries(ctx, rows)
+	queries, err := c.queries(ctx, rows)
 	if err = cmp.Or(err, c.checkClasses()); err != nil {
 		return err
 	}
@@ -87,12 +118,12 @@ func (c *Classifier) each(ctx context.Context, rows mat.Matrix, take func(neares
 	simlearn.Report(ctx, simlearn.Progress{Task: "predicting", Total: count})
 	for from := 0; from < count; from += chunk {
 		to := min(count, from+chunk)
-		query := simlearn.Query{Rows: queries.Slice(from, to, 0, features).(*mat.Dense), A: c.A.Gonum(), K: k}
-		lists, err := c.Rows.Search(ctx, search.BackendOf(ctx), query)
+		some := compare.Span(queries, from, to)
+		lists, err := c.search(ctx, some, k, simlearn.AllRows)
 		if err != nil {
 			return err
 		}
-		winners, err := c.decide(ctx, query, lists)
+		winners, err := c.decide(ctx, some, k, lists)
 		if err != nil {
 			return err
 		}
@@ -114,11 +145,11 @@ func (c *Classifier) checkClasses() error {
 // sums says that the SkNN rule applies. It gives each class k rows, and has no place for class weights.
 func (c *Classifier) sums() bool { return c.BySum && c.Weights == nil }
 
-func (c *Classifier) decide(ctx context.Context, query simlearn.Query, lists [][]simlearn.Neighbor) (_ []int, err error) {
+func (c *Classifier) decide(ctx context.Context, queries mat.Matrix, k int, lists [][]simlearn.Neighbor) (_ []int, err error) {
 	classes, votes := make([]int, len(lists)), make([]float64, len(c.Classes))
 	// A class that holds all of the k best rows has the largest sum too, unless it
 	// is up against one with fewer than k rows.
-	votesSettle := c.sums() && !c.hasSmallClass(query.K)
+	votesSettle := c.sums() && !c.hasSmallClass(k)
 	var open []int
 	for i, list := range lists {
 		var unanimous bool
@@ -129,13 +160,13 @@ func (c *Classifier) decide(ctx context.Context, query simlearn.Query, lists [][
 	if len(open) == 0 {
 		return classes, nil
 	}
-	query.Rows, query.Scope = frame.Select(query.Rows, open), simlearn.EachClass
-	if lists, err = c.Rows.Search(ctx, search.BackendOf(ctx), query); err != nil {
+	lists, err = c.search(ctx, compare.Pick(queries, open), k, simlearn.EachClass)
+	if err != nil {
 		return nil, err
 	}
 	perQuery := len(lists) / len(open)
 	for at, i := range open {
-		classes[i] = largestSum(lists[at*perQuery:][:perQuery], query.K)
+		classes[i] = largestSum(lists[at*perQuery:][:perQuery], k)
 	}
 	return classes, nil
 }
@@ -188,13 +219,16 @@ func largestSum(byClass [][]simlearn.Neighbor, k int) (winner int) {
 
 // Similarities scores each raw row of x against each of y, as a search does.
 func (c *Classifier) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
-	left, err := c.Queries(ctx, x)
+	left, err := c.queries(ctx, x)
 	if err != nil {
 		return nil, err
 	}
-	right, err := c.Queries(ctx, y)
+	right, err := c.queries(ctx, y)
 	if err != nil {
 		return nil, err
+	}
+	if !c.isDense() {
+		return c.Kernel.Similarities(ctx, left, right)
 	}
 	return search.Kernel{Measure: c.Rows.Measure, A: c.A.Gonum()}.Similarities(ctx, left, right)
 }

@@ -4,8 +4,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 // WriteRows adds the labeled rows to a file, if there are any.
@@ -15,6 +18,37 @@ func (c *Classifier) WriteRows(w *archive.Writer) {
 	}
 	w.Floats("rows", c.Rows.Rows.RawMatrix().Data, c.Rows.Rows.RawMatrix().Cols)
 	w.Ints("classes", c.Rows.Classes, 1)
+}
+
+// WriteAny is WriteRows for rows of any kind.
+func (c *Classifier) WriteAny(w *archive.Writer) error {
+	if c.isDense() || len(c.Classes) == 0 {
+		c.WriteRows(w)
+		return nil
+	}
+	w.Ints("classes", c.Rows.Classes, 1)
+	return compare.Write(w, "rows", c.Others)
+}
+
+// ReadAny reads what WriteAny wrote, once the frame is known.
+func (c *Classifier) ReadAny(r *archive.Reader, kernel compare.Kernel) {
+	isOfObjects := compare.KindOf(kernel.Measure) != dataset.KindDense
+	if isOfObjects || objects.Are(c.Kind) {
+		r.Require(kernel.CheckObjects(c.Kind) == nil, "its measure and rows disagree")
+	}
+	if c.Kind != dataset.KindDense {
+		c.Kernel = kernel
+	}
+	if c.isDense() || len(c.Classes) == 0 {
+		c.ReadRows(r, kernel.Measure)
+		return
+	}
+	r.Require(c.IsSound(), "its features, classes and scaling disagree")
+	c.Others = c.Read(r, "rows")
+	if c.Others != nil {
+		classes := r.Ints("classes", compare.Count(c.Others), 1, 0, len(c.Classes))
+		c.Rows = &Resident{Corpus: simlearn.Corpus{Classes: classes, Measure: kernel.Measure}}
+	}
 }
 
 // ReadRows reads what WriteRows wrote, once the frame is known.

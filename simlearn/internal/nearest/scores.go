@@ -7,11 +7,11 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/search"
@@ -45,7 +45,7 @@ var ErrOtherRows = errors.New("these are not the rows that the model was fitted 
 
 // Support returns the k nearest with a vote each, or under the SkNN rule each class's k nearest with their similarities.
 func (c *Classifier) Support(ctx context.Context, row mat.Matrix, train *dataset.Data) (s simlearn.Support, err error) {
-	query, err := c.Queries(ctx, row)
+	query, err := c.queries(ctx, row)
 	if err = cmp.Or(err, c.checkClasses()); err != nil {
 		return s, err
 	}
@@ -62,7 +62,7 @@ func (c *Classifier) Support(ctx context.Context, row mat.Matrix, train *dataset
 	if c.sums() {
 		scope = simlearn.EachClass
 	}
-	lists, err := c.Rows.Search(ctx, search.BackendOf(ctx), simlearn.Query{Rows: query, A: c.A.Gonum(), K: k, Scope: scope})
+	lists, err := c.search(ctx, query, k, scope)
 	if err != nil {
 		return s, err
 	}
@@ -90,12 +90,32 @@ func (c *Classifier) holds(ctx context.Context, place int, train *dataset.Data, 
 	if err != nil || train.Y[row] != train.ClassIndex(c.Classes[c.Rows.Classes[place]]) {
 		return false
 	}
-	mapped, err := c.Queries(context.WithoutCancel(ctx), one)
-	return err == nil && floats.EqualApprox(mapped.RawRowView(0), c.Rows.Rows.RawRowView(place), 1e-6)
+	mapped, err := c.queries(context.WithoutCancel(ctx), one)
+	if c.isDense() {
+		return err == nil && compare.Same(mapped, 0, c.Rows.Rows, place)
+	}
+	return err == nil && compare.Same(mapped, 0, c.Others, place)
 }
 
 // Find returns the place of each point among some rows, which must hold them all.
-func Find(ctx context.Context, points, among *mat.Dense) (places []int, err error) {
+func Find(ctx context.Context, points, among mat.Matrix) (places []int, err error) {
+	if dense, isDense := points.(*mat.Dense); isDense {
+		return findDense(ctx, dense, among.(*mat.Dense))
+	}
+	for i := range compare.Count(points) {
+		place := 0
+		for place < compare.Count(among) && !compare.Same(points, i, among, place) {
+			place++
+		}
+		if place == compare.Count(among) {
+			return nil, ErrOtherRows
+		}
+		places = append(places, place)
+	}
+	return places, nil
+}
+
+func findDense(ctx context.Context, points, among *mat.Dense) (places []int, err error) {
 	rows := Resident{Corpus: simlearn.Corpus{Rows: among, Measure: simlearn.Euclidean}}
 	lists, err := rows.Search(ctx, search.BackendOf(ctx), simlearn.Query{Rows: points, K: 1})
 	for i, list := range lists {

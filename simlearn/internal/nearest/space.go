@@ -1,18 +1,24 @@
 package nearest
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 )
 
 // Space is the classifier's similarity, divided by the size of its matrix.
 func (c *Classifier) Space() simlearn.Space {
+	if !c.isDense() {
+		return c.otherSpace()
+	}
 	s := simlearn.Space{Measure: simlearn.Cosine, A: c.A.Gonum()}
 	s.Scale = func(_ context.Context, rows mat.Matrix) (*mat.Dense, error) { return c.Input(rows) }
 	if c.Rows == nil { // Scale then says that the model is empty
@@ -28,14 +34,34 @@ func (c *Classifier) Space() simlearn.Space {
 	return s
 }
 
+func (c *Classifier) otherSpace() simlearn.Space {
+	s := simlearn.Space{Measure: c.Kernel.Measure, Take: c.Take, Between: c.Kernel}
+	if c.Kernel.A == nil {
+		return s
+	}
+	size := sync.OnceValue(func() float64 { // it takes about as long as an epoch
+		if outer, isOuter := c.Kernel.A.(*sparse.Outer); isOuter {
+			return c.sizeOf(outer.Norm())
+		}
+		return c.sizeOf(floats.Norm(c.Kernel.A.(*mat.DiagDense).RawBand().Data, 2))
+	})
+	s.Score = func(value float64) float64 { return value / cmp.Or(size(), 1) }
+	return s
+}
+
+// sizeOf takes the Frobenius norm of A.
+func (c *Classifier) sizeOf(norm float64) float64 {
+	size := norm / math.Sqrt(float64(len(c.Features)))
+	if c.Rows.Measure == simlearn.Dice {
+		return size / 2
+	}
+	return size
+}
+
 // size is 1 for the matrix of the plain measure, and grows in proportion to the scores.
 func (c *Classifier) size() float64 {
 	if c.A.Values != nil {
-		size := floats.Norm(c.A.Values, 2) / math.Sqrt(float64(c.A.Size))
-		if c.Rows.Measure == simlearn.Dice {
-			return size / 2
-		}
-		return size
+		return c.sizeOf(floats.Norm(c.A.Values, 2))
 	}
 	l, isLinear := c.Map.(Linear)
 	if !isLinear || c.Rows.Measure != simlearn.Euclidean {

@@ -24,6 +24,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/links"
 	"github.com/goodsim/goodsim/simlearn/internal/pace"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
@@ -31,9 +32,10 @@ import (
 // Training is one fit's checked and scaled data. The fits of a tuning grid share all of it but the Info.
 type Training struct {
 	frame.Training
-	Mean    []float64  // of every row
-	Spread  []float64  // each column's standard deviation over every row
-	Centred *mat.Dense // the rows that are learned from, less the mean
+	Mean    []float64    // of every row
+	Spread  []float64    // each column's standard deviation over every row
+	Centred *mat.Dense   // the rows that are learned from, less the mean
+	Sparse  *sparse.Rows // in place of Centred, for sparse rows
 
 	grid  *grid.Grid
 	key   trainingKey
@@ -43,9 +45,9 @@ type Training struct {
 }
 
 type trainingKey struct {
-	data     grid.Identity
-	scale    dataset.Scale
-	isLinked bool
+	data  grid.Identity
+	scale dataset.Scale
+	takes frame.Takes
 }
 
 // Settings is what the settings of every method here can do.
@@ -56,6 +58,12 @@ type Settings interface {
 
 // LinkedSettings tells [Prepare] that a method learns from pairs and triplets, where the data has any.
 type LinkedSettings struct{ Settings }
+
+// SparseSettings tells [Prepare] that a method takes sparse rows.
+type SparseSettings struct{ Settings }
+
+// Narrow is the most features on which such a method holds them dense, as Newton's method then pays.
+const Narrow = 64
 
 // Fit watches over the fit of a method that takes no steps, and gives it the checked and scaled data.
 func Fit(ctx context.Context, s Settings, train *dataset.Data, scale dataset.Scale,
@@ -83,7 +91,9 @@ func Fit(ctx context.Context, s Settings, train *dataset.Data, scale dataset.Sca
 func Prepare(ctx context.Context, s Settings, train *dataset.Data, scale dataset.Scale) (context.Context, *Training, error) {
 	g := grid.Of(ctx)
 	_, isLinked := s.(LinkedSettings)
-	key := trainingKey{g.Identify(train), scale, isLinked && links.Count(train) > 0}
+	_, takesSparse := s.(SparseSettings)
+	takes := frame.Takes{Links: isLinked && links.Count(train) > 0, Sparse: takesSparse && train.Kind() != dataset.KindDense, Narrow: Narrow}
+	key := trainingKey{g.Identify(train), scale, takes}
 	t, err := grid.Once(g, key, func() (Training, error) { return newTraining(train, key) })
 	if err != nil {
 		return nil, nil, err
@@ -103,24 +113,39 @@ func CheckIterative(scale dataset.Scale, rounds int, tolerance float64) error {
 func CheckK(k int) error { return check.Between("k", k, 1, math.MaxInt32) }
 
 func newTraining(train *dataset.Data, key trainingKey) (Training, error) {
-	prepare := frame.Prepare
-	if key.isLinked {
-		prepare = frame.PrepareLinked
-	}
-	scaled, err := prepare("", train, key.scale)
+	scaled, err := frame.PrepareAs("", train, key.scale, key.takes)
 	if err != nil {
 		return Training{}, err
 	}
 	t := Training{Training: *scaled}
-	for _, moment := range column.Moments(t.All) {
-		t.Mean, t.Spread = append(t.Mean, moment.Mean), append(t.Spread, moment.Deviation)
-	}
-	t.Centred = Subtract(t.Taught(), t.Mean)
+	t.centre()
 	// Each method sets the rows against a margin, a penalty or a prior of about 1.
 	if j := floats.MaxIdx(t.Spread); t.Spread[j] > 1e9 || t.Spread[j] > 0 && t.Spread[j] < 1e-9 {
 		return Training{}, fmt.Errorf("%s column %q, the widest, varies by about %.3g, which is too far from 1 to learn from; rescale it, or set scale=standard", train.Name, t.Features[j], t.Spread[j])
 	}
 	return t, nil
+}
+
+func (t *Training) centre() {
+	var moments []column.Moment
+	if t.All == nil {
+		moments = column.QuickMoments(t.Any.(*sparse.Rows))
+	} else {
+		moments = column.Moments(t.All)
+	}
+	t.Mean, t.Spread = make([]float64, len(moments)), make([]float64, len(moments))
+	for j, moment := range moments {
+		t.Mean[j], t.Spread[j] = moment.Mean, moment.Deviation
+	}
+	if t.All != nil {
+		t.Centred = Subtract(t.Taught(), t.Mean)
+		return
+	}
+	labeled, gapMeans := t.AnyLabeled.(*sparse.Rows), slices.Clone(t.Mean)
+	if labeled.Blank != nil {
+		floats.Sub(gapMeans, labeled.Blank)
+	}
+	t.Sparse = labeled.Gaps().Scaled(gapMeans, Ones(len(gapMeans)), func(j int) float64 { return t.Spread[j] })
 }
 
 // Shared computes something once for all the fits of a grid on the same rows.

@@ -14,7 +14,8 @@ import (
 type arff struct {
 	file       *textFile
 	attributes []attribute
-	dataLine   int // of @data
+	dataLine   int  // of @data
+	isSparse   bool // a row of its sample is
 }
 
 type attribute struct {
@@ -48,6 +49,7 @@ func openARFF(file *textFile, limits Limits) (*table, error) {
 	}
 	t.sample = func(column int) []string { return columnOf(sample, column) }
 	t.isText = func(column int) bool { return a.attributes[column].isText }
+	t.listsEntries = a.isSparse
 	t.isNominal = func(column int) bool { return a.attributes[column].values != nil }
 	for _, b := range file.blocks {
 		rows := 0
@@ -77,6 +79,7 @@ func (a *arff) readTop(limits Limits) (sample []record, err error) {
 				}
 				return atLine(number, err)
 			}
+			a.isSparse = a.isSparse || line[0] == '{'
 			r := record{line: number}
 			if _, err = a.split(&r, line, noColumn); err != nil {
 				return atLine(number, err)
@@ -162,46 +165,41 @@ func (w *arffWords) attribute() (column attribute, err error) {
 }
 
 func (a *arff) addRows(p *part, b block) error {
-	var r record
-	return a.file.eachLine(b, '%', func(number int, line string) error {
-		if r.line = number; number <= a.dataLine {
+	var whole record
+	var entries *arffEntries
+	return a.file.eachLine(b, '%', func(number int, line string) (err error) {
+		if number <= a.dataLine {
 			return nil
 		}
-		isWeighted, err := a.split(&r, line, p.columns.label)
+		r, isWeighted := &whole, false
+		if p.columns.isSparse() && line[0] == '{' {
+			if entries == nil {
+				entries = a.newEntries(p.columns)
+			}
+			r = &entries.record
+			isWeighted, err = entries.split(line)
+		} else {
+			isWeighted, err = a.split(r, line, p.columns.label)
+		}
+		r.line = number
 		if err != nil {
 			return atLine(number, err)
 		}
 		if isWeighted {
-			p.remark(rowWeight, &r, noColumn)
+			p.remark(rowWeight, r, noColumn)
 		}
-		return p.addRow(&r)
+		return p.addRow(r)
 	})
 }
 
 // split fills r from a dense or sparse row. The format's mark for no value leaves a label empty.
 func (a *arff) split(r *record, line string, label int) (isWeighted bool, err error) {
 	w := arffWords{rest: line}
-	add := func() {
-		j := len(r.cells)
-		switch cell, isQuoted := w.next(); {
-		case w.err != nil:
-		case cell == "?" && !isQuoted && j == label:
-			r.cells = append(r.cells, "")
-		case cell == "?" && !isQuoted, a.attributes[j].values == nil, a.attributes[j].values[cell]:
-			r.cells = append(r.cells, cell)
-		default:
-			w.err = fmt.Errorf("%s is not among the values declared for %q; fix it, or add it to the @attribute line", naming.Quoted(cell), a.attributes[j].name)
-		}
-		w.take(',')
-	}
+	add := func() { r.cells = append(r.cells, a.cell(&w, len(r.cells), label)) }
 	r.cells = r.cells[:0]
 	if w.take('{') {
 		for w.err == nil && !w.take('}') {
-			text, _ := w.next()
-			j, err := strconv.Atoi(text)
-			if w.err == nil && (err != nil || j < len(r.cells) || j >= len(a.attributes)) {
-				return false, fmt.Errorf("%s cannot be the next index of a sparse row; they must rise, from 0 to at most %d", naming.Quoted(text), len(a.attributes)-1)
-			}
+			j := a.index(&w, len(r.cells))
 			if a.fillZeros(r, &w, j); w.err == nil {
 				add()
 			}
@@ -215,6 +213,35 @@ func (a *arff) split(r *record, line string, label int) (isWeighted bool, err er
 		}
 		add()
 	}
+	return a.endRow(&w)
+}
+
+// index reads that of a sparse row's next entry.
+func (a *arff) index(w *arffWords, least int) int {
+	text, _ := w.next()
+	j, err := strconv.Atoi(text)
+	if w.err == nil && (err != nil || j < least || j >= len(a.attributes)) {
+		w.err = fmt.Errorf("%s cannot be the next index of a sparse row; they must rise, from 0 to at most %d", naming.Quoted(text), len(a.attributes)-1)
+	}
+	return j
+}
+
+// cell reads the value of column j, and the comma after it.
+func (a *arff) cell(w *arffWords, j, label int) string {
+	cell, isQuoted := w.next()
+	switch {
+	case w.err != nil:
+	case cell == "?" && !isQuoted && j == label:
+		cell = ""
+	case cell == "?" && !isQuoted, a.attributes[j].values == nil, a.attributes[j].values[cell]:
+	default:
+		w.err = fmt.Errorf("%s is not among the values declared for %q; fix it, or add it to the @attribute line", naming.Quoted(cell), a.attributes[j].name)
+	}
+	w.take(',')
+	return cell
+}
+
+func (a *arff) endRow(w *arffWords) (isWeighted bool, err error) {
 	if isWeighted = w.take('{'); isWeighted {
 		if weight, _ := w.next(); !w.take('}') || !looksNumeric(weight) {
 			return false, errors.New("a row's weight must be one number in braces")
@@ -230,7 +257,7 @@ func (a *arff) split(r *record, line string, label int) (isWeighted bool, err er
 func (a *arff) fillZeros(r *record, w *arffWords, column int) {
 	for j := len(r.cells); j < column && w.err == nil; j++ {
 		if r.cells = append(r.cells, a.attributes[j].zero); r.cells[j] == "" {
-			w.err = fmt.Errorf("the sparse row leaves out %q, which has no zero value; write it out, or as ?", a.attributes[j].name)
+			w.err = errLeftOut(a.attributes[j])
 		}
 	}
 }

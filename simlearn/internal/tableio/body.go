@@ -33,14 +33,15 @@ func newMarks(spellings []string) map[string]bool {
 // value of a one-hot column is its code in a dictionary.
 type body struct {
 	*reading
-	values     []float64
-	labels     []int
-	keys       keys
-	classes    dictionary
-	categories map[int]*dictionary // by place among the features
-	remarks    [remarkKinds]remark
-	notes      []string
-	faults     map[faultKey]*faults // of a survey
+	values       []float64
+	places, ends []int // of sparse rows
+	labels       []int
+	keys         keys
+	classes      dictionary
+	categories   map[int]*dictionary // by place among the features
+	remarks      [remarkKinds]remark
+	notes        []string
+	faults       map[faultKey]*faults // of a survey
 }
 
 // newBody returns an empty body that has room in the given slices.
@@ -62,17 +63,10 @@ func (b *body) take(next *body) error {
 	for _, label := range next.labels {
 		b.labels = append(b.labels, codes[label])
 	}
-	for place, values := range next.categories {
-		codes := b.category(place).codesOf(values)
-		for at := place; at < len(next.values); at += len(b.columns.features) {
-			if code := next.values[at]; !math.IsNaN(code) {
-				next.values[at] = float64(codes[int(code)])
-			}
-		}
-	}
-	from := len(b.values)
-	if b.values = b.values[:from+len(next.values)]; len(next.values) > 0 && &b.values[from] != &next.values[0] {
-		copy(b.values[from:], next.values)
+	if b.columns.isSparse() {
+		b.takeEntries(next)
+	} else {
+		b.takeValues(next)
 	}
 	for kind, r := range next.remarks {
 		if b.remarks[kind].count == 0 {
@@ -87,6 +81,21 @@ func (b *body) take(next *body) error {
 		return tooManyClasses(len(b.classes.texts), limit)
 	}
 	return nil
+}
+
+func (b *body) takeValues(next *body) {
+	for place, values := range next.categories {
+		codes := b.category(place).codesOf(values)
+		for at := place; at < len(next.values); at += len(b.columns.features) {
+			if code := next.values[at]; !math.IsNaN(code) {
+				next.values[at] = float64(codes[int(code)])
+			}
+		}
+	}
+	from := len(b.values)
+	if b.values = b.values[:from+len(next.values)]; len(next.values) > 0 && &b.values[from] != &next.values[0] {
+		copy(b.values[from:], next.values)
+	}
 }
 
 func tooManyClasses(count, limit int) error {
@@ -195,7 +204,10 @@ func (p *part) closeRow(r *record) {
 }
 
 // addRow adds a row that has a cell for every column.
-func (p *part) addRow(r *record) error {
+func (p *part) addRow(r *record) (err error) {
+	if p.columns.isSparse() {
+		return p.addEntries(r)
+	}
 	row := p.nextRow()
 	if row == nil {
 		return errChanged
@@ -205,22 +217,27 @@ func (p *part) addRow(r *record) error {
 			row[place] = value
 			continue
 		}
-		if p.isSurvey && p.faults[faultKey{textCell, place}] != nil {
-			continue
-		}
-		var e *cellError
-		row[place], e = p.value(r, place, j)
-		if e == nil {
-			continue
-		}
-		row[place], e.line, e.place, e.cell = math.NaN(), r.line, place, r.text(j)
-		e.error = fmt.Errorf("%s %d, column %q: %w", p.table.unit, r.line, p.columns.names[j], e.error)
-		if err := p.fault(e); err != nil {
+		row[place], err = p.otherValue(r, place, j)
+		if err != nil {
 			return err
 		}
 	}
 	p.closeRow(r)
 	return nil
+}
+
+// otherValue reads a cell that is no plain number.
+func (p *part) otherValue(r *record, place, j int) (float64, error) {
+	if p.isSurvey && p.faults[faultKey{textCell, place}] != nil {
+		return 0, nil
+	}
+	value, e := p.value(r, place, j)
+	if e == nil {
+		return value, nil
+	}
+	e.line, e.place, e.cell = r.line, place, r.text(j)
+	e.error = fmt.Errorf("%s %d, column %q: %w", p.table.unit, r.line, p.columns.names[j], e.error)
+	return math.NaN(), p.fault(e)
 }
 
 // plainNumber is the quick way for most cells. It leaves all others to value.
@@ -303,6 +320,10 @@ func faultOf(kind faultKind, cause string) *cellError {
 
 func (p *part) missing(r *record, j int) (float64, *cellError) {
 	switch cell := r.text(j); {
+	case p.options.Missing == missingKept && strings.Contains(strings.ToLower(cell), "inf"):
+		return 0, faultOf(garbledCell, naming.Quoted(cell)+" is not a finite number")
+	case p.options.Missing == missingKept:
+		return math.NaN(), nil
 	case p.options.Missing != MissingRefuse:
 		p.remark(missingValue, r, j)
 		return math.NaN(), nil

@@ -7,19 +7,21 @@ import (
 	"strings"
 
 	"github.com/goodsim/goodsim/simlearn/internal/naming"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 const noColumn = -1
 
 // columns says what each column of a file is for.
 type columns struct {
-	names            []string
-	label, id, group int       // each may be noColumn
-	features         []int     // the column at each place of a row as it is read
-	featureNames     []string  // by place
-	oneHot           []bool    // by column
-	wanted           []feature // nil if the file decides
-	notes            []string
+	names                  []string
+	label, id, group, text int       // each may be noColumn
+	features               []int     // the column at each place of a row as it is read
+	featureNames           []string  // by place
+	oneHot                 []bool    // by column
+	places                 []int     // by column, if the rows are sparse
+	wanted                 []feature // nil if the file decides
+	notes                  []string
 }
 
 // feature is a column of the data set.
@@ -30,7 +32,7 @@ type feature struct {
 }
 
 func assignColumns(t *table, options Options) (*columns, error) {
-	c := &columns{names: make([]string, t.width), label: noColumn, id: noColumn, group: noColumn, oneHot: make([]bool, t.width)}
+	c := &columns{names: make([]string, t.width), label: noColumn, id: noColumn, group: noColumn, text: noColumn, oneHot: make([]bool, t.width)}
 	c.names[t.width-1] = t.labelName
 	copy(c.names, t.names)
 	for j, name := range c.names {
@@ -73,6 +75,8 @@ func assignColumns(t *table, options Options) (*columns, error) {
 		case j == c.label:
 			c.features = append(c.features, j)
 		case j == c.id, j == c.group:
+		case options.readsText() && options.Column != "" && findName([]string{name}, options.Column) == 0:
+			c.features = append(c.features, j)
 		case dropped[j]:
 			c.notes = append(c.notes, fmt.Sprintf("dropped %q, as asked", name))
 		case !kept[j] && !c.oneHot[j] && !isSource[name] && t.isID(j):
@@ -81,6 +85,9 @@ func assignColumns(t *table, options Options) (*columns, error) {
 		default:
 			c.features = append(c.features, j)
 		}
+	}
+	if options.readsText() {
+		return c, c.assignText(t, options)
 	}
 	if err := c.chooseLabel(t, options, isSource); err != nil {
 		return nil, err
@@ -128,7 +135,7 @@ func (c *columns) find(name string) (int, error) {
 
 // sourcesOf fills c.wanted, and returns the columns that it is made from: "colour" for "colour=red".
 func (c *columns) sourcesOf(t *table, options Options) (sources []string) {
-	if len(options.Features) == 0 {
+	if len(options.Features) == 0 || options.readsText() || options.Objects == objects.Series {
 		return nil
 	}
 	// A file with no names has either the columns as they were, or the features made from them.

@@ -128,6 +128,9 @@ func (d *diagnosis) advice(path string, asked Options) string {
 // asGo returns the options as a literal, without the features, means and limits.
 func (o Options) asGo() string {
 	o.Features, o.Means, o.Limits, o.OnlyNamedLabel = nil, nil, Limits{}, false
+	if o.Missing == missingKept {
+		o.Missing = MissingRefuse
+	}
 	constants := map[any]string{
 		MissingDrop: "MissingDrop", MissingMean: "MissingMean", TextDrop: "TextDrop", TextOneHot: "TextOneHot",
 	}

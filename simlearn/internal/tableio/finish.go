@@ -13,6 +13,7 @@ import (
 	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/internal/column"
 	"github.com/goodsim/goodsim/simlearn/internal/naming"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 // finish applies the policy for missing values, expands the one-hot columns and numbers the classes.
@@ -27,7 +28,7 @@ func (b *body) finish() (d *Rows, err error) {
 		}
 	}
 	b.keys.giveTo(d)
-	if d.X, d.Features, err = b.expand(); err != nil {
+	if err := b.giveFeatures(d); err != nil {
 		return nil, err
 	}
 	if name, found := naming.FirstRepeat(d.Features); found {
@@ -44,7 +45,39 @@ func (b *body) finish() (d *Rows, err error) {
 	return d, nil
 }
 
+func (b *body) giveFeatures(d *Rows) (err error) {
+	c := b.columns
+	if c.text != noColumn {
+		d.Features = []string{c.names[c.text]}
+		return nil
+	}
+	e := b.expansion()
+	for _, f := range e.features {
+		d.Features = append(d.Features, f.name)
+	}
+	if c.isSparse() {
+		d.Sparse, err = b.expandEntries(e)
+	} else {
+		d.X, err = b.expand(e)
+	}
+	if err == nil && b.options.Objects == objects.Series {
+		err = d.cutSeries(b.table.unit)
+	}
+	return err
+}
+
 func (b *body) dropIncompleteRows() (dropped []int) {
+	rows := len(b.labels)
+	if b.columns.isSparse() {
+		dropped = b.dropIncompleteEntries()
+	} else {
+		dropped = b.dropIncompleteValues()
+	}
+	b.notes = append(b.notes, fmt.Sprintf("dropped the rows with a missing value: %d of %d", len(dropped), rows))
+	return dropped
+}
+
+func (b *body) dropIncompleteValues() (dropped []int) {
 	width, kept := len(b.columns.features), 0
 	for i, label := range b.labels {
 		if row := b.values[i*width:][:width]; slices.ContainsFunc(row, math.IsNaN) {
@@ -55,12 +88,19 @@ func (b *body) dropIncompleteRows() (dropped []int) {
 			kept++
 		}
 	}
-	b.notes = append(b.notes, fmt.Sprintf("dropped the rows with a missing value: %d of %d", len(dropped), len(b.labels)))
 	b.values, b.labels = b.values[:kept*width], b.labels[:kept]
 	return dropped
 }
 
 func (b *body) fillMeans(d *Rows) error {
+	if b.options.Means != nil {
+		b.notes = append(b.notes, "each missing value took the training mean of its column")
+	} else {
+		b.notes = append(b.notes, "each missing value took the mean of its column in this file")
+	}
+	if d.Sparse != nil {
+		return fillEntries(d.Sparse, d.Features, b.options.Means)
+	}
 	x, means := d.X.RawMatrix(), slices.Repeat([]float64{math.NaN()}, len(d.Features))
 	copy(means, b.options.Means)
 	var present []float64
@@ -72,61 +112,66 @@ func (b *body) fillMeans(d *Rows) error {
 		if math.IsNaN(means[j]) {
 			present = slices.DeleteFunc(mat.Col(slices.Grow(present[:0], x.Rows)[:x.Rows], j, d.X), math.IsNaN)
 			if len(present) == 0 {
-				return fmt.Errorf("column %q has no value to take the mean of; drop it", d.Features[j])
+				return errNoMean(d.Features[j])
 			}
 			means[j] = column.Moments(mat.NewDense(len(present), 1, present))[0].Mean
 		}
 		x.Data[at] = means[j]
 	}
-	if b.options.Means != nil {
-		b.notes = append(b.notes, "each missing value took the training mean of its column")
-	} else {
-		b.notes = append(b.notes, "each missing value took the mean of its column in this file")
-	}
 	return nil
 }
 
-// expand returns the matrix, with a 0/1 feature for each value of a one-hot column.
-func (b *body) expand() (*mat.Dense, []string, error) {
-	c, rows := b.columns, len(b.labels)
-	features := c.wanted
-	if features == nil {
-		features = b.featuresFound()
+// expansion makes features of the places, with a 0/1 feature for each value of a one-hot column.
+type expansion struct {
+	features []feature
+	outputs  [][]int // the features made from each place
+	targets  [][]int // for a one-hot place, the feature of each code
+}
+
+func (b *body) expansion() expansion {
+	c := b.columns
+	e := expansion{c.wanted, make([][]int, len(c.features)), make([][]int, len(c.features))}
+	if e.features == nil {
+		e.features = b.featuresFound()
 	}
-	names := make([]string, len(features))
-	for k, f := range features {
-		names[k] = f.name
+	for k, f := range e.features {
+		e.outputs[f.place] = append(e.outputs[f.place], k)
 	}
-	if !slices.Contains(c.oneHot, true) && len(features) == len(c.features) {
-		return mat.NewDense(rows, len(names), slices.Clip(b.values)), names, nil
-	}
-	if err := b.options.Limits.checkTable(rows, len(features)); err != nil {
-		return nil, nil, fmt.Errorf("after one-hot encoding %w", err)
-	}
-	outputs := make([][]int, len(c.features)) // the features made from each place
-	for k, f := range features {
-		outputs[f.place] = append(outputs[f.place], k)
-	}
-	targets := make([][]int, len(c.features))
 	for place, j := range c.features {
 		if c.oneHot[j] {
-			targets[place] = b.oneHotTargets(place, outputs[place], features)
+			e.targets[place] = b.oneHotTargets(place, e.outputs[place], e.features)
 		}
 	}
-	x := mat.NewDense(rows, len(features), nil)
+	return e
+}
+
+// each passes on the features that a place's value sets.
+func (e *expansion) each(place int, value float64, set func(feature int, value float64)) {
+	if e.targets[place] == nil || math.IsNaN(value) {
+		for _, k := range e.outputs[place] {
+			set(k, value)
+		}
+	} else if k := e.targets[place][int(value)]; k != noColumn {
+		set(k, 1)
+	}
+}
+
+func (b *body) expand(e expansion) (*mat.Dense, error) {
+	rows, width := len(b.labels), len(b.columns.features)
+	if !slices.Contains(b.columns.oneHot, true) && len(e.features) == width {
+		return mat.NewDense(rows, width, slices.Clip(b.values)), nil
+	}
+	if err := b.options.Limits.checkTable(rows, len(e.features)); err != nil {
+		return nil, fmt.Errorf("after one-hot encoding %w", err)
+	}
+	x := mat.NewDense(rows, len(e.features), nil)
 	for i := range rows {
 		row := x.RawRowView(i)
-		for place, value := range b.values[i*len(c.features):][:len(c.features)] {
-			if !c.oneHot[c.features[place]] || math.IsNaN(value) {
-				for _, k := range outputs[place] {
-					row[k] = value
-				}
-			} else if k := targets[place][int(value)]; k != noColumn {
-				row[k] = 1
-			}
+		for place, value := range b.values[i*width:][:width] {
+			e.each(place, value, func(k int, value float64) { row[k] = value })
 		}
 	}
-	return x, names, nil
+	return x, nil
 }
 
 // featuresFound lists the features in the order of the columns, and of each one-hot column's sorted values.
@@ -156,8 +201,12 @@ func (b *body) featuresFound() (features []feature) {
 
 func (b *body) codesInUse(place int) []bool {
 	used := make([]bool, len(b.category(place).texts))
-	for at := place; at < len(b.values); at += len(b.columns.features) {
-		if code := b.values[at]; !math.IsNaN(code) {
+	first, stride := place, len(b.columns.features)
+	if b.columns.isSparse() {
+		first, stride = 0, 1
+	}
+	for at := first; at < len(b.values); at += stride {
+		if code := b.values[at]; !math.IsNaN(code) && (b.places == nil || b.places[at] == place) {
 			used[int(code)] = true
 		}
 	}

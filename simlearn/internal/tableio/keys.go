@@ -43,12 +43,16 @@ func (c *columns) offerID(j int, options Options) {
 type keys struct {
 	lines       []int
 	ids, groups []string
+	texts       []string // nil unless the rows are strings
 }
 
 func (k *keys) add(r *record, c *columns) {
 	k.lines = append(k.lines, r.line)
 	if c.id != noColumn {
 		k.ids = append(k.ids, strings.Clone(r.text(c.id)))
+	}
+	if c.text != noColumn {
+		k.texts = append(k.texts, strings.Clone(r.text(c.text)))
 	}
 	if c.group != noColumn {
 		k.groups = append(k.groups, strings.Clone(naming.ClassKey(r.text(c.group))))
@@ -59,6 +63,7 @@ func (k *keys) extend(next keys) {
 	k.lines = append(k.lines, next.lines...)
 	k.ids = append(k.ids, next.ids...)
 	k.groups = append(k.groups, next.groups...)
+	k.texts = append(k.texts, next.texts...)
 }
 
 // giveTo shares the keys between the rows that are kept and those that were dropped.
@@ -70,6 +75,7 @@ func (k keys) giveTo(d *Rows) {
 	}
 	d.Lines, d.DroppedLines = apart(k.lines, d.DroppedRows)
 	d.IDs, d.DroppedIDs = apart(k.ids, d.DroppedRows)
+	d.Texts = k.texts
 	d.Groups, _ = apart(k.groups, d.DroppedRows)
 }
 

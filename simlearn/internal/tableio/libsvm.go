@@ -110,7 +110,7 @@ func openLIBSVM(file *textFile, options Options) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &table{unit: "line", endsWithLabel: true}
+	t := &table{unit: "line", endsWithLabel: true, listsEntries: true}
 	var all libsvmSurvey
 	for i, s := range surveys {
 		all = libsvmSurvey{all.rows + s.rows, max(all.highest, s.highest), all.hasZero || s.hasZero, all.hasQuery || s.hasQuery, append(all.labels, s.labels...)}
@@ -162,7 +162,7 @@ func (l *libsvm) settleColumns(all libsvmSurvey, options Options) (names []strin
 	if err := l.limits.checkWidth(l.width); err != nil {
 		return nil, err
 	}
-	if err := l.limits.checkTable(all.rows, l.width-len(options.Drop)); err != nil && options.Features == nil {
+	if err := l.limits.checkSparse(all.rows, l.width-len(options.Drop)); err != nil && options.Features == nil {
 		return nil, err
 	}
 	for j := range l.width {
@@ -190,16 +190,19 @@ func indexRange(features []string) (lowest, highest int, ok bool) {
 }
 
 func (l *libsvm) addRows(p *part, b block) error {
-	r := &record{cells: make([]string, l.width+1), numbers: make([]float64, l.width+1)}
+	r := &record{cells: make([]string, l.width+1), numbers: make([]float64, l.width+1), filled: []int{}}
 	return l.file.eachLine(b, '#', func(number int, line string) error {
-		clear(r.cells)
-		clear(r.numbers)
+		for _, j := range r.filled {
+			r.cells[j], r.numbers[j] = "", 0
+		}
+		r.filled = r.filled[:0]
 		isWithin := true
 		label, _, err := splitLIBSVM(line, l.limits.Features, func(index int, cell string) {
 			j := index - l.first
 			if isWithin = isWithin && 0 <= j && j < l.width; !isWithin {
 				return
 			}
+			r.filled = append(r.filled, j)
 			var isNumber bool
 			if r.numbers[j], isNumber = naming.ParsePlain(cell); !isNumber {
 				r.cells[j], r.numbers[j] = cell, math.NaN()

@@ -52,16 +52,23 @@ func (l Limits) checkBytes(size int64) error {
 	return nil
 }
 
-func (l Limits) checkTable(rows, features int) error {
+func (l Limits) checkSparse(rows, features int) error {
 	switch {
 	case features > l.Features:
 		return overLimit(fmt.Sprintf("there are %d features", features), "features", l.Features)
 	case rows > l.Rows:
 		return overLimit(fmt.Sprintf("there are %d rows", rows), "rows", l.Rows)
-	case features > 0 && rows > l.Cells/features:
-		return overLimit(fmt.Sprintf("%d rows × %d features take %.3g GB", rows, features, 8e-9*float64(rows)*float64(features)), "cells", l.Cells)
 	}
 	return nil
+}
+
+func (l Limits) fitsDense(rows, features int) bool { return features == 0 || rows <= l.Cells/features }
+
+func (l Limits) checkTable(rows, features int) error {
+	if err := l.checkSparse(rows, features); err != nil || l.fitsDense(rows, features) {
+		return err
+	}
+	return overLimit(fmt.Sprintf("%d rows × %d features take %.3g GB", rows, features, 8e-9*float64(rows)*float64(features)), "cells", l.Cells)
 }
 
 // checkWidth refuses absurd numbers of columns before they are named. It leaves

@@ -31,7 +31,7 @@ func ReadColumns(path string, names []string, limits Limits, take func(cells []s
 	}
 }
 
-func readWhole(path string, limits Limits) (whole string, err error) {
+func readWhole(path string, limits Limits) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
@@ -42,14 +42,10 @@ func readWhole(path string, limits Limits) (whole string, err error) {
 		return "", err
 	}
 	text, err := surveyText(content, limits)
-	if err != nil || len(text.blocks) == 0 {
+	if err != nil {
 		return "", err
 	}
-	err = text.use(joined(text.blocks), func(lines string) error {
-		whole = strings.Clone(lines)
-		return nil
-	})
-	return whole, err
+	return text.whole()
 }
 
 // findHeader returns the separator under which one of the first lines has all the names, that line, and their places.

@@ -197,7 +197,7 @@ func addArrayRows(p *part, arrays []*array, from, count int) (err error) {
 // takesAsItIs reports whether the features are just the columns of x, so that its rows can be decoded in place.
 func (p *part) takesAsItIs(x *array) bool {
 	c := p.columns
-	return !x.IsStructured() && len(p.marks) == 0 && !slices.Contains(c.oneHot, true) &&
+	return !c.isSparse() && !x.IsStructured() && len(p.marks) == 0 && !slices.Contains(c.oneHot, true) &&
 		len(c.features) == x.columns && naming.CountsUp(c.features)
 }
 

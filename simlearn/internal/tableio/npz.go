@@ -26,6 +26,9 @@ func openNPZ(files []*zip.File, options *Options) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
+	if isSciPy(files) {
+		return z.openSciPy(options)
+	}
 	name, err := z.chooseFeatures(options.Array)
 	if err != nil {
 		return nil, err
@@ -80,9 +83,6 @@ func listArrays(files []*zip.File, limits Limits) (*npz, error) {
 		}
 		z.names, z.files[name] = append(z.names, name), file
 		z.headers[name], _ = z.header(name) // a fault matters only if the array is chosen
-	}
-	if z.files["format"] != nil && z.files["shape"] != nil && z.files["data"] != nil {
-		return nil, errors.New("it is a SciPy sparse matrix; save it with numpy.savez after toarray(), or as LIBSVM")
 	}
 	return z, nil
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/goodsim/goodsim/simlearn/internal/column"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 // The choices that package dataset documents, and their values.
@@ -21,9 +22,13 @@ const (
 	MissingDrop   Missing = "drop"
 	MissingMean   Missing = "mean"
 
-	TextRefuse Text = ""
-	TextDrop   Text = "drop"
-	TextOneHot Text = "one-hot"
+	TextRefuse     Text = ""
+	TextDrop       Text = "drop"
+	TextOneHot     Text = "one-hot"
+	TextWords      Text = "words"
+	TextCharacters Text = "characters"
+
+	missingKept Missing = "kept" // as NaN, for series
 )
 
 // Header says whether the first row is one.
@@ -53,6 +58,29 @@ type Options struct {
 	Format, Array, Sheet string
 	Limits               Limits
 	OnlyNamedLabel       bool
+	Sparse               bool
+	Objects              objects.Kind
+	Column               string
+	Ngrams               [2]int
+}
+
+func (o Options) countsText() bool { return o.Text == TextWords || o.Text == TextCharacters }
+
+// readsText says that the rows are one column of strings.
+func (o Options) readsText() bool { return o.Objects == objects.Strings || o.countsText() }
+
+func (o Options) checkKind() error {
+	switch {
+	case o.Objects != objects.Dense && (o.Sparse || o.countsText()):
+		return errors.New("the objects option keeps the rows whole, so they cannot also be sparse or counted")
+	case o.Column != "" && !o.readsText():
+		return errors.New("the column option names the text to read as strings or to count; add the objects or the text option")
+	case o.Ngrams != [2]int{} && !o.countsText():
+		return errors.New(`the ngrams option is for text that is counted; add dataset.Options{Text: "words"}`)
+	case o.Objects == objects.Series && o.Missing != MissingRefuse:
+		return errors.New("a series ends at its last value and can have no gap, so the missing option does not apply")
+	}
+	return checkChoice("objects", o.Objects, objects.Strings, objects.Series, objects.Similarities)
 }
 
 func (o Options) check() error {
@@ -71,7 +99,8 @@ func (o Options) check() error {
 	return cmp.Or(
 		checkChoice("header", o.Header, HeaderPresent, HeaderAbsent),
 		checkChoice("missing", o.Missing, MissingDrop, MissingMean),
-		checkChoice("text", o.Text, TextDrop, TextOneHot),
+		checkChoice("text", o.Text, TextDrop, TextOneHot, TextWords, TextCharacters),
+		o.checkKind(),
 		checkChoice("format", o.Format, "delimited", "arff", "libsvm", "libsvm0"),
 		o.Limits.Check(),
 	)

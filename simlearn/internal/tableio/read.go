@@ -15,13 +15,18 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn/internal/npy"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 	"github.com/goodsim/goodsim/simlearn/internal/workbook"
 )
 
 // Rows is what a file held, with the fields of dataset.Data.
 type Rows struct {
 	Name                             string
-	X                                *mat.Dense
+	X                                *mat.Dense // or else one of the next three
+	Sparse                           *sparse.Rows
+	Texts                            []string
+	Series                           [][]float64
 	Y                                []int
 	Features, Classes, Notes         []string
 	IDs, Groups, DroppedIDs          []string
@@ -68,6 +73,9 @@ func read(r io.Reader, path string, options Options) (*Rows, error) {
 		return nil, err
 	}
 	options.Limits = options.Limits.WithDefaults()
+	if options.Objects == objects.Series {
+		options.Missing = missingKept
+	}
 	content, notes, err := unpack(r, options.Limits)
 	if err != nil {
 		return nil, err
@@ -100,7 +108,7 @@ func openTable(content *io.SectionReader, path string, options *Options) (*table
 	switch {
 	case options.Array != "" && !isNPZ(files):
 		return nil, errors.New("it is no .npz file, so the array option does not apply")
-	case options.LabelFile != "" && !isIDX(first) && !strings.HasPrefix(first, npy.Magic):
+	case options.LabelFile != "" && !isIDX(first) && !strings.HasPrefix(first, npy.Magic) && !isSciPy(files):
 		return nil, errors.New("it is no IDX or .npy file, so the label-file option does not apply")
 	case isWorkbook(files):
 		whole, err := io.ReadAll(fromStart(content))
@@ -136,10 +144,23 @@ func openText(content *io.SectionReader, options Options) (*table, error) {
 		return nil, err
 	case options.Format == "arff", isOpen && looksLikeARFF(text.head):
 		return openARFF(text, options.Limits)
-	case strings.HasPrefix(options.Format, "libsvm"), isOpen && options.Separator == 0 && looksLikeLIBSVM(text.head):
+	case strings.HasPrefix(options.Format, "libsvm"), isOpen && options.Separator == 0 && !options.readsText() && looksLikeLIBSVM(text.head):
 		return openLIBSVM(text, options)
 	}
-	return openDelimited(text, options, false)
+	return openRows(text, options, false)
+}
+
+func openRows(text *textFile, options Options, isSheet bool) (*table, error) {
+	if isSheet {
+		options.Separator = '\t'
+	}
+	switch {
+	case options.readsText():
+		return openStrings(text, options)
+	case options.Objects == objects.Series:
+		return openSeries(text, options, isSheet)
+	}
+	return openDelimited(text, options, isSheet)
 }
 
 func openSheet(content *io.SectionReader, options Options) (*table, error) {
@@ -147,5 +168,5 @@ func openSheet(content *io.SectionReader, options Options) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return openDelimited(text, options, true)
+	return openRows(text, options, true)
 }

@@ -19,6 +19,7 @@ type record struct {
 	// numbers, if the format stores any, holds the value of each cell that is
 	// empty in cells. A NaN stands for one that is truly empty.
 	numbers []float64
+	filled  []int // unless nil, the only columns that may hold other than 0
 	lines   int   // how many it takes up
 	err     error // bad quoting; cells then holds the whole line
 }

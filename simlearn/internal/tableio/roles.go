@@ -9,6 +9,7 @@ import (
 
 	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/internal/naming"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
 func isLabelName(name string) bool {
@@ -49,12 +50,15 @@ func (c *columns) guessLabel(t *table, options Options, isSource map[string]bool
 		}
 	}
 	last, forModel := c.features[len(c.features)-1], len(isSource) > 0
-	isPlain := options.Text == TextRefuse && len(c.wanted) == len(isSource) // so that text can only be the label
+	isPlain := options.Text == TextRefuse && !options.readsText() && len(c.wanted) == len(isSource) // so that text can only be the label
 	switch {
 	case len(named) == 1:
 		return named[0], "", nil
 	case options.OnlyNamedLabel && len(named) == 0:
 		return noColumn, "", nil
+	case options.Objects == objects.Series && len(named) == 0:
+		label, err = c.guessSeriesLabel(t, options)
+		return label, "", err
 	case forModel && (len(c.features) != len(isSource)+1 || isSource[c.names[last]]):
 		return noColumn, "", nil
 	case forModel && t.names != nil:

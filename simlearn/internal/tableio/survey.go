@@ -265,6 +265,10 @@ func (b *body) wayOutOfText() *problem {
 	example := []string{b.nameAt(b.allOf(textCell).first.place)}
 	text := fmt.Sprintf("%s makes a feature of each value, %s leaves the column out, and %s makes it the label",
 		Options{OneHot: example}.asGo(), Options{Drop: example}.asGo(), Options{Label: example[0]}.asGo())
+	if len(b.columns.features) == 1 {
+		text += `; dataset.Options{Objects: "strings"} compares the texts, and dataset.Options{Text: "words"} counts their words`
+		return &problem{text: text}
+	}
 	return &problem{text, func(o *Options) {
 		o.OneHot, o.Drop = slices.Concat(o.OneHot, fix.OneHot), slices.Concat(o.Drop, fix.Drop)
 	}}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/internal/naming"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
 
@@ -26,9 +27,11 @@ type table struct {
 	endsWithLabel bool
 	labelName     string // of that column, if names lacks it
 	hasNoLabel    bool   // unless the user names one
-	unit          string // what a message counts: "line" or "row"
-	pieces        []piece
-	notes         []string
+	// listsEntries is set where the file leaves out zeros, and so is read as sparse rows if it is too large to be dense.
+	listsEntries bool
+	unit         string // what a message counts: "line" or "row"
+	pieces       []piece
+	notes        []string
 
 	delimited *delimited // nil unless the cells are as people type them
 }
@@ -51,6 +54,14 @@ func (t *table) plan(options Options) (*columns, error) {
 	c, err := assignColumns(t, options)
 	if err != nil {
 		return nil, err
+	}
+	isTooLarge := t.listsEntries && options.Objects == objects.Dense && !options.Limits.fitsDense(t.mostRows(), len(c.features))
+	if isTooLarge && !options.Sparse {
+		c.notes = append(c.notes, "the rows are kept sparse, as dense ones would be over the limit on cells")
+	}
+	if (isTooLarge || options.Sparse) && c.text == noColumn {
+		c.holdSparse()
+		return c, options.Limits.checkSparse(t.mostRows(), len(c.features))
 	}
 	if err = options.Limits.checkTable(t.mostRows(), len(c.features)); err != nil && t.delimited != nil {
 		if err = t.delimited.countRows(t.pieces); err == nil {
@@ -131,6 +142,9 @@ func (r *reading) readBody() (*body, error) {
 	r.marks = newMarks(r.options.MissingMarks)
 	t := r.table
 	width, rows := len(r.columns.features), t.mostRows()
+	if r.columns.isSparse() {
+		width = 0
+	}
 	b := newBody(r, make([]float64, rows*width), make([]int, rows))
 	parts, from := make([]*part, len(t.pieces)), 0
 	for i, p := range t.pieces {

@@ -146,6 +146,18 @@ func (t *textFile) use(b block, parse func(text string) error) error {
 	return parse(unsafe.String(unsafe.SliceData(text), len(text)))
 }
 
+// whole returns a copy of all lines.
+func (t *textFile) whole() (whole string, err error) {
+	if len(t.blocks) == 0 {
+		return "", nil
+	}
+	err = t.use(joined(t.blocks), func(lines string) error {
+		whole = strings.Clone(lines)
+		return nil
+	})
+	return whole, err
+}
+
 // eachLine calls parse with each line of a block, trimmed, that is neither blank nor a comment.
 func (t *textFile) eachLine(b block, comment byte, parse func(number int, line string) error) error {
 	return t.use(b, func(text string) error {
