@@ -21,7 +21,8 @@ import (
 const mostEmbedded = 500
 
 // BeforeAfter draws rows in two dimensions before and after learning. Before is the
-// principal components of their z-scores. After is those of a [simlearn.Transformer]'s
+// principal components of their z-scores, or for sparse rows and objects their plain similarity.
+// After is those of a [simlearn.Transformer]'s
 // output, or classical scaling of a [simlearn.Similarity], made symmetric. Where JSL has
 // learned a similarity for each class, it is their mean.
 //
@@ -40,11 +41,7 @@ func BeforeAfter(ctx context.Context, model any, data *dataset.Data) *Figure {
 	if err != nil {
 		return failed("%w", err)
 	}
-	scaler, err := dataset.FitScaler(dataset.ScaleStandard, data)
-	if err != nil {
-		return failed("%w", err)
-	}
-	scaled, err := scaler.Apply(sample)
+	before, err := plainView(ctx, data, sample)
 	if err != nil {
 		return failed("%w", err)
 	}
@@ -52,9 +49,24 @@ func BeforeAfter(ctx context.Context, model any, data *dataset.Data) *Figure {
 	if described, ok := model.(simlearn.DescribedModel); ok {
 		name += " " + described.Info().Method
 	}
-	left, axes := embed("before", layout.Closeness(scaled), sample, numbers, nil)
+	left, axes := embed("before", before, sample, numbers, nil)
 	right, _ := embed(name, after, sample, numbers, axes)
 	return Row(left, right).doubting(data.Warnings())
+}
+
+func plainView(ctx context.Context, data, sample *dataset.Data) (*mat.Dense, error) {
+	if data.X == nil {
+		return plainCloseness(ctx, sample)
+	}
+	scaler, err := dataset.FitScaler(dataset.ScaleStandard, data)
+	if err != nil {
+		return nil, err
+	}
+	scaled, err := scaler.Apply(sample)
+	if err != nil {
+		return nil, err
+	}
+	return layout.Closeness(scaled), nil
 }
 
 // embeddedSample takes rows from each class in turn, and from the unlabeled ones, so that no class goes missing.

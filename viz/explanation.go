@@ -15,7 +15,7 @@ import (
 // Explanation draws what carried one prediction: the strongest neighbours or landmarks, and the features.
 // Red speaks for the label, and blue for the runner-up. Rows of pixels are drawn as images.
 func Explanation(e *eval.Explanation) *Figure {
-	if e == nil || e.Row.Check() != nil || len(e.Features) != len(e.Row.Features) {
+	if e == nil || e.Row.Check() != nil || len(e.Features) != len(e.Row.Features) && !areObjects(e.Row.Kind()) {
 		return failed("the explanation is empty; get one from eval.Explain")
 	}
 	if witnesses, _ := e.Witnesses.Dims(); witnesses != len(e.Pulls) {
@@ -31,7 +31,12 @@ func Explanation(e *eval.Explanation) *Figure {
 		if e.Witnesses != nil {
 			parts = append(parts, witnessBars(e, sides))
 		}
-		parts = append(parts, featureBars(e, sides))
+		if e.Features != nil {
+			parts = append(parts, featureBars(e, sides))
+		}
+	}
+	if parts == nil {
+		return remark(explanationTitle(e))
 	}
 	return Row(parts...).Titled(explanationTitle(e))
 }
@@ -48,8 +53,11 @@ func explanationTitle(e *eval.Explanation) string {
 	return fmt.Sprintf("%s: why %s is %s (%.2f) and not %s (%.2f)", e.Method, rowName(e.Row, 0), e.Label, e.Confidence, e.Rival, e.RivalConfidence)
 }
 
-// rowName says "row 7" where the id is just a number.
+// rowName says "row 7" where the id is just a number, unless the row is a string.
 func rowName(d *dataset.Data, row int) string {
+	if text, isString := d.Object(row).(string); isString {
+		return strconv.Quote(shortName(text))
+	}
 	if _, err := strconv.Atoi(d.ID(row)); err == nil {
 		return "row " + d.ID(row)
 	}
@@ -89,7 +97,11 @@ func featureBars(e *eval.Explanation, sides string) *Figure {
 		best.offer(entry{j: j, value: effect})
 	}
 	name := func(f entry) string { return e.Row.Features[f.j] + " = " + short(e.Row.At(0, f.j), 3) }
-	return rankedBars("the features, against their means", sides, best.entries, name).Sized(4, 3)
+	title := "the features, against their means"
+	if e.Row.X == nil {
+		title = "its entries, against 0"
+	}
+	return rankedBars(title, sides, best.entries, name).Sized(4, 3)
 }
 
 func witnessImages(e *eval.Explanation, shape dataset.Image) *Figure {

@@ -91,7 +91,7 @@ func examples(data *dataset.Data) *Figure {
 		if data.Y[row] != dataset.Unlabeled {
 			class = data.Classes[data.Y[row]]
 		}
-		g.Tiles = append(g.Tiles, chart.Tile{Values: mat.Row(nil, row, data.X), Caption: []string{class}, Tip: fmt.Sprint("row ", row)})
+		g.Tiles = append(g.Tiles, chart.Tile{Values: mat.Row(nil, row, data), Caption: []string{class}, Tip: fmt.Sprint("row ", row)})
 	}
 	return figureOf(g.Picture(fmt.Sprintf("%s: %d of %s", data.Name, len(g.Tiles), counted(len(data.Y), "row"))))
 }

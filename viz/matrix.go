@@ -26,6 +26,9 @@ func Matrix(m mat.Matrix) *Figure {
 func namedOf(m mat.Matrix) (simlearn.NamedMatrix, error) {
 	named, isNamed := m.(simlearn.NamedMatrix)
 	if data, isData := m.(*dataset.Data); isData && data != nil {
+		if areObjects(data.Kind()) && data.Kind() != dataset.KindSimilarities {
+			return named, fmt.Errorf("%s holds %s, which are no matrix; draw their similarities", data.Name, data.Kind())
+		}
 		named = simlearn.NamedMatrix{Matrix: data, Title: data.Name, ColumnNames: data.Features}
 	} else if !isNamed {
 		named.Matrix = m
@@ -37,6 +40,8 @@ func namedOf(m mat.Matrix) (simlearn.NamedMatrix, error) {
 	case named.RowNames != nil && len(named.RowNames) != rows, named.ColumnNames != nil && len(named.ColumnNames) != columns:
 		return named, fmt.Errorf("the matrix is %d x %d, but has %d row names and %d column names",
 			rows, columns, len(named.RowNames), len(named.ColumnNames))
+	case isUnformed(named):
+		return formed(named)
 	}
 	return named, nil
 }

@@ -26,11 +26,14 @@ func newPlane(ctx context.Context, data *dataset.Data) (plane, error) {
 	if err := data.Check(); err != nil {
 		return plane{}, err
 	}
+	if areObjects(data.Kind()) {
+		return plane{}, fmt.Errorf("%s holds %s, and a plane needs rows of numbers; viz.Scatter and viz.BeforeAfter draw those", data.Name, data.Kind())
+	}
 	if len(data.Features) < 2 {
 		return plane{}, errors.New(data.Name + " has one feature, and a picture of the plane needs two")
 	}
 	onto, err := newProjection(ctx, data)
-	if err == nil && onto.pca != nil {
+	if err == nil && (onto.pca != nil || data.X == nil) {
 		data, err = onto.view(ctx, data)
 	}
 	if err != nil {

@@ -21,8 +21,13 @@ import (
 )
 
 // Scatter draws the rows of data by their first two features, or if
-// they are wide by their first two principal components.
-func Scatter(data *dataset.Data) *Figure { return scatter(context.Background(), data) }
+// they are wide by their first two principal components. Objects are laid out by their similarities.
+func Scatter(data *dataset.Data) *Figure {
+	if areObjects(data.Kind()) {
+		return scatterObjects(context.Background(), data)
+	}
+	return scatter(context.Background(), data)
+}
 
 func scatter(ctx context.Context, data *dataset.Data) *Figure {
 	p, err := newPlane(ctx, data)
@@ -32,6 +37,8 @@ func scatter(ctx context.Context, data *dataset.Data) *Figure {
 	p.addRows()
 	return p.figure(data.Name).doubting(data.Warnings())
 }
+
+const mostInRegions = 10_000
 
 // Regions draws the class that a model predicts across the plane of the first two
 // features, with any others at their means, and the rows of data on top. For wide
@@ -45,6 +52,9 @@ func Regions(ctx context.Context, model any, data *dataset.Data) *Figure {
 	p, err := newPlane(ctx, data)
 	if err != nil {
 		return &Figure{err: err}
+	}
+	if data.X == nil && len(data.Features) > mostInRegions {
+		return failed("each point of the plane is a dense row, and %d features are too many for that; put a PCA first", len(data.Features))
 	}
 	predictor, title, err := predictorOf(model)
 	if err == nil {

@@ -105,11 +105,16 @@ func describeModel(model simlearn.DescribedModel, stop simlearn.Stop, more ...[]
 		return Report{}, errEmptyModel
 	}
 	t := Table{Title: info.Method + " model", Rows: [][]string{{"features", featuresText(info.Features)}, {"classes", cmp.Or(listed(info.Classes), "none")}}}
+	if areObjects(info.Kind) {
+		t.Rows[0] = []string{"rows", string(info.Kind)}
+	}
 	t.Rows = append(t.Rows, more...)
 	t.addFit(stop, info)
 	r := Report{Tables: []Table{t}}
 	if m, hasMatrix := model.(simlearn.MatrixModel); hasMatrix && !isWide(info.Features) {
-		r.Figure = Matrix(m.A())
+		if a := m.A(); !areObjects(info.Kind) || a.ColumnNames != nil {
+			r.Figure = Matrix(a)
+		}
 	}
 	return r, nil
 }

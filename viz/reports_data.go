@@ -38,7 +38,10 @@ func describeData(d *dataset.Data) (Report, error) {
 	classes, unlabeled := classCounts(d)
 	t := Table{
 		Title: fmt.Sprintf("%s: %d rows, %d features, %d classes", d.Name, len(d.Y), len(d.Features), len(d.Classes)),
-		Rows:  [][]string{{"features", featuresText(d.Features)}, {"classes", classes}, {"unlabeled", strconv.Itoa(unlabeled)}},
+		Rows:  append(kindRows(d), []string{"classes", classes}, []string{"unlabeled", strconv.Itoa(unlabeled)}),
+	}
+	if areObjects(d.Kind()) {
+		t.Title = fmt.Sprintf("%s: %d rows of %s, %d classes", d.Name, len(d.Y), d.Kind(), len(d.Classes))
 	}
 	t.Rows = append(t.Rows, extrasOf(d)...)
 	_, routine := doubt.Sort(d.Notes)

@@ -36,7 +36,7 @@ func reportFit(ctx context.Context, result any) (Report, error) {
 	t.addColumn("validation accuracy", "%.4f", validation)
 	t.addColumn("test accuracy", "%.4f", test)
 	r := Report{Tables: []Table{t}}
-	if len(s.Matrices) > 0 && !slices.ContainsFunc(s.Matrices, isWideMatrix) {
+	if len(s.Matrices) > 0 && (areObjects(info.Kind) || !slices.ContainsFunc(s.Matrices, isWideMatrix)) {
 		var maps []*Figure
 		for _, m := range s.Matrices {
 			maps = append(maps, Matrix(m))

@@ -19,6 +19,8 @@ func reportTheory(ctx context.Context, result any) (Report, error) {
 		r.Figure, table = goodnessOverview(ctx, v), func() Table { return goodnessTable(v) }
 	case []*theory.Goodness:
 		r.Figure, table = comparedGoodness(v), func() Table { return goodnessTable(v...) }
+	case *theory.Spectrum:
+		return describeSpectrum(v)
 	case *theory.LandmarkBound:
 		r.Figure, table = Bound(v), func() Table { return landmarkTable(v) }
 	case *theory.GapBound:
@@ -41,7 +43,7 @@ func reportTheory(ctx context.Context, result any) (Report, error) {
 // goodnessOverview adds the plane only where that shows all of the data.
 func goodnessOverview(ctx context.Context, g *theory.Goodness) *Figure {
 	const mostVoters = 2000 // each votes on every cell of the plane
-	if checkGoodness(g) == nil && len(g.Voters.Features) == 2 && reasonableCount(g) <= mostVoters {
+	if checkGoodness(g) == nil && g.Voters.X != nil && len(g.Voters.Features) == 2 && reasonableCount(g) <= mostVoters {
 		return Row(Regions(ctx, g, g.Voters), Shortfall(g), Tradeoff(g)).Sized(9.9, 3.1)
 	}
 	return Row(Shortfall(g), Tradeoff(g))

@@ -116,7 +116,14 @@ func strongestFeatures(m simlearn.NamedMatrix) *Figure {
 
 // Pairs draws the pairs of different features that a square matrix joins most strongly, by (Aᵢⱼ + Aⱼᵢ)/2.
 // Pixels are joined by lines across the image, and other features are listed with bars.
+// Of a matrix that was learned on sparse rows, it draws the two lists of [simlearn.StrongestPairs].
 func Pairs(a mat.Matrix) *Figure {
+	if named, isNamed := a.(simlearn.NamedMatrix); isUnformed(a) {
+		if !isNamed {
+			named.Matrix = a
+		}
+		return joinedAndParted(named)
+	}
 	m, err := squareOf(a)
 	if err != nil {
 		return &Figure{err: err}

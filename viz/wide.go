@@ -23,7 +23,10 @@ import (
 func wideFigure(ctx context.Context, result any) *Figure {
 	switch v := result.(type) {
 	case *dataset.Data:
-		if isWide(v.Features) {
+		if v.Kind() == dataset.KindSeries {
+			return seriesExamples(v)
+		}
+		if isWide(v.Features) && !areObjects(v.Kind()) {
 			return wideData(ctx, v)
 		}
 	case jsl.Snapshot:
@@ -49,7 +52,7 @@ func wideFigure(ctx context.Context, result any) *Figure {
 	case *eval.PCAModel:
 		return pcaFigure(ctx, v)
 	case simlearn.DescribedModel:
-		if isWide(v.Info().Features) {
+		if info := v.Info(); isWide(info.Features) && !areObjects(info.Kind) {
 			return wideModel(ctx, v)
 		}
 	case simlearn.NamedMatrix:
@@ -69,6 +72,12 @@ func wideData(ctx context.Context, data *dataset.Data) *Figure {
 
 // isWideMatrix reports whether m is rows of pixels, or a finite matrix of many features by the same features.
 func isWideMatrix(m simlearn.NamedMatrix) bool {
+	if isUnformed(m) {
+		return isWide(m.ColumnNames)
+	}
+	if _, isDiagonal := m.Matrix.(mat.Diagonal); isDiagonal { // a sum of all its entries could take hours
+		return isWide(m.ColumnNames) && slices.Equal(m.RowNames, m.ColumnNames) && isFinite(floats.Sum(diagonalOf(m)))
+	}
 	_, err := namedOf(m)
 	if err != nil || !isWide(m.ColumnNames) || !isFinite(mat.Sum(m.Matrix)) {
 		return false
@@ -82,6 +91,8 @@ func wideMatrix(ctx context.Context, m simlearn.NamedMatrix) *Figure {
 	rows, features := m.Dims()
 	isByClass := m.RowNames != nil && strings.HasSuffix(m.RowNames[0], ": "+m.ColumnNames[0]) // as in "class: feature"
 	switch {
+	case isUnformed(m):
+		return joinedAndParted(m)
 	case slices.Equal(m.RowNames, m.ColumnNames):
 		return overview(ctx, LessIdentity(m))
 	case isByClass && rows%features == 0:
@@ -92,6 +103,9 @@ func wideMatrix(ctx context.Context, m simlearn.NamedMatrix) *Figure {
 
 // overview draws all that there is to see of a large square matrix.
 func overview(ctx context.Context, a simlearn.NamedMatrix) *Figure {
+	if isUnformed(a) {
+		return joinedAndParted(a)
+	}
 	m, err := squareOf(a)
 	if err != nil {
 		return &Figure{err: err}
@@ -164,7 +178,11 @@ func wideModel(ctx context.Context, model simlearn.DescribedModel) *Figure {
 	if !hasMatrix {
 		return nil
 	}
-	a, err := namedOf(m.A())
+	own := m.A()
+	if isUnformed(own) {
+		return joinedAndParted(own)
+	}
+	a, err := namedOf(own)
 	if err != nil || a.ColumnNames == nil { // a model of the user's own may name nothing
 		return Matrix(a)
 	}

@@ -23,6 +23,9 @@ func wideSiLA(ctx context.Context, s sila.Snapshot) *Figure {
 
 // wideUpdate draws no spectrum, as the change has a rank of 2 at most.
 func wideUpdate(ctx context.Context, u sila.Update) *Figure {
+	if isUnformed(u.Change) {
+		return joinedAndParted(u.Change)
+	}
 	if u.Visit == nil {
 		return overview(ctx, LessIdentity(u.A))
 	}

@@ -64,6 +64,9 @@ func runMemoryJob(ctx context.Context, job string) {
 		seconds = timed(func() { must(mixture.Default().Fit(ctx, data)) })
 	case "search":
 		seconds = (&searchCase{rows: jitteredLetter(rows, 1).X, k: 3}).ours(ctx)()
+	case "sparse-even", "sparse-Zipf's":
+		data := documents(rows, 60, strings.TrimPrefix(kind, "sparse-"), 1)
+		seconds = timed(func() { sparseEpoch(ctx, data) })
 	case "ranking":
 		data := embeddings(rows)
 		seconds = timed(func() { rankByCosine(ctx, data) })

@@ -52,7 +52,7 @@ func installPeers() (python string) {
 	if cache == "" {
 		cache = filepath.Join(must(os.UserCacheDir()), "goodsim")
 	}
-	folder, packages := must(filepath.Abs(filepath.Join(cache, "peers"))), []string{"faiss-cpu", "scikit-learn", "highspy", "scipy", "pandas", "threadpoolctl"}
+	folder, packages := must(filepath.Abs(filepath.Join(cache, "peers"))), []string{"faiss-cpu", "scikit-learn", "highspy", "scipy", "pandas", "threadpoolctl", "rapidfuzz", "tslearn"}
 	mark := filepath.Join(folder, "wanted")
 	if have, _ := os.ReadFile(mark); string(have) != strings.Join(packages, " ") {
 		installers := []string{"micromamba", "mamba", "conda"}

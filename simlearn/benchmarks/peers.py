@@ -1,4 +1,4 @@
-"""Times FAISS, scikit-learn and HiGHS for the Go command beside this file.
+"""Times FAISS, scikit-learn, HiGHS, rapidfuzz and tslearn for the Go command beside this file.
 
 It reads one JSON request a line and writes one answer a line. Whatever a peer needs
 in another form, such as unit rows or a sparse matrix, is made before its clock starts.
@@ -16,12 +16,15 @@ import highspy
 import numpy as np
 import sklearn
 from numpy.typing import NDArray
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
 from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors, NeighborhoodComponentsAnalysis
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.semi_supervised import LabelSpreading
 from sklearn.svm import SVC, LinearSVC
@@ -227,6 +230,57 @@ def highs_factored(data: Data, request: Message) -> Message:
     return solve_hinge(sparse.bmat(blocks), rows, rank, request)
 
 
+def counts(data: Data, name: str) -> tuple[Any, Matrix]:
+    """Return sparse rows and their classes."""
+    starts, indices = (data[f"{name}_{part}"].ravel().astype(np.int32) for part in ("starts", "indices"))
+    shape = (len(starts) - 1, int(data["features"].item()))
+    rows = sparse.csr_matrix((data[f"{name}_values"].ravel(), indices, starts), shape=shape)
+    return rows, data[f"{name}_classes"].ravel()
+
+
+def sklearn_sparse_knn(data: Data, request: Message) -> Message:
+    """Time tf-idf, a fit and the queries."""
+    rows, queries = counts(data, "rows"), counts(data, "queries")
+    model = make_pipeline(TfidfTransformer(), KNeighborsClassifier(request["k"], metric="cosine"))
+    start = time.perf_counter()
+    accuracy = model.fit(*rows).score(*queries)
+    return {"seconds": time.perf_counter() - start, "accuracy": accuracy}
+
+
+def sklearn_sparse_search(data: Data, request: Message) -> Message:
+    """Time the search of each row among the others."""
+    rows = TfidfTransformer().fit_transform(counts(data, "rows")[0])
+    start = time.perf_counter()
+    NearestNeighbors(n_neighbors=request["k"], metric="cosine").fit(rows).kneighbors()
+    return {"seconds": time.perf_counter() - start}
+
+
+def sklearn_sparse_svm(data: Data, request: Message) -> Message:
+    """Time tf-idf and a fit under one loss."""
+    rows, model = counts(data, "rows"), make_pipeline(TfidfTransformer(), LinearSVC(loss=request["solver"]))
+    start = time.perf_counter()
+    model.fit(*rows)
+    return {"seconds": time.perf_counter() - start, "accuracy": model.score(*counts(data, "queries"))}
+
+
+def rapidfuzz_edit(data: Data, _request: Message) -> Message:
+    """Time the matrix of edit distances, and give its largest difference from ours."""
+    queries, rows = (["".join(chr(int(c)) for c in row if c) for row in data[name]] for name in ("queries", "rows"))
+    start = time.perf_counter()
+    distances = process.cdist(queries, rows, scorer=Levenshtein.distance, workers=1)
+    return {"seconds": time.perf_counter() - start, "objective": float(np.abs(data["ours"] + distances).max())}
+
+
+def tslearn_dtw(data: Data, _request: Message) -> Message:
+    """Time the matrix of warped distances once it is compiled, and give its largest difference from ours."""
+    from tslearn.metrics import cdist_dtw  # it takes seconds to import
+
+    cdist_dtw(data["queries"][:1], data["rows"][:1])
+    start = time.perf_counter()
+    distances = cdist_dtw(data["queries"], data["rows"])
+    return {"seconds": time.perf_counter() - start, "objective": float(np.abs(data["ours"] + distances).max())}
+
+
 def main() -> None:
     """Answer requests until standard input ends."""
     tasks: dict[str, Callable[[Data, Message], Message]] = {
@@ -243,6 +297,11 @@ def main() -> None:
             sklearn_spreading,
             numpy_product,
             sklearn_linear,
+            sklearn_sparse_knn,
+            sklearn_sparse_search,
+            sklearn_sparse_svm,
+            rapidfuzz_edit,
+            tslearn_dtw,
             highs_dense,
             highs_factored,
         )

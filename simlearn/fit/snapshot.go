@@ -10,6 +10,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	checks "github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/retrieval"
 )
@@ -113,6 +114,9 @@ func (s *Snapshot) addModelMatrix() {
 		return
 	}
 	a := model.A()
+	if checks.IsEmpty(a.Matrix) {
+		return
+	}
 	if !slices.ContainsFunc(s.Matrices, func(m simlearn.NamedMatrix) bool { return mat.Equal(m.Matrix, a.Matrix) }) {
 		s.Matrices = append(s.Matrices, a)
 	}

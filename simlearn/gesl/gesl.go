@@ -15,6 +15,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
@@ -44,6 +46,10 @@ type Settings struct {
 	Beta     float64 `json:"beta"`   // how firmly the costs are held to 0
 	Margin   float64 `json:"margin"` // η
 
+	// Plain is not from the paper, which has 0. Every edit then costs the same amount more, such that the mean pair costs this much more.
+	// Few labels leave most costs near 0, and so make strings alike that share no letter.
+	Plain float64 `json:"plain"`
+
 	// Gamma and Landmarks are those of BBS.
 	Gamma     float64       `json:"gamma"`
 	Landmarks jsl.Landmarks `json:"landmarks"`
@@ -57,8 +63,8 @@ type Settings struct {
 // Default returns "gesl".
 func Default() Settings {
 	return Settings{
-		Label: "gesl", Partners: 50, Pairing: Random, Beta: 0.01, Margin: 1,
-		Gamma: 0.03, Landmarks: jsl.KMeans(300), MaxRounds: 200, Tolerance: 1e-4, Seed: 1,
+		Label: "gesl", Partners: 50, Pairing: Random, Beta: 0.002, Margin: 0.3, Plain: 1.5,
+		Gamma: 0.02, Landmarks: jsl.KMeans(300), MaxRounds: 200, Tolerance: 1e-4, Seed: 1,
 	}
 }
 
@@ -67,7 +73,7 @@ func (s Settings) Name() string { return cmp.Or(s.Label, "gesl") }
 
 // Grid returns the default tuning grid, most regularised first.
 func (s Settings) Grid() []simlearn.Axis {
-	return []simlearn.Axis{solving.Axis("beta", 0.1, 0.01, 0.001), solving.Axis("gamma", 0.1, 0.03, 0.01)}
+	return []simlearn.Axis{solving.Axis("beta", 0.01, 0.002), solving.Axis("plain", 1.5, 0.5), solving.Axis("gamma", 0.05, 0.02, 0.005)}
 }
 
 // Check reports the first invalid setting.
@@ -77,6 +83,7 @@ func (s Settings) Check() error {
 		check.OneOf("pairing", s.Pairing, Random, Levenshtein),
 		check.Positive("beta", s.Beta),
 		check.Between("margin", s.Margin, 0, 100),
+		check.Between("plain", s.Plain, 0, 100),
 		check.Between("max_rounds", s.MaxRounds, 1, 1e9),
 		check.Between("tolerance", s.Tolerance, 0, 1),
 		s.bbs(nil).Check(),
@@ -127,7 +134,7 @@ func (s Settings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm
 		return nil, err
 	}
 	g := &gesl{settings: s, train: train, problem: p, Boundary: math.Ln2}
-	g.PairObjective = p.objective(p.evenCosts(), g.Boundary)
+	g.PairObjective = p.objective(p.firstCosts(), g.Boundary)
 	return g, nil
 }
 
@@ -145,9 +152,12 @@ func (g *gesl) Step(ctx context.Context, step int) (simlearn.Stop, error) {
 }
 
 func (g *gesl) Model(ctx context.Context, stop simlearn.Stop) (simlearn.Model, error) {
-	costs := &objects.Costs{Letters: g.letters, Values: g.evenCosts()}
+	costs := &objects.Costs{Letters: g.letters, Unknown: g.settings.Plain / g.meanEdits()}
+	costs.Values = g.evenCosts(costs.Unknown)
 	if g.Dual.Prices != nil {
-		costs.Values = g.costsAt(&g.Dual)
+		floats.Add(costs.Values, g.costsAt(&g.Dual))
+	} else {
+		floats.Add(costs.Values, g.firstCosts())
 	}
 	train := *g.train
 	if stop == simlearn.MaxRounds { // the model takes its warnings from the data

@@ -42,13 +42,18 @@ func (q *pair) cost(costs []float64) (sum float64) {
 	return sum
 }
 
-// evenCosts give the average pair a similarity of 0.
-func (p *problem) evenCosts() []float64 {
-	var edits float64
+func (p *problem) meanEdits() (edits float64) {
 	for _, q := range p.pairs {
 		edits += float64(q.weight * float64(len(q.edits)))
 	}
-	costs := slices.Repeat([]float64{math.Ln2 / max(1, edits)}, p.size())
+	return max(1, edits)
+}
+
+// firstCosts give the mean pair a similarity of 0.
+func (p *problem) firstCosts() []float64 { return p.evenCosts(math.Ln2 / p.meanEdits()) }
+
+func (p *problem) evenCosts(each float64) []float64 {
+	costs := slices.Repeat([]float64{each}, p.size())
 	for letter := range len(p.letters) + 1 {
 		costs[letter*(len(p.letters)+2)] = 0
 	}

@@ -20,12 +20,12 @@ import (
 
 // The defaults on objects, chosen on generated series and on words of other languages than any that is reported.
 const (
-	objectGamma     = 0.01
+	objectGamma     = 0.003
 	objectLandmarks = 300
-	widthShare      = 1.0 // of the mean distance
+	widthShare      = 0.5 // of the mean distance
 )
 
-// For makes the settings a [simlearn.Adaptable]. On objects, BBS takes the similarity of their kind, γ = 0.01
+// For makes the settings a [simlearn.Adaptable]. On objects, BBS takes the similarity of their kind, γ = 0.003
 // and 300 landmarks, each unless that setting differs from the preset's. On wide sparse rows, the grid has no shapes.
 func (s Settings) For(kind dataset.Kind, features int) simlearn.Learner {
 	return s.adapted(kind, features)

@@ -36,7 +36,7 @@ const (
 	Mahalanobis Similarity = "mahalanobis" // 1 − (x−u)ᵀA(x−u), not clipped
 	Gaussian    Similarity = "gaussian"    // exp(−(x−u)ᵀA(x−u) / 2σ²), with A never negative
 
-	// These are for objects, and have no A. A distance d scores 2·exp(−d/w) − 1, where w is its mean on the training rows.
+	// These are for objects, and have no A. A distance d scores 2·exp(−d/w) − 1, where w is half its mean on the training rows.
 	Edit        = Similarity(simlearn.Edit)
 	DTW         = Similarity(simlearn.DTW)
 	Precomputed = Similarity(simlearn.Precomputed)

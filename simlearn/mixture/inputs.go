@@ -18,7 +18,7 @@ import (
 
 const (
 	mostReferences = 500 // objects that every row is compared with
-	widthShare     = 1.0 // of the mean distance
+	widthShare     = 0.5 // of the mean distance
 )
 
 // intake turns raw rows into the input of the views. For an object that is its similarities to some references.

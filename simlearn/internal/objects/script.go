@@ -87,6 +87,7 @@ func traceBack(edits []Edit, table []int32, from, to []rune) []Edit {
 type Costs struct {
 	Letters []rune    `json:"letters"` // rising
 	Values  []float64 `json:"values"`  // a row for each letter that goes, and a column for each that comes
+	Unknown float64   `json:"unknown"` // the cost of an edit that has another letter
 }
 
 // Place returns that of an edit among the values, or −1 if it has a letter that they lack.
@@ -108,11 +109,13 @@ func (c *Costs) letterPlace(letter rune) int {
 	return -1
 }
 
-// Of sums the costs of some edits. One with an unknown letter is free, as is any that training never met.
+// Of sums the costs of some edits.
 func (c *Costs) Of(edits []Edit) (sum float64) {
 	for _, e := range edits {
 		if place := c.Place(e); place >= 0 {
 			sum += c.Values[place]
+		} else {
+			sum += c.Unknown
 		}
 	}
 	return sum
@@ -121,5 +124,5 @@ func (c *Costs) Of(edits []Edit) (sum float64) {
 // IsSound reports whether costs from a file agree with their letters.
 func (c *Costs) IsSound() bool {
 	size := len(c.Letters) + 1
-	return len(c.Values) == size*size && slices.IsSorted(c.Letters) && slices.Min(c.Values) >= 0 && firstExtreme(c.Values) < 0
+	return len(c.Values) == size*size && slices.IsSorted(c.Letters) && min(c.Unknown, slices.Min(c.Values)) >= 0 && firstExtreme(c.Values) < 0
 }
