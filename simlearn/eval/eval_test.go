@@ -111,7 +111,7 @@ func TestCurveIsTheSameOnAnyThreadsAndBackend(t *testing.T) {
 	protocol.Repeats = 2
 	scores := func(threads int, backend simlearn.Backend) []Score {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(threads))
-		return Must(Curve(search.WithBackend(t.Context(), backend), Must(dataset.Load("wine")), protocol, append(presets(), Tuned(jsl.Paper15()))...)).Scores
+		return Must(Curve(search.WithBackend(t.Context(), backend), Must(dataset.Load("wine")), protocol, append(tablePresets(), Tuned(jsl.Paper15()))...)).Scores
 	}
 	if !reflect.DeepEqual(scores(1, search.Reference()), scores(8, search.CPU())) {
 		t.Error("the scores differ")

@@ -40,7 +40,7 @@ func TestEveryMethod(t *testing.T) {
 		{"many features", keepsToTheMatrixLimit},
 		{"grid", isPlainDataWithAGridThatWorks},
 	} {
-		for _, learner := range presets() {
+		for _, learner := range tablePresets() {
 			t.Run(c.name+"/"+learner.Name(), func(t *testing.T) {
 				defer func() { // so that one method's failure hides no other's
 					if cause := recover(); cause != nil {

@@ -43,7 +43,7 @@ func byGonum(train, rows *dataset.Data, axes mat.Matrix) *dataset.Data {
 func TestEveryMethodAfterAPCAIsThatMethodOnTheTrainingRowsComponents(t *testing.T) {
 	split, path := sonarSplit(), filepath.Join(t.TempDir(), "model")
 	projected := Must(split.PCA(t.Context(), 5))
-	for _, learner := range presets() {
+	for _, learner := range tablePresets() {
 		model := Must(PCA(5, learner).Fit(t.Context(), split.Train)).(*PCAModel)
 		if want := byGonum(split.Train, split.Test, model.Components()); !mat.EqualApprox(projected.Test, want, 1e-9) {
 			t.Fatal("the test rows are not on the components that gonum finds in the training rows")

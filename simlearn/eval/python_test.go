@@ -44,7 +44,7 @@ func runPython(t *testing.T, args ...string) []byte {
 
 // everySavedForm is each method, and each setting that changes how a saved model predicts.
 func everySavedForm() []simlearn.Learner {
-	learners := presets()
+	learners := tablePresets()
 	for _, variant := range [][]string{
 		{"knn", "metric", "cosine", "scale", "row", "k", "4"}, {"knn", "metric", "euclidean", "scale", "none"},
 		{"sila", "form", "full", "metric", "dice", "rule", "sknn", "k", "3"}, {"sila", "form", "diagonal", "metric", "jaccard", "rule", "knn", "k", "2"},

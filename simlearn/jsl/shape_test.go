@@ -22,7 +22,7 @@ var stages = []Shape{Rank, Whiten, Principal, Smooth, Isolation}
 func shapeOf(t *testing.T, shape Shape, anchors, x *mat.Dense) *mat.Dense {
 	fitted, _, err := shape.fit(t.Context(), anchors)
 	kit.Must(0, err)
-	return kit.Must(fitted.apply(t.Context(), x))
+	return kit.Must(fitted.apply(t.Context(), x)).(*mat.Dense)
 }
 
 // wantProportional allows for the factor by which a shape keeps the total variance.

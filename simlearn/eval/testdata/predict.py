@@ -3,20 +3,24 @@
     python predict.py ROWS.npy MODEL...
 
 It prints a JSON list of labels for each model. ROWS holds raw rows, in the order of the model's features.
+It may also be a .json list of them, as objects must be.
 """
 
 import io
 import json
 import sys
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from few_labels import distances, mixture_scores, poisson_scores, rbf_wins
+from kinds import made_dense, to_objects
 from numpy.typing import NDArray
 from shapes import shaped
 
 Matrix = NDArray[np.float64]
 Meta = dict[str, Any]
+OBJECTS = ("strings", "series", "similarities")
 
 
 def divided(top: Any, bottom: Any) -> Matrix:
@@ -32,7 +36,7 @@ def unit(x: Matrix) -> Matrix:
 def scaled(x: Matrix, scaler: Meta) -> Matrix:
     """Scale raw rows as the training rows were."""
     z = divided(x - np.array(scaler["center"]), np.array(scaler["spread"]))
-    return unit(z) if scaler["scale"] == "row" else z
+    return unit(z) if scaler["scale"] in ("row", "tfidf") else z
 
 
 def square(a: Matrix) -> Matrix:
@@ -66,6 +70,8 @@ def with_constant(x: Matrix, meta: Meta) -> Matrix:
 
 def neighbour_scores(kind: str, meta: Meta, file: Any, x: Matrix) -> Matrix:
     """Score each query against each saved row."""
+    if meta.get("rows_kind") in OBJECTS:
+        return to_objects(meta["settings"] | {"measure": meta["settings"]["metric"]}, x, file, "rows")
     rows = file["rows"]
     if kind == "knn model":
         return measured(meta["settings"]["metric"], x, rows, np.eye(x.shape[1]))
@@ -109,6 +115,8 @@ def rule_scores(meta: Meta, file: Any, x: Matrix) -> Matrix:
 
 def member_scores(meta: Meta, file: Any, suffix: str, x: Matrix) -> Matrix:
     """Return Σ α_j K(x, u_j) for each problem of one JSL fit."""
+    if "objects" in meta:
+        return np.asarray(to_objects(meta["objects"], x, file, "landmarks") @ file["alpha"].T)
     if (shape := meta["settings"].get("shape", "none")) != "none":
         x = shaped(shape, x, file["anchors"])
     landmarks, alphas = file["landmarks" + suffix], file["alpha" + suffix]
@@ -134,16 +142,19 @@ SCORERS = {
 }
 
 
-def predict(path: str | io.BytesIO, raw: Matrix) -> list[str]:
+def predict(path: str | io.BytesIO, raw: Any) -> list[str]:
     """Return a label for each raw row."""
-    with np.load(path) as file:
-        envelope = json.loads(file["meta.json"])
+    with np.load(path) as archive:
+        envelope = json.loads(archive["meta.json"])
         if (envelope["format"], envelope["version"]) != ("goodsim", 1):
             raise ValueError(f"{path} is not in version 1 of goodsim's format")
         kind, meta = envelope["kind"], envelope["meta"]
+        file = made_dense(archive, len(meta["features"]))
         if kind == "pca model":
             return predict(io.BytesIO(file["inner.model"]), (raw - np.array(meta["center"])) @ file["axes"].T)
-        x = scaled(raw, meta["scaler"])
+        x = raw if meta.get("rows_kind") in OBJECTS else scaled(raw, meta["scaler"])
+        if kind == "mixture model" and "objects" in meta:
+            x = to_objects(meta["objects"], raw, file, "references")
         if "tie_order" in meta:
             scorer = SCORERS.get(kind)
             scores = scorer(meta, file, x) if scorer else x @ file["weights"].T + file["biases"].T
@@ -160,5 +171,7 @@ def predict(path: str | io.BytesIO, raw: Matrix) -> list[str]:
 
 
 if __name__ == "__main__":
+    source = Path(sys.argv[1])
+    given = json.loads(source.read_text()) if source.suffix == ".json" else np.load(source)
     for model in sys.argv[2:]:
-        print(json.dumps(predict(model, np.load(sys.argv[1]))))
+        print(json.dumps(predict(model, given)))

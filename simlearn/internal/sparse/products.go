@@ -130,6 +130,22 @@ func (r *Rows) DotEntries(i int, v []float64) (sum float64) {
 	return sum
 }
 
+// QuickDot is DotEntries in four sums, which the processor can add at once. It rounds differently.
+func (r *Rows) QuickDot(i int, v []float64) float64 {
+	columns, values := r.Row(i)
+	var a, b, c, d float64
+	for ; len(columns) >= 4 && len(values) >= 4; columns, values = columns[4:], values[4:] {
+		a += float64(v[columns[0]] * values[0])
+		b += float64(v[columns[1]] * values[1])
+		c += float64(v[columns[2]] * values[2])
+		d += float64(v[columns[3]] * values[3])
+	}
+	for at, column := range columns {
+		a += float64(v[column] * values[at])
+	}
+	return (a + b) + (c + d)
+}
+
 // AddEntries adds a multiple of a row's entries to a dense vector.
 func (r *Rows) AddEntries(dst []float64, factor float64, i int) {
 	columns, values := r.Row(i)

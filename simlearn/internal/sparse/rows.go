@@ -208,10 +208,19 @@ func (r *Rows) Scaled(center, spread []float64, limit func(column int) float64) 
 			filled, blank[j] = append(filled, j), 0
 		}
 	}
-	scaled := r.withRoom(r.Len(), len(r.Values))
-	if slices.ContainsFunc(blank, func(value float64) bool { return value != 0 }) {
-		scaled.Blank = blank
+	if !slices.ContainsFunc(blank, func(value float64) bool { return value != 0 }) {
+		blank = nil
 	}
+	if filled == nil {
+		scaled := r.WithValues(make([]float64, len(r.Values)))
+		for at, column := range r.Indices {
+			scaled.Values[at] = scale(column, r.Values[at])
+		}
+		scaled.Blank = blank
+		return scaled
+	}
+	scaled := r.withRoom(r.Len(), len(r.Values))
+	scaled.Blank = blank
 	for i := range r.Len() {
 		columns, values := r.Row(i)
 		for rest := filled; len(columns) > 0 || len(rest) > 0; {

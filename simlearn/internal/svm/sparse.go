@@ -28,17 +28,18 @@ type sparseProblem struct {
 // It is coordinate descent, as in Hsieh and others, "A Dual Coordinate Descent Method for Large-scale Linear SVM".
 // Where that is slow, conjugate gradients on the free rows' multipliers come between its sweeps.
 func SolveSparse(ctx context.Context, x *sparse.Rows, y, weights []float64, c float64, report func(share float64)) (w []float64, objective float64, converged bool, err error) {
-	const sweepsPerCheck, mostChecks, patience, roughTolerance = 8, 1000, 5, 1e-6
+	const mostSweeps, mostChecks, patience, roughTolerance = 100, 1000, 3, 1e-6
 	p := &sparseProblem{x: x, gaps: x.Gaps(), y: y, a: make([]float64, len(y)), entries: make([]float64, x.Columns)}
 	p.along, p.blankSquare = x.AlongBlank()
 	p.bounds = floats.ScaleTo(make([]float64, len(y)), c, weights)
 	random := rand.New(rand.NewPCG(1, 0x73766d))
+	flat := 3e-5 // the slope at which a check is worth its pass over all rows
 	for check := 0; check < mostChecks && !converged; check++ {
 		if check >= patience {
 			p.solveFree(ctx)
 		}
 		active, firm := random.Perm(len(y)), math.Inf(1)
-		for range sweepsPerCheck {
+		for sweep := 0; sweep < mostSweeps && firm > flat; sweep++ {
 			if err := ctx.Err(); err != nil {
 				return nil, 0, false, err
 			}
@@ -47,6 +48,7 @@ func SolveSparse(ctx context.Context, x *sparse.Rows, y, weights []float64, c fl
 		}
 		var gap float64
 		objective, gap = p.objective()
+		flat = firm * min(0.5, roughTolerance*objective/gap/2)
 		converged = problem{report: report}.isSolved(gap, objective, roughTolerance)
 	}
 	return p.w(), objective, converged, nil
@@ -57,7 +59,7 @@ func (p *sparseProblem) w() []float64 {
 }
 
 func (p *sparseProblem) margin(i int) float64 {
-	return p.y[i] * (p.gaps.DotEntries(i, p.entries) + p.entryAlong + float64(p.share*(p.along[i]+p.blankSquare)))
+	return p.y[i] * (p.gaps.QuickDot(i, p.entries) + p.entryAlong + float64(p.share*(p.along[i]+p.blankSquare)))
 }
 
 func (p *sparseProblem) addRow(multiple float64, i int) {
@@ -68,6 +70,7 @@ func (p *sparseProblem) addRow(multiple float64, i int) {
 
 // sweep is [problem.sweep].
 func (p *sparseProblem) sweep(active []int, firm float64) (kept []int, steepest float64) {
+	const overshoot = 1.4 // over-relaxation, which converges below 2, and saves a quarter of the sweeps
 	kept, squares := active[:0], p.x.Squares()
 	for _, i := range active {
 		slope := p.margin(i) - 1
@@ -75,7 +78,7 @@ func (p *sparseProblem) sweep(active []int, firm float64) (kept []int, steepest 
 			continue
 		}
 		kept = append(kept, i)
-		if best := max(0, min(p.bounds[i], p.a[i]-slope/squares[i])); best != p.a[i] {
+		if best := max(0, min(p.bounds[i], p.a[i]-overshoot*slope/squares[i])); best != p.a[i] {
 			p.addRow(best-p.a[i], i)
 			p.a[i], steepest = best, max(steepest, math.Abs(slope))
 		}
