@@ -22,7 +22,7 @@ func TestEveryKindOfRowsIsShown(t *testing.T) {
 	var series [][]float64
 	var labels []int
 	for i := range 70 {
-		texts = append(texts, fmt.Sprintf("%s w%d x%d y%d z%d", []string{"oak", "elm", "oak"}[i%3], i, i*i, i%5, i/2))
+		texts = append(texts, fmt.Sprintf("%s w%d v%d y%d z%d", []string{"oak", "elm", "oak"}[i%3], i, i*i, i%5, i/2))
 		series, labels = append(series, []float64{float64(i % 2), float64(i % 7), 1}[:1+i%3]), append(labels, i%2)
 	}
 	ctx, words := t.Context(), must(dataset.NewStrings(texts, labels))

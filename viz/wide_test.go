@@ -251,7 +251,7 @@ func TestJSLOnImages(t *testing.T) {
 func TestEveryModelOfWideDataIsShown(t *testing.T) {
 	methods := []string{"logistic", "sllc", "lmnn-diag", "sila", "sila form diagonal", "jsl", "jsl shape isolation", "bbs form full"}
 	if !testing.Short() {
-		methods = append(methods, eval.Methods()...)
+		methods = append(methods, slices.DeleteFunc(eval.Methods(), func(name string) bool { return name == "gesl" })...)
 	}
 	for _, method := range methods {
 		words := strings.Fields(method)

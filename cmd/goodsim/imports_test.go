@@ -34,7 +34,7 @@ func mayImport() map[string]string {
 	const searching = core + "simlearn/search simlearn/internal/nearest "
 	const kit = searching + "simlearn/retrieval simlearn/internal/threshold simlearn/fit simlearn/internal/solving simlearn/internal/graph "
 	const learners = kit + "simlearn/jsl simlearn/sila simlearn/baseline simlearn/metric "
-	const library = learners + "simlearn/eval simlearn/theory simlearn/sweep simlearn/mixture "
+	const library = learners + "simlearn/eval simlearn/theory simlearn/sweep simlearn/mixture simlearn/gesl "
 	return map[string]string{
 		"cmd":                         library + "viz cudaops kernelext kernelext/launch notebooks internal/table",
 		"kernelext/launch":            "notebooks cudaops internal/cache",
@@ -54,7 +54,8 @@ func mayImport() map[string]string {
 		"cudaops":                     "simlearn simlearn/search internal/cache internal/offload",
 		"simlearn/benchmarks":         library,
 		"simlearn/sweep":              core + "simlearn/eval",
-		"simlearn/eval":               learners + "simlearn/mixture internal/table",
+		"simlearn/eval":               learners + "simlearn/mixture simlearn/gesl internal/table",
+		"simlearn/gesl":               kit + "simlearn/jsl",
 		"simlearn/mixture":            kit + "simlearn/theory",
 		"simlearn/theory":             learners,
 		"simlearn/search/backendtest": learners,

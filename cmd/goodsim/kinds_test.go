@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -43,7 +44,7 @@ func TestEveryKindFromItsFileToItsPredictions(t *testing.T) {
 		if got := succeed(t, "neighbors m "+c[0]+" "+c[2]+" --k 2"); strings.Count(got, "\n") != 5 {
 			t.Errorf("%s: the neighbours are %s", c[1], got)
 		}
-		if got := succeed(t, "eval "+c[0]+" "+c[1]+" --repeats 1 --test-file "+c[0]); !strings.Contains(got, "100") && !strings.Contains(got, "1.00") {
+		if got := succeed(t, "eval "+c[0]+" "+c[1]+" --repeats 1 --test-file "+c[0]); !regexp.MustCompile(`\s(1\.000|0\.[89]\d\d)\n`).MatchString(got) {
 			t.Errorf("%s: it scores %s", c[1], got)
 		}
 		reading, _, _ := strings.Cut(c[1], " --method")

@@ -28,9 +28,7 @@ var (
 	NewValues     = declare("new values of %q, which are 0 in all of those: %s", "$1 has values that no feature stands for: $2")
 	NotPublished  = declare("its numbers differ from the published set", "")
 	SelectorLabel = declare("the label is a train/test selector and no diagnosis, so accuracy on it has no medical meaning", "")
-	Distances     = declare("the diagonal holds each row's smallest entry, so these look like distances, and the nearest rows would be the farthest; "+
-		"give similarities, such as exp(−d/mean d)", "")
-	MissingZeros = declare("zeros stand for missing values", "")
+	MissingZeros  = declare("zeros stand for missing values", "")
 )
 
 // Doubts about a PCA.
@@ -64,9 +62,7 @@ var (
 	LargeKInDraw = declare("the theorem assumes K in [−1, 1], but |K| reaches %.3g; the count is for K and γ divided by that", "")
 	UnlikeRows   = declare("the theorem assumes that all rows are drawn alike, "+
 		"but class %q is %.0f%% of the labeled rows and %.0f%% of those held out", "")
-	LargeDelta = declare("the theorem assumes δ < γε₁/4 = %.3g, but δ is %.3g; lower Delta", "")
-	UnevenVote = declare("an offset in K (its mean is %.3g) and the classes' unequal shares of the vote make ε large, and not the ranking: "+
-		"with an equal say for each class, ε is %.3g and %.0f%% are wrong; subtract the mean, or balance the class weights", "")
+	LargeDelta     = declare("the theorem assumes δ < γε₁/4 = %.3g, but δ is %.3g; lower Delta", "")
 	SilentClass    = declare("class %q has no reasonable row to vote for it", "")
 	VacuousEpsilon = declare("ε is at least 1, which is vacuous: a similarity that is always 0 has ε = 1", "")
 )
@@ -75,6 +71,14 @@ var (
 var (
 	TestOnlyClass = declare("class %q is only among the test rows, so no method can get it right", "")
 	UnreachedRows = declare("the graph of neighbours falls into pieces, and %d rows are in those with no label; label some of them", "")
+)
+
+// Doubts about a similarity of the user's.
+var (
+	Distances = declare("the diagonal holds each row's smallest entry, so these look like distances, and the nearest rows would be the farthest; "+
+		"give similarities, such as exp(−d/mean d)", "")
+	UnevenVote = declare("an offset in K (its mean is %.3g) and the classes' unequal shares of the vote make ε large, and not the ranking: "+
+		"with an equal say for each class, ε is %.3g and %.0f%% are wrong; subtract the mean, or balance the class weights", "")
 )
 
 // AfterPCA starts the one note of a comparison that is no doubt, and yet is needed to read it.

@@ -109,7 +109,6 @@ func TestBadArrays(t *testing.T) {
 		"no-label option":                     refusal(npyOf("'<f8'", "False", "3, 2", 1, 0.1, 2, 0.2, 3, 0.3)),
 		"checksum error":                      refusal(string(flipped)),
 		`array "y": it holds pickled`:         ErrorOf(sample("objects.npz", Options{})),
-		"SciPy sparse matrix":                 ErrorOf(sample("sparse.npz", Options{})),
 		"name one with the array option":      ErrorOf(sample("parts.npz", Options{})),
 		`no array "z"; the arrays are "data"`: ErrorOf(sample("named.npz", Options{Array: "z"})),
 		"one value for each of its 4 rows":    ErrorOf(sample("named.npz", Options{Label: "feature_names"})),

@@ -51,7 +51,7 @@ func TestAFileReadSparseHoldsWhatItDoesDense(t *testing.T) {
 			t.Errorf("%q gives %s, want %s", c.text, contentOf(sparse), contentOf(dense))
 		}
 	}
-	if d := Must(readAs("1 2:3 500:1\n0 1:1\n", Options{Limits: Limits{Cells: 999}})); d.Kind() != KindSparse || len(d.Sparse.Values) != 3 {
+	if d := Must(readAs("1 2:3 500:1\n0 1:1\n", Options{Sparse: true, Limits: Limits{Cells: 999}})); d.Kind() != KindSparse || len(d.Sparse.Values) != 3 {
 		t.Errorf("a file too large to be dense gives %q", d.Kind())
 	}
 }
@@ -95,7 +95,7 @@ func TestFilesOfObjects(t *testing.T) {
 		{"@relation r\n@attribute t string\n@attribute class {x,y}\n@data\n'a b',x\nc,y\n", texts, "a b=x;c=y;"},
 		{"0.5,1.5,up\n2.5,down\n1,2,3,4,up\n", series, "[0.5 1.5]=up;[2.5]=down;[1 2 3 4]=up;"},
 		{"1\t0.5\t1.5\tNaN\n2\t0.1\t0.2\t0.3\n", series, "[0.5 1.5]=1;[0.1 0.2 0.3]=2;"},
-		{"  2.0e+00  0.5 1.5\n  1.0e+00  0.1 0.2 0.3 0.4\n", series, "[0.5 1.5]=2;[0.1 0.2 0.3 0.4]=1;"},
+		{"  2.0e+00  0.5 1.5\n  1.0e+00  0.1 0.2 0.3 0.4\n", series, "[0.5 1.5]=2.0e+00;[0.1 0.2 0.3 0.4]=1.0e+00;"},
 		{"t1,t2,t3,class\n1,2,,a\n3,b\n4,5,6,\n", series, "[1 2]=a;[3]=b;[4 5 6]=;"},
 		{"0.5,1.5\n2.5\n", newSeries, "[0.5 1.5]=;[2.5]=;"},
 		{"id,b,a,class\na,0.2,1,x\nb,1,0.3,y\n", square, "[0.2 1]=x;[1 0.3]=y;"},
@@ -116,6 +116,7 @@ func TestFilesOfObjects(t *testing.T) {
 		"not clear whether a series":              ErrorOf(readAs("1,2,3\n2,5,6,1\n", newSeries)),
 		`"inf" is not a finite`:                   ErrorOf(readAs("1,2,3,a\n1,2,inf,b\n4,5,6,a\n", series)),
 		"must be square":                          ErrorOf(readAs("1,0,0,a\n0,1,0,b\n", square)),
+		"Options{Sparse: true}":                   ErrorOf(readAs("1 2:3 500:1\n0 1:1\n", Options{Limits: Limits{Cells: 999}})),
 		"cannot also be sparse":                   ErrorOf(readAs("a,b\n", Options{Objects: KindSeries, Sparse: true})),
 		`Objects: "strings"`:                      ErrorOf(readAs("word,label\ncat,1\ndog,0\n", Options{})),
 	})

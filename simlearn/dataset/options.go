@@ -85,7 +85,7 @@ type Options struct {
 	// It suits rows that pairs or triplets go with.
 	OnlyNamedLabel bool
 
-	// Sparse keeps the rows sparse. So are those of a SciPy matrix, and of a LIBSVM or sparse ARFF file that is too large to be dense.
+	// Sparse keeps the rows sparse. Those of a SciPy matrix always are.
 	Sparse bool
 	// Objects reads the rows as [KindStrings], [KindSeries] of any lengths, or [KindSimilarities].
 	// The last is a square matrix or, with Features, new rows against the rows of one.

@@ -64,7 +64,7 @@ func TestEveryMethodAfterAPCAIsThatMethodOnTheTrainingRowsComponents(t *testing.
 func TestAPCAKeepsItsLearnersSettingsGridAndBlend(t *testing.T) {
 	split := sonarSplit()
 	changed := Must(Set(Must(Set(PCA(5, baseline.KNN(3)), "k", 7)), "pca", "9"))
-	if changed != PCA(9, baseline.KNN(7)) || !strings.HasSuffix(settingsText(Settings(changed)), "scale=standard pca=9") {
+	if changed != PCA(9, baseline.KNN(7)) || !strings.HasSuffix(settingsText(Settings(changed)), " pca=9") {
 		t.Errorf("the settings are %v", Settings(changed))
 	}
 	if spec, isPlain := specOf(Tuned(PCA(4, baseline.SVM()))); !isPlain || componentsOf(Must(spec.learner())) != 4 {

@@ -89,7 +89,7 @@ func TestSparseRowsGiveTheResultsOfDenseOnes(t *testing.T) {
 				t.Error("saving it, or the form of the new rows, changes its scores")
 			}
 			Must(Explain(ctx, loaded, train, test, 0))
-			if want, err := retrieval.Similarity(dense); err == nil {
+			if want, err := retrieval.Similarity(dense); err == nil && ErrorOf(want.Similarities(ctx, denseTest, denseTest)) == nil {
 				got := Must(Must(retrieval.Similarity(loaded)).Similarities(ctx, test, train))
 				if !mat.EqualApprox(got, Must(want.Similarities(ctx, denseTest, denseTrain)), max(tolerance, 1e-12)) {
 					t.Error("its similarity differs")

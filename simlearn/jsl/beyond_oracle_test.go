@@ -53,7 +53,7 @@ func TestTheFullAStepMatchesAConicSolver(t *testing.T) {
 		wantClose(t, c.Name+": the objective at a diagonal A", from.objective, c.AtFixed.Objective, 1e-6)
 		after := kit.Must(p.aStep(t.Context(), from))
 		wantClose(t, c.Name+": the objective after the A step", after.objective, c.FullAStep, 1e-6)
-		wantClose(t, c.Name+": the loss from the factors", hinge.Loss(kit.Must(p.kernel.factors(t.Context(), p.x, p.y, after.a)).Times(c.Alpha)), after.loss, 1e-6)
+		wantClose(t, c.Name+": the loss from the factors", hinge.Loss(kit.Must(p.kernel.factors(t.Context(), p.x.(*mat.Dense), p.y, after.a)).Times(c.Alpha)), after.loss, 1e-6)
 		if square := floats.Dot(after.a, after.a); square > float64(len(c.A))+1e-9 {
 			t.Errorf("%s: ‖A‖² is %v", c.Name, square)
 		}

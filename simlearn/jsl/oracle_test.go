@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn/internal/hinge"
 	kit "github.com/goodsim/goodsim/simlearn/internal/testkit"
@@ -49,7 +50,7 @@ func TestOracle(t *testing.T) {
 			fixed := kit.Must(p.evaluate(t.Context(), c.A, weightsOf(c.Alpha)))
 			wantClose(t, "the loss", fixed.loss, c.AtFixed.Hinge, 1e-6)
 			wantClose(t, "the objective", fixed.objective, c.AtFixed.Objective, 1e-6)
-			factored := kit.Must(p.kernel.factors(t.Context(), p.x, p.y, c.A)).Times(c.Alpha)
+			factored := kit.Must(p.kernel.factors(t.Context(), p.x.(*mat.Dense), p.y, c.A)).Times(c.Alpha)
 			for i, margin := range p.inA(fixed.alpha).Margins(c.A) {
 				wantClose(t, "a score", margin*c.Y[i], c.AtFixed.Scores[i], 1e-6)
 				wantClose(t, "a score from the factors", factored[i]*c.Y[i], c.AtFixed.Scores[i], 1e-6)

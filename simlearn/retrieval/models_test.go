@@ -46,7 +46,9 @@ func TestSearchingMatchingAndEmbeddingAgreeForEveryMethod(t *testing.T) {
 	ctx, split := t.Context(), wine()
 	learners := []simlearn.Learner{method("rca", "metric", "cosine", "rank", 3), eval.PCA(4, method("lfda")), eval.PCA(4, method("sila"))}
 	for _, name := range eval.Methods() {
-		learners = append(learners, method(name))
+		if name != "gesl" { // it takes only strings
+			learners = append(learners, method(name))
+		}
 	}
 	var without []string
 	for _, learner := range learners {

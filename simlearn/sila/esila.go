@@ -8,6 +8,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/fit"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
+	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
@@ -86,7 +87,7 @@ type esila struct {
 
 // Begin makes the settings a [fit.Method].
 func (s ESiLASettings) Begin(_ context.Context, train *dataset.Data) (fit.Algorithm, error) {
-	r, err := s.sila().newRun(train)
+	r, err := s.sila().newRunOn(train, frame.Takes{})
 	if err != nil {
 		return nil, err
 	}

@@ -49,10 +49,14 @@ func (s Settings) Start(split *dataset.Split) (*Run, error) {
 }
 
 func (s Settings) newRun(train *dataset.Data) (*Run, error) {
+	return s.newRunOn(train, frame.Takes{Sparse: true})
+}
+
+func (s Settings) newRunOn(train *dataset.Data, takes frame.Takes) (*Run, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	t, err := prepare("SiLA", s.Name(), train, s.Scale, frame.Takes{Sparse: true})
+	t, err := prepare("SiLA", s.Name(), train, s.Scale, takes)
 	if err == nil && t.All != nil && s.Form != simlearn.Diagonal {
 		err = t.CheckSquare("set form=diagonal")
 	}

@@ -17,16 +17,17 @@ import (
 
 // Check tests a learner on easy, awkward and unusable data, on any number of threads, when it is cancelled in
 // mid-fit, and once its model is saved and loaded. It sets GOMAXPROCS for a while, so do not run it in parallel.
+// A learner that takes only strings is checked on strings.
 func Check(t *testing.T, learner simlearn.Learner) {
 	t.Helper()
-	run(t, learnerChecks(learner, t.TempDir()))
+	run(t, learnerChecks(t.Context(), learner, t.TempDir()))
 }
 
 // CheckRun tests that a learner's run is the same however it gets to a step: in one go,
 // after going back, after an interrupt, and after being saved and loaded.
 func CheckRun[R simlearn.Run[S], S any](t *testing.T, learner simlearn.Stepper[R]) {
 	t.Helper()
-	run(t, runChecks(learner))
+	run(t, runChecks(t.Context(), learner))
 }
 
 type check struct {

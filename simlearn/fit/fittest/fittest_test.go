@@ -126,7 +126,7 @@ func failed(t *testing.T, checks []check) (names []string) {
 }
 
 func TestABrokenLearnerFails(t *testing.T) {
-	if names := failed(t, learnerChecks(broken{Epochs: 5}, t.TempDir())); names != nil {
+	if names := failed(t, learnerChecks(t.Context(), broken{Epochs: 5}, t.TempDir())); names != nil {
 		t.Fatalf("with no fault it fails %q", names)
 	}
 	for fault, want := range map[string]string{
@@ -139,11 +139,11 @@ func TestABrokenLearnerFails(t *testing.T) {
 		"looks at ctx only at the start": "cancelling",
 		"cannot be saved":                "saving",
 	} {
-		if names := failed(t, learnerChecks(broken{fault, 5}, t.TempDir())); !slices.Contains(names, want) {
+		if names := failed(t, learnerChecks(t.Context(), broken{fault, 5}, t.TempDir())); !slices.Contains(names, want) {
 			t.Errorf("one that %s fails only %q", fault, names)
 		}
 	}
-	if names := failed(t, learnerChecks(broken{"swallows a cancellation", 0}, t.TempDir())); !slices.Contains(names, "cancelling") {
+	if names := failed(t, learnerChecks(t.Context(), broken{"swallows a cancellation", 0}, t.TempDir())); !slices.Contains(names, "cancelling") {
 		t.Errorf("one that swallows a cancellation fails only %q", names)
 	}
 }
@@ -187,11 +187,11 @@ func (d *drift) Model(ctx context.Context, _ simlearn.Stop) (simlearn.Model, err
 }
 
 func TestARunWithHiddenStateFails(t *testing.T) {
-	if names := failed(t, runChecks(drifting{Epochs: 20})); names != nil {
+	if names := failed(t, runChecks(t.Context(), drifting{Epochs: 20})); names != nil {
 		t.Fatalf("with no fault it fails %q", names)
 	}
 	want := []string{"resuming", "rewinding", "interrupts"}
-	if names := failed(t, runChecks(drifting{Hidden: true, Epochs: 20})); !slices.Equal(names, want) {
+	if names := failed(t, runChecks(t.Context(), drifting{Hidden: true, Epochs: 20})); !slices.Equal(names, want) {
 		t.Errorf("it fails %q, want %q", names, want)
 	}
 }

@@ -22,11 +22,12 @@ import (
 
 type subject struct {
 	simlearn.Learner
+	kind
 	folder string
 }
 
-func learnerChecks(learner simlearn.Learner, folder string) []check {
-	s := subject{learner, folder}
+func learnerChecks(ctx context.Context, learner simlearn.Learner, folder string) []check {
+	s := subject{learner, kindFor(ctx, learner), folder}
 	return []check{
 		{"easy data", s.learnsEasyData},
 		{"awkward data", s.survivesAwkwardData},
@@ -48,7 +49,7 @@ func saved(value any) []byte {
 }
 
 func (s subject) learnsEasyData(ctx context.Context) error {
-	split := must(blobs(80, 3).Split(dataset.Holdout(0.5)))
+	split := must(s.of(blobs(80, 3)).Split(dataset.Holdout(0.5)))
 	if accuracy := must(simlearn.Accuracy(ctx, must(s.Fit(ctx, split.Train)), split.Test)); accuracy < 0.9 {
 		return fmt.Errorf("its accuracy on two far-apart clouds is %.2f", accuracy)
 	}
@@ -73,9 +74,9 @@ func (s subject) survivesAwkwardData(ctx context.Context) (failures error) {
 		{"features of 1e150", edited(func(_, _ int, v float64) float64 { return v * 1e150 }), true},
 		{"features of 1e-150", edited(func(_, _ int, v float64) float64 { return v * 1e-150 }), true},
 	} {
-		model, err := s.Fit(ctx, c.data)
+		model, err := s.Fit(ctx, s.of(c.data))
 		if err == nil {
-			err = checkAnswers(ctx, model, c.data)
+			err = checkAnswers(ctx, model, s.of(c.data))
 		} else if c.mayRefuse {
 			continue
 		}
@@ -102,11 +103,11 @@ func checkAnswers(ctx context.Context, model simlearn.Model, data *dataset.Data)
 }
 
 func (s subject) refusesUnusableData(ctx context.Context) (failures error) {
-	model := must(s.Fit(ctx, blobs(40, 3)))
+	model := must(s.Fit(ctx, s.of(blobs(40, 3))))
 	for what, err := range map[string]error{
 		"fits no data":                    testkit.ErrorOf(s.Fit(ctx, nil)),
-		"fits one class":                  testkit.ErrorOf(s.Fit(ctx, relabeled(func(int) string { return "a" }))),
-		"fits rows with no label":         testkit.ErrorOf(s.Fit(ctx, relabeled(func(int) string { return "" }))),
+		"fits one class":                  testkit.ErrorOf(s.Fit(ctx, s.of(relabeled(func(int) string { return "a" })))),
+		"fits rows with no label":         testkit.ErrorOf(s.Fit(ctx, s.of(relabeled(func(int) string { return "" })))),
 		"fits a column of NaN":            testkit.ErrorOf(s.Fit(ctx, withColumn(math.NaN()))),
 		"predicts for no rows":            testkit.ErrorOf(model.Predict(ctx, nil)),
 		"predicts with a feature missing": testkit.ErrorOf(model.Predict(ctx, mat.NewDense(1, 2, nil))),
@@ -120,6 +121,9 @@ func (s subject) refusesUnusableData(ctx context.Context) (failures error) {
 }
 
 func (s subject) matchesColumnsByName(ctx context.Context) error {
+	if s.isStrings {
+		return nil // they have no columns
+	}
 	data := blobs(40, 3)
 	swapped := edited(func(i, j int, _ float64) float64 { return data.At(i, []int{1, 0, 2}[j]) })
 	swapped.Features[0], swapped.Features[1] = swapped.Features[1], swapped.Features[0]
@@ -131,7 +135,7 @@ func (s subject) matchesColumnsByName(ctx context.Context) error {
 }
 
 func (s subject) leavesDataUnchanged(ctx context.Context) error {
-	split := overlapping()
+	split := s.overlapping(1)
 	before := split.Fingerprint()
 	must(must(s.Fit(ctx, split.Train)).Predict(ctx, split.Test))
 	if split.Fingerprint() != before {
@@ -143,7 +147,7 @@ func (s subject) leavesDataUnchanged(ctx context.Context) error {
 func (s subject) isTheSameOnAnyThreads(ctx context.Context) error {
 	fitted := func(threads int) []byte {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(threads))
-		train := must(must(dataset.Waveform(600, 1)).Split(dataset.Plan{Labels: 50})).Train
+		train := must(s.of(must(dataset.Waveform(600, 1))).Split(dataset.Plan{Labels: 50})).Train
 		return saved(must(s.Fit(ctx, train)))
 	}
 	if !bytes.Equal(fitted(1), fitted(8)) {
@@ -154,7 +158,7 @@ func (s subject) isTheSameOnAnyThreads(ctx context.Context) error {
 
 // stopsInMidFit needs no clock: the context counts how often it is asked, and ends at a given count.
 func (s subject) stopsInMidFit(ctx context.Context) error {
-	train := overlapping().Train
+	train := s.overlapping(1).Train
 	looks := func(learner simlearn.Learner) int64 {
 		counter := &testkit.Countdown{Context: ctx, Last: math.MaxInt64}
 		must(learner.Fit(counter, train))
@@ -183,7 +187,7 @@ func (s subject) endsEarly(ctx context.Context, train *dataset.Data) bool {
 }
 
 func (s subject) isTheSameOnceLoaded(ctx context.Context) error {
-	split, path := overlapping(), filepath.Join(s.folder, "model")
+	split, path := s.overlapping(1), filepath.Join(s.folder, "model")
 	model := must(s.Fit(ctx, split.Train))
 	must(0, simlearn.Save(path, model))
 	loaded := must(eval.LoadModel(path))

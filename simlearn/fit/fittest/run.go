@@ -8,14 +8,16 @@ import (
 	"math"
 
 	"github.com/goodsim/goodsim/simlearn"
-	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
-type stepper[R simlearn.Run[S], S any] struct{ simlearn.Stepper[R] }
+type stepper[R simlearn.Run[S], S any] struct {
+	simlearn.Stepper[R]
+	kind
+}
 
-func runChecks[R simlearn.Run[S], S any](learner simlearn.Stepper[R]) []check {
-	s := stepper[R, S]{learner}
+func runChecks[R simlearn.Run[S], S any](ctx context.Context, learner simlearn.Stepper[R]) []check {
+	s := stepper[R, S]{learner, kindFor(ctx, learner)}
 	return []check{
 		{"resuming", s.isTheSameOnceLoaded},
 		{"rewinding", s.isTheSameAfterGoingBack},
@@ -24,7 +26,7 @@ func runChecks[R simlearn.Run[S], S any](learner simlearn.Stepper[R]) []check {
 	}
 }
 
-func (s stepper[R, S]) start() R { return must(s.Start(overlapping())) }
+func (s stepper[R, S]) start() R { return must(s.Start(s.overlapping(1))) }
 
 // unbroken returns a run that has taken a dozen epochs, or all that it has, in one go.
 func (s stepper[R, S]) unbroken(ctx context.Context) R {
@@ -90,7 +92,7 @@ func (s stepper[R, S]) isTheSameAfterInterrupts(ctx context.Context) error {
 
 func (s stepper[R, S]) refusesOtherData(ctx context.Context) error {
 	run := s.unbroken(ctx)
-	other := must(s.Start(must(must(dataset.Waveform(300, 2)).Split(dataset.FewLabels(25)))))
+	other := must(s.Start(s.overlapping(2)))
 	if other.Fingerprint() == run.Fingerprint() || other.UnmarshalBinary(saved(run)) == nil {
 		return errors.New("a run on other data has the same fingerprint, or loads this one's file")
 	}

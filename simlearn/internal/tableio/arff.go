@@ -14,8 +14,7 @@ import (
 type arff struct {
 	file       *textFile
 	attributes []attribute
-	dataLine   int  // of @data
-	isSparse   bool // a row of its sample is
+	dataLine   int // of @data
 }
 
 type attribute struct {
@@ -49,7 +48,6 @@ func openARFF(file *textFile, limits Limits) (*table, error) {
 	}
 	t.sample = func(column int) []string { return columnOf(sample, column) }
 	t.isText = func(column int) bool { return a.attributes[column].isText }
-	t.listsEntries = a.isSparse
 	t.isNominal = func(column int) bool { return a.attributes[column].values != nil }
 	for _, b := range file.blocks {
 		rows := 0
@@ -79,7 +77,6 @@ func (a *arff) readTop(limits Limits) (sample []record, err error) {
 				}
 				return atLine(number, err)
 			}
-			a.isSparse = a.isSparse || line[0] == '{'
 			r := record{line: number}
 			if _, err = a.split(&r, line, noColumn); err != nil {
 				return atLine(number, err)

@@ -110,7 +110,7 @@ func openLIBSVM(file *textFile, options Options) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &table{unit: "line", endsWithLabel: true, listsEntries: true}
+	t := &table{unit: "line", endsWithLabel: true}
 	var all libsvmSurvey
 	for i, s := range surveys {
 		all = libsvmSurvey{all.rows + s.rows, max(all.highest, s.highest), all.hasZero || s.hasZero, all.hasQuery || s.hasQuery, append(all.labels, s.labels...)}
@@ -162,7 +162,11 @@ func (l *libsvm) settleColumns(all libsvmSurvey, options Options) (names []strin
 	if err := l.limits.checkWidth(l.width); err != nil {
 		return nil, err
 	}
-	if err := l.limits.checkSparse(all.rows, l.width-len(options.Drop)); err != nil && options.Features == nil {
+	check := l.limits.checkTable
+	if options.Sparse {
+		check = l.limits.checkSparse
+	}
+	if err := check(all.rows, l.width-len(options.Drop)); err != nil && options.Features == nil {
 		return nil, err
 	}
 	for j := range l.width {

@@ -68,7 +68,8 @@ func (l Limits) checkTable(rows, features int) error {
 	if err := l.checkSparse(rows, features); err != nil || l.fitsDense(rows, features) {
 		return err
 	}
-	return overLimit(fmt.Sprintf("%d rows × %d features take %.3g GB", rows, features, 8e-9*float64(rows)*float64(features)), "cells", l.Cells)
+	tooLarge := overLimit(fmt.Sprintf("%d rows × %d features take %.3g GB", rows, features, 8e-9*float64(rows)*float64(features)), "cells", l.Cells)
+	return fmt.Errorf("%w; if most are 0, read them with dataset.Options{Sparse: true}", tooLarge)
 }
 
 // checkWidth refuses absurd numbers of columns before they are named. It leaves

@@ -33,11 +33,11 @@ func openSeries(file *textFile, options Options, isSheet bool) (*table, error) {
 	return t, err
 }
 
-// seriesSeparator is the first that most lines have, since their widths tell nothing.
+// seriesSeparator is the first that half of the lines have, since their widths tell nothing.
 func seriesSeparator(head string) rune {
 	lines := strings.FieldsFunc(head, func(c rune) bool { return c == '\n' })
 	for _, separator := range "\t;,|" {
-		if 2*countCells(lines, func(line string) bool { return strings.ContainsRune(line, separator) }) > len(lines) {
+		if 2*countCells(lines, func(line string) bool { return strings.ContainsRune(line, separator) }) >= len(lines) {
 			return separator
 		}
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/internal/naming"
-	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
 
@@ -27,11 +26,9 @@ type table struct {
 	endsWithLabel bool
 	labelName     string // of that column, if names lacks it
 	hasNoLabel    bool   // unless the user names one
-	// listsEntries is set where the file leaves out zeros, and so is read as sparse rows if it is too large to be dense.
-	listsEntries bool
-	unit         string // what a message counts: "line" or "row"
-	pieces       []piece
-	notes        []string
+	unit          string // what a message counts: "line" or "row"
+	pieces        []piece
+	notes         []string
 
 	delimited *delimited // nil unless the cells are as people type them
 }
@@ -55,11 +52,7 @@ func (t *table) plan(options Options) (*columns, error) {
 	if err != nil {
 		return nil, err
 	}
-	isTooLarge := t.listsEntries && options.Objects == objects.Dense && !options.Limits.fitsDense(t.mostRows(), len(c.features))
-	if isTooLarge && !options.Sparse {
-		c.notes = append(c.notes, "the rows are kept sparse, as dense ones would be over the limit on cells")
-	}
-	if (isTooLarge || options.Sparse) && c.text == noColumn {
+	if options.Sparse && c.text == noColumn {
 		c.holdSparse()
 		return c, options.Limits.checkSparse(t.mostRows(), len(c.features))
 	}
