@@ -59,20 +59,20 @@ func TestAFileReadSparseHoldsWhatItDoesDense(t *testing.T) {
 // SciPy wrote the files, of [[0, 2, 0], [0, 0, 0], [1, 0, 3]].
 func TestSciPysMatrices(t *testing.T) {
 	for _, name := range []string{"csr", "csc", "coo"} {
-		path := "testdata/scipy/" + name + ".npz"
-		if got := contentOf(Must(ReadFile(path, Options{LabelFile: "testdata/scipy/labels.npy"}))); got != "[0 2 0]=a;[0 0 0]=b;[1 0 3]=a;" {
+		path := "testdata/sparse/" + name + ".npz"
+		if got := contentOf(Must(ReadFile(path, Options{LabelFile: "testdata/sparse/labels.npy"}))); got != "[0 2 0]=a;[0 0 0]=b;[1 0 3]=a;" {
 			t.Errorf("%s gives %s", name, got)
 		}
 		if d := Must(ReadFile(path, Options{})); d.Kind() != KindSparse || len(d.Classes) != 0 {
 			t.Errorf("%s gives %q rows of the classes %v", name, d.Kind(), d.Classes)
 		}
 	}
-	if got := contentOf(Must(ReadFile("testdata/scipy/labeled.npz", Options{}))); got != "[0 2 0]=1;[0 0 0]=0;[1 0 3]=1;" {
+	if got := contentOf(Must(ReadFile("testdata/sparse/labeled.npz", Options{}))); got != "[0 2 0]=1;[0 0 0]=0;[1 0 3]=1;" {
 		t.Errorf("got %s", got)
 	}
 	WantErrors(t, map[string]error{
-		"after tocsr()":    ErrorOf(ReadFile("testdata/scipy/dia.npz", Options{})),
-		"no sparse matrix": ErrorOf(ReadFile("testdata/scipy/damaged.npz", Options{})),
+		"after tocsr()":    ErrorOf(ReadFile("testdata/sparse/dia.npz", Options{})),
+		"no sparse matrix": ErrorOf(ReadFile("testdata/sparse/damaged.npz", Options{})),
 	})
 }
 
@@ -88,6 +88,9 @@ func TestFilesOfObjects(t *testing.T) {
 		{"cat,en\n#chat,fr\n,en\nNA,\ntotal,fr\n", texts, "cat=en;#chat=fr;=en;NA=;total=fr;"},
 		{"label\tid\ttext\na\t1\t\"so, it\" goes\nb\t2\t007\n", texts, `"so, it" goes=a;007=b;`},
 		{"\ufeffsep=;\r\nclass;note\r\n1;\"two\nlines\"\r\n0;x;\r\n1;y\r\n", texts, "two\nlines=1;x=0;y=1;"},
+		{"A report,\n,\nword,class\ncat,en\nchat,fr\n", texts, "cat=en;chat=fr;"},
+		{"A report,\nword,language\ncat,en\nchat,fr\ndog,en\nchien,fr\n", Options{Objects: KindStrings, Header: HeaderPresent}, "cat=en;chat=fr;dog=en;chien=fr;"},
+		{"owl,\ncat,en\nchat,fr\ndog,en\nchien,fr\n", texts, "owl=;cat=en;chat=fr;dog=en;chien=fr;"},
 		{"code,label\n0012,a\n13,b\n", texts, "0012=a;13=b;"},
 		{"title,body,label\nab,cd,1\nef,gh,0\n", Options{Objects: KindStrings, Column: "Body"}, "cd=1;gh=0;"},
 		{"word\ncat\nyes, a dog\n", newTexts, "cat=;yes, a dog=;"},
@@ -117,6 +120,7 @@ func TestFilesOfObjects(t *testing.T) {
 		`"inf" is not a finite`:                   ErrorOf(readAs("1,2,3,a\n1,2,inf,b\n4,5,6,a\n", series)),
 		"must be square":                          ErrorOf(readAs("1,0,0,a\n0,1,0,b\n", square)),
 		"Options{Sparse: true}":                   ErrorOf(readAs("1 2:3 500:1\n0 1:1\n", Options{Limits: Limits{Cells: 999}})),
+		"line 2 could be a header under a title":  ErrorOf(readAs("A report,\nword,language\ncat,en\nchat,fr\ndog,en\nchien,fr\n", texts)),
 		"cannot also be sparse":                   ErrorOf(readAs("a,b\n", Options{Objects: KindSeries, Sparse: true})),
 		`Objects: "strings"`:                      ErrorOf(readAs("word,label\ncat,1\ndog,0\n", Options{})),
 	})
@@ -178,7 +182,7 @@ func TestEveryKindIsSplitJoinedAndHashedWhole(t *testing.T) {
 	unsorted := makers[KindSparse](1)
 	unsorted.Sparse.Indices[0] = 2
 	WantErrors(t, map[string]error{
-		"Starts must rise":          ErrorOf(NewSparse(Sparse{}, 1, labels)),
+		"starts must rise":          ErrorOf(NewSparse(Sparse{}, 1, labels)),
 		"row 0 has the index 3":     ErrorOf(NewSparse[int](Sparse{Starts: []int{0, 1}, Indices: []int{3}, Values: []float64{1}}, 3, nil)),
 		`row 3, column "x2": NaN`:   ErrorOf(NewSparse(Sparse{Starts: []int{0, 0, 0, 0, 1}, Indices: []int{1}, Values: []float64{math.NaN()}}, 3, labels)),
 		"make no sparse rows":       unsorted.Check(),

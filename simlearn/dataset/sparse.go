@@ -31,7 +31,7 @@ func NewSparse[L string | int | float64](rows Sparse, features int, labels []L) 
 		return nil, err
 	}
 	if len(rows.Starts) == 0 || rows.Starts[0] != 0 || !slices.IsSorted(rows.Starts) || slices.Max(rows.Starts) != len(rows.Values) {
-		return nil, fmt.Errorf("Starts must rise from 0 to the number of values, %d, with one more entry than there are rows", len(rows.Values))
+		return nil, fmt.Errorf("the rows' starts must rise from 0 to the number of values, %d, with one more entry than there are rows", len(rows.Values))
 	}
 	if len(rows.Indices) != len(rows.Values) {
 		return nil, fmt.Errorf("there are %d indices for %d values", len(rows.Indices), len(rows.Values))

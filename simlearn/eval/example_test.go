@@ -63,5 +63,5 @@ func ExampleSet() {
 		learner, err = eval.Set(learner, "k", "5")
 	}
 	fmt.Println(eval.Settings(learner), err)
-	// Output: [{label knn} {k 5} {metric euclidean} {scale standard}] <nil>
+	// Output: [{label knn} {k 5} {metric euclidean} {scale standard} {band 0}] <nil>
 }

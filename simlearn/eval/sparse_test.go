@@ -74,7 +74,9 @@ func TestSparseRowsGiveTheResultsOfDenseOnes(t *testing.T) {
 		"sila epochs=2 form=diagonal metric=jaccard cached=5": 1e-9, "sila epochs=2 scale=standard form=diagonal": 1e-9, "sila epochs=2 scale=standard metric=jaccard": 1e-9,
 		"oasis": 1e-9, "oasis scale=tfidf c=0.5 epochs=3": 1e-9,
 		"bbs": 1e-6, "bbs scale=tfidf similarity=bilinear landmarks=all": 1e-6,
-		"jsl landmarks=20 gamma=0.05 tilt=0.3": 1e-5, "jsl-15 max_rounds=1 gamma=1": 1e-3, "jsl-15 similarity=bilinear max_rounds=1 gamma=1": 1e-3,
+		"jsl landmarks=20 gamma=0.05 tilt=0.3 fixed_a=true": 1e-9,
+		// An A step stops short of its optimum, where a change of 1e-13 in dense rows moves the scores by as much.
+		"jsl landmarks=20 gamma=0.05": 2e-2, "jsl-15 max_rounds=1 gamma=1": 1e-3, "jsl-15 similarity=bilinear max_rounds=1 gamma=1": 1e-3,
 		"mixture": 1e-6, "svm": 1e-2, "svm scale=tfidf c=10": 1e-2, "logistic tolerance=1e-12": 1e-3, "logistic scale=none tolerance=1e-12": 1e-3,
 		"logistic pca=5": 1e-6, "rbf-svm pca=40": 1e-4,
 	} {

@@ -116,7 +116,8 @@ func (v *view) takesSparse(hasBlank bool) bool {
 	if v.Map != nil {
 		return v.Center != nil && v.Factors == nil && !v.Root && !v.Unit && v.Quantiles == nil
 	}
-	return v.Factors != nil && v.Center == nil && v.Quantiles == nil && !(hasBlank && (v.Root || v.Unit))
+	fillsBlanks := hasBlank && (v.Root || v.Unit)
+	return v.Factors != nil && v.Center == nil && v.Quantiles == nil && !fillsBlanks
 }
 
 // eachValue passes on each value that a column has: every entry, and the blank if some row has none there.

@@ -102,7 +102,7 @@ func (k Kernel) sparseMatrix(features int) (mat.Matrix, error) {
 		return checked.Gonum(), err
 	}
 	if outer.Rows.Columns != features || outer.Rows.Blank != nil {
-		return nil, errors.New("A was learned on other features, or on centred rows; use its model as the similarity")
+		return nil, errors.New("this A was learned on other features, or on centred rows; use its model as the similarity")
 	}
 	return outer, nil
 }

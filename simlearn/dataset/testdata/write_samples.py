@@ -32,13 +32,25 @@ def write_numpy() -> None:
     np.savez_compressed(HERE / "named.npz", data=X, target=KINDS, feature_names=NAMES, weights=np.ones(4))
     np.savez_compressed(HERE / "parts.npz", x_train=X.reshape(4, 1, 3), y_train=Y[:, None], x_test=-X, y_test=1 - Y)
     np.savez(HERE / "objects.npz", X=X, y=KINDS.astype(object))
-    sparse.save_npz(HERE / "sparse.npz", sparse.csr_matrix(X))
     arrays = {}
     for code in ["i1", "<i2", ">i4", "<i8", "u1", ">u2", "<u4", "<u8"]:
         arrays[code] = np.array([[np.iinfo(code).min, np.iinfo(code).max]], code)
     arrays["f2"] = np.array([[-65504, 2.0**-24]], "f2")
     arrays["b1"] = np.array([[False, True]])
     np.savez_compressed(HERE / "types.npz", allow_pickle=False, **arrays)
+
+
+def write_sparse() -> None:
+    """Cover SciPy's layouts, and its arrays saved by hand."""
+    folder, m = HERE / "sparse", np.array([[0, 2, 0], [0, 0, 0], [1, 0, 3]])
+    sparse.save_npz(folder / "csr", sparse.csr_matrix(m.astype("f4")))
+    sparse.save_npz(folder / "csc", sparse.csc_array(m), compressed=False)
+    sparse.save_npz(folder / "coo", sparse.coo_array(m * 1.0))
+    sparse.save_npz(folder / "dia", sparse.dia_matrix(m))
+    np.save(folder / "labels", np.array(["a", "b", "a"]))
+    c = sparse.csr_matrix(m)
+    np.savez(folder / "labeled", data=c.data, indices=c.indices, indptr=c.indptr, shape=c.shape, y=[1, 0, 1])
+    np.savez(folder / "damaged", data=c.data, indices=c.indices + 1, indptr=c.indptr, shape=c.shape)
 
 
 def write_workbooks() -> None:
@@ -66,6 +78,7 @@ def write_workbooks() -> None:
 
 if __name__ == "__main__":
     write_numpy()
+    write_sparse()
     write_workbooks()
     dump_svmlight_file(X, Y, str(HERE / "from0.svm"))
     dump_svmlight_file(X, Y, str(HERE / "from1.svm"), zero_based=False, comment="a table", query_id=[1, 1, 2, 2])

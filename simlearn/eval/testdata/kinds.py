@@ -19,7 +19,7 @@ def made_dense(file: Any, width: int) -> dict[str, Any]:
         rows = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
         entries[name][rows, file[name + "_indices"][:, 0]] = file[name + "_values"][:, 0]
     if "a_places" in file:
-        left, right = (entries.get("a_rows", entries.get("rows"))[places] for places in file["a_places"].T)
+        left, right = entries["a_rows" if "a_rows" in entries else "rows"][file["a_places"].T]
         entries["a"] = file["a_identity"] * np.eye(width) + (file["a_weights"] * left).T @ right
     return entries
 
@@ -47,8 +47,8 @@ def edit_cost(x: str, y: str, costs: Meta | None) -> float:
         return len(script(x, y))
     letters = ["", *map(chr, costs["letters"])]
     pairs = [(gone, come) for gone in letters for come in letters]
-    prices = dict(zip(pairs, costs["values"], strict=True))
-    return float(sum(prices.get(edit, costs["unknown"]) for edit in script(x, y)))
+    prices: dict[tuple[str, str], float] = dict(zip(pairs, costs["values"], strict=True))
+    return float(sum(prices.get(edit, float(costs["unknown"])) for edit in script(x, y)))
 
 
 def warped(x: Matrix, y: Matrix, band: int) -> float:

@@ -168,7 +168,8 @@ func (a *arff) addRows(p *part, b block) error {
 		if number <= a.dataLine {
 			return nil
 		}
-		r, isWeighted := &whole, false
+		r := &whole
+		var isWeighted bool
 		if p.columns.isSparse() && line[0] == '{' {
 			if entries == nil {
 				entries = a.newEntries(p.columns)

@@ -10,6 +10,8 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/naming"
 )
 
+const mostTitles = 5
+
 // openStrings reads delimited text whose rows are strings. Any text may be one, so
 // unlike [openDelimited] it takes no line among the rows for a comment, a title or a total.
 func openStrings(file *textFile, options Options) (*table, error) {
@@ -20,6 +22,9 @@ func openStrings(file *textFile, options Options) (*table, error) {
 	l := &layout{separator: options.Separator, unit: "line"}
 	rows, err := l.splitStrings(text)
 	if err != nil {
+		return nil, err
+	}
+	if rows, err = l.skipPaddedTitles(rows, options); err != nil {
 		return nil, err
 	}
 	isHeader, err := headsStrings(rows, options)
@@ -83,6 +88,28 @@ func (l *layout) splitStrings(text string) (rows []record, err error) {
 	return rows, nil
 }
 
+// skipPaddedTitles finds titles that a spreadsheet has padded with empty cells. They look like unlabeled rows, but have a header below.
+func (l *layout) skipPaddedTitles(rows []record, options Options) ([]record, error) {
+	first := slices.IndexFunc(rows, func(r record) bool { return filledWidth(r.cells) > 1 })
+	if first < 1 || first > mostTitles || options.Header == HeaderAbsent {
+		return rows, nil
+	}
+	isSaid := options.Header == HeaderPresent
+	options.Header = HeaderDetect
+	if isHeader, _ := headsStrings(rows[first:], options); !isHeader {
+		return rows, nil
+	}
+	if !isSaid && !slices.ContainsFunc(rows[first].cells, isLabelName) {
+		return nil, fmt.Errorf("line %d could be a header under a title, or a row; %s", rows[first].line, sayIfHeader)
+	}
+	var skipped []int
+	for _, r := range rows[:first] {
+		skipped = append(skipped, r.line)
+	}
+	l.noteSkipped(skipped, "a title or comment")
+	return rows[first:], nil
+}
+
 // stringRows returns the first rows. With no separator, or with tabs, which are seldom quoted, a stray quote is text.
 func stringRows(text string, separator rune, most int) (rows []record) {
 	for r := range records(text, 1, separator) {
@@ -106,7 +133,6 @@ func stringRows(text string, separator rune, most int) (rows []record) {
 
 // sharedWidth returns the width that most rows and one of the first few have, or 0.
 func sharedWidth(rows []record) int {
-	const mostTitles = 5
 	for _, first := range rows[:min(len(rows), mostTitles)] {
 		agreeing := 0
 		for _, r := range rows {
@@ -143,7 +169,7 @@ func headsStrings(rows []record, options Options) (bool, error) {
 	switch {
 	case isNamed:
 		return true, nil
-	case isLikeRows:
+	case isLikeRows, len(top.cells) > 1 && filledWidth(top.cells) == 1: // the latter is unlabeled
 		return false, nil
 	case len(top.cells) > 1 && hasClasses:
 		return true, nil
