@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/google/renameio/v2/maybe"
 	"gorgonia.org/cu"
 
 	"github.com/goodsim/goodsim/internal/cache"
+	"github.com/goodsim/goodsim/internal/outfile"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
@@ -96,7 +96,7 @@ func readRecord(file string) (r *record, isKept bool) {
 func (r *record) write(file string) {
 	text, err := json.MarshalIndent(r, "", " ")
 	if err == nil && file != "" && os.MkdirAll(filepath.Dir(file), 0o755) == nil {
-		_ = maybe.WriteFile(file, text, 0o644)
+		_ = outfile.Write(file, text, 0o644)
 	}
 }
 

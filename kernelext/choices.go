@@ -9,8 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
 	"github.com/janpfeifer/gonb/gonbui/protocol"
+
+	"github.com/goodsim/goodsim/internal/outfile"
 )
 
 // choicesFolder lies beside the notebooks, and has a file for each.
@@ -158,7 +159,7 @@ func (c *choices) write(file, kernel string) error {
 		}
 	}
 	c.Kernel = kernel
-	if err := maybe.WriteFile(file, Must(json.MarshalIndent(c, "", " ")), 0o644); err != nil {
+	if err := outfile.Write(file, Must(json.MarshalIndent(c, "", " ")), 0o644); err != nil {
 		return err
 	}
 	c.file = file

@@ -12,8 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/google/renameio/v2/maybe"
-
+	"github.com/goodsim/goodsim/internal/outfile"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 )
@@ -115,7 +114,7 @@ func (k *kept) save() error {
 }
 
 func writePlace(path string, place int) {
-	Check(maybe.WriteFile(path, []byte(strconv.Itoa(place)), 0o644))
+	Check(outfile.Write(path, []byte(strconv.Itoa(place)), 0o644))
 }
 
 // begin makes the run anew, at step 0.

@@ -2,14 +2,11 @@ package simlearn
 
 import (
 	"encoding"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"reflect"
 
-	"github.com/google/renameio/v2/maybe"
-
+	"github.com/goodsim/goodsim/internal/outfile"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 )
 
@@ -28,7 +25,7 @@ func Save(path string, value any) error {
 	}
 	content, err := marshaler.MarshalBinary()
 	if err == nil {
-		err = replaceFile(path, content)
+		err = outfile.Write(path, content, 0o644)
 	}
 	if err != nil {
 		return fmt.Errorf("saving %s: %w", path, err)
@@ -39,17 +36,6 @@ func Save(path string, value any) error {
 func isNil(value any) bool {
 	v := reflect.ValueOf(value)
 	return value == nil || v.Kind() == reflect.Pointer && v.IsNil()
-}
-
-// replaceFile renames a new file over the old, which would also replace a link or a device itself.
-func replaceFile(path string, content []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return errors.New("that is a folder, a pipe or a device; name a file")
-	}
-	return maybe.WriteFile(path, content, 0o644)
 }
 
 // Load reads a saved file into a model or results of the same kind, or into a run started

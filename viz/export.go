@@ -3,13 +3,11 @@ package viz
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
-
+	"github.com/goodsim/goodsim/internal/outfile"
 	"github.com/goodsim/goodsim/internal/table"
 )
 
@@ -23,21 +21,12 @@ func (t Table) Save(path string) error {
 	case table.Table(t).Width() == 0:
 		err = errors.New("the table is empty")
 	default:
-		err = writeFile(path, []byte(format()))
+		err = outfile.Write(path, []byte(format()), 0o644)
 	}
 	if err != nil {
 		return fmt.Errorf("saving %s: %w", path, err)
 	}
 	return nil
-}
-
-// writeFile replaces a file whole. If the folder is missing it says so, and does not name its temporary file.
-func writeFile(path string, content []byte) error {
-	err := maybe.WriteFile(path, content, 0o644)
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("make the folder %s first: %w", filepath.Dir(path), fs.ErrNotExist)
-	}
-	return err
 }
 
 // Beside returns the table with another's figures, such as published ones, under each of its rows

@@ -30,6 +30,7 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 
+	"github.com/goodsim/goodsim/internal/outfile"
 	"github.com/goodsim/goodsim/viz/internal/chart"
 )
 
@@ -145,7 +146,7 @@ func (f *Figure) Save(path string) error {
 		err = errors.New("the name must end in .png, .svg or .pdf, or in .html for a web page")
 	}
 	if err == nil {
-		err = writeFile(path, content.Bytes())
+		err = outfile.Write(path, content.Bytes(), 0o644)
 	}
 	if err != nil {
 		return fmt.Errorf("saving %s: %w", path, err)

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/goodsim/goodsim/simlearn/dataset"
-	"github.com/goodsim/goodsim/simlearn/dataset/xlsx"
+	"github.com/goodsim/goodsim/simlearn/dataset/parquet"
 )
 
 // reader is the flags that say how to read DATA.
@@ -48,7 +48,9 @@ func declareReader(flags *pflag.FlagSet) *reader {
 	flags.StringVar((*string)(&r.options.Header), "header", "", "whether the first row names the columns: `yes|no` (default: detect)")
 	flags.StringVar(&r.separator, "separator", "", "comma, semicolon, tab, space or a `character` (default: detect)")
 	flags.StringVar(&r.decimal, "decimal", "", "the decimal `mark`: point or comma (default: detect)")
-	flags.StringVar(&r.options.Format, "format", "", "a text file's `format`: delimited, arff, libsvm, or libsvm0 for indices from 0 (default: detect)")
+	flags.StringVar(&r.options.Format, "format", "", "a text file's `format`: delimited, arff, libsvm, libsvm0 for indices from 0, or vectors (default: detect)")
+	flags.IntVar(&r.options.Skip, "skip", 0, "pass over this many `lines` at the top")
+	flags.StringVar(&r.options.Encoding, "encoding", "", "a text file's `encoding`, such as shift_jis (default: UTF-8, UTF-16 or Windows-1252)")
 	flags.StringVar(&r.options.Sheet, "sheet", "", "the `sheet` of an .xlsx file, by name or number from 1")
 	flags.StringVar(&r.options.Array, "array", "", "the `array` of an .npz file that holds the features")
 	flags.StringSliceVar(&r.limits, "limit", nil, "change a limit, as in `cells=4e9`: "+strings.Join(limitNames(), ", "))
@@ -211,7 +213,7 @@ func (r *reader) read(source string, features []string) (*dataset.Data, error) {
 	}
 	options.Features, options.Limits = features, limits
 	options.OnlyNamedLabel = r.pairs+r.triplets != ""
-	data, err := xlsx.ReadFile(source, options)
+	data, err := parquet.ReadFile(source, options)
 	if errors.Is(err, fs.ErrNotExist) {
 		return dataset.Load(source) // for its error, which lists the built-in sets
 	}

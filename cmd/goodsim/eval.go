@@ -78,7 +78,7 @@ func checkExports(paths, sources []string) error {
 		if !slices.Contains([]string{".md", ".tex", ".csv", ".png", ".svg", ".pdf"}, strings.ToLower(filepath.Ext(path))) {
 			return usagef("--export %s: the name must end in .md, .tex, .csv, .png, .svg or .pdf", path)
 		}
-		if err := checkDestination("export", path, sources...); err != nil {
+		if err := checkDestination("export", path, exportKind(path), sources...); err != nil {
 			return usageError{err}
 		}
 	}

@@ -2,10 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -19,26 +16,6 @@ import (
 
 func infoOf(model simlearn.Model) simlearn.Info {
 	return model.(simlearn.DescribedModel).Info() // every method by name has one
-}
-
-// checkDestination refuses, before the work starts, a path that cannot be written or that is the input.
-func checkDestination(flag, path string, inputs ...string) error {
-	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return fmt.Errorf("--%s %s: there is no folder %s: %w", flag, path, filepath.Dir(path), errors.Unwrap(err))
-	}
-	existing, err := os.Stat(path)
-	if err != nil {
-		return nil
-	}
-	for _, input := range inputs {
-		if source, err := os.Stat(input); err == nil && os.SameFile(existing, source) {
-			return usagef("--%s %s would overwrite the data; choose another name", flag, path)
-		}
-	}
-	if !existing.Mode().IsRegular() {
-		return usagef("--%s %s is a folder or a device; name a file", flag, path)
-	}
-	return nil
 }
 
 func declareFit(flags *pflag.FlagSet) action {
@@ -55,7 +32,7 @@ func declareFit(flags *pflag.FlagSet) action {
 		case *path == "":
 			return usagef("name a file for the model with --out")
 		}
-		if err := checkDestination("out", *path, args[0], reader.pairs, reader.triplets); err != nil {
+		if err := checkDestination("out", *path, modelFile, args[0], reader.pairs, reader.triplets, reader.options.LabelFile); err != nil {
 			return err
 		}
 		data, err := reader.readToLearn(args[0], "")

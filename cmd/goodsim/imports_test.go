@@ -30,15 +30,16 @@ func listPackages(t *testing.T, flags ...string) (packages []listedPackage) {
 
 // mayImport is the table in docs/architecture.md. An entry stands also for the packages under it, unless one has its own.
 func mayImport() map[string]string {
-	const core = "internal/doubt internal/table internal/offload internal/registry internal/settings simlearn simlearn/dataset simlearn/internal "
+	const core = "internal/outfile internal/doubt internal/table internal/offload internal/registry internal/settings simlearn simlearn/dataset simlearn/internal "
 	const searching = core + "simlearn/search simlearn/internal/nearest "
 	const kit = searching + "simlearn/retrieval simlearn/internal/threshold simlearn/fit simlearn/internal/solving simlearn/internal/graph "
 	const learners = kit + "simlearn/jsl simlearn/sila simlearn/baseline simlearn/metric "
 	const library = learners + "simlearn/eval simlearn/theory simlearn/sweep simlearn/mixture simlearn/gesl "
 	return map[string]string{
 		"cmd":                         library + "viz cudaops kernelext kernelext/launch notebooks internal/table",
-		"kernelext/launch":            "notebooks cudaops internal/cache",
+		"kernelext/launch":            "notebooks cudaops internal/cache internal/outfile",
 		"internal/cache":              "",
+		"internal/outfile":            "",
 		"internal/offload":            "",
 		"internal/doubt":              "",
 		"internal/registry":           "",
@@ -51,7 +52,7 @@ func mayImport() map[string]string {
 		"notebooks":                   "",
 		"kernelext":                   library + "viz cudaops",
 		"viz":                         library + "internal/table",
-		"cudaops":                     "simlearn simlearn/search internal/cache internal/offload",
+		"cudaops":                     "simlearn simlearn/search internal/cache internal/offload internal/outfile",
 		"simlearn/benchmarks":         library,
 		"simlearn/sweep":              core + "simlearn/eval",
 		"simlearn/eval":               learners + "simlearn/mixture simlearn/gesl internal/table",
@@ -70,7 +71,7 @@ func mayImport() map[string]string {
 		"simlearn/search":             core,
 		"simlearn/internal":           core,
 		"simlearn":                    core,
-		"simlearn/dataset":            "internal/doubt simlearn/internal",
+		"simlearn/dataset":            "internal/doubt internal/outfile simlearn/internal",
 	}
 }
 

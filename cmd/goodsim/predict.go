@@ -88,7 +88,7 @@ func checkPredictionsFile(path string, inputs []string) error {
 	if !strings.EqualFold(filepath.Ext(path), ".csv") {
 		return usagef("--out %s: the name must end in .csv", path)
 	}
-	return checkDestination("out", path, inputs...)
+	return checkDestination("out", path, predictionsFile, inputs...)
 }
 
 func printLabels(ctx context.Context, out console, model simlearn.Model, data *dataset.Data) error {

@@ -89,7 +89,7 @@ func declareTransform(flags *pflag.FlagSet) action {
 		if !slices.Contains([]string{".npy", ".csv"}, strings.ToLower(filepath.Ext(*path))) {
 			return usagef("name a .npy or .csv file with --out")
 		}
-		if err := checkDestination("out", *path, args...); err != nil {
+		if err := checkDestination("out", *path, embeddingKind(*path), append(args, reader.options.LabelFile)...); err != nil {
 			return err
 		}
 		model, data, err := reader.readForModel(args)

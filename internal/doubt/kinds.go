@@ -81,6 +81,19 @@ var (
 		"with an equal say for each class, ε is %.3g and %.0f%% are wrong; subtract the mean, or balance the class weights", "")
 )
 
+// Doubts about a file's rows and columns, and about their scale.
+var (
+	UniqueLabels = declare("there are %d classes in %d labeled rows, so the labels may be names or measurements, and no classes; "+
+		`dataset.Options{Label: "COLUMN"} names another column`, "")
+	RepeatedName = declare("several columns are called %q, so the later ones have .1, .2 and so on after their names; rename them if that is not meant", "")
+	BlankRows    = declare("rows of only separators were skipped (%s), so the answers do not line up with the file; join them by id or line", "")
+	FewerRows    = declare("the first line promises %d rows, and there are fewer; the file may be cut short", "")
+	FarRow       = declare("%s has %v in %q, so far from the other rows that it sets the scale; "+
+		`if such a value stands for none, say so with dataset.Options{MissingMarks: []string{%q}}`, "")
+	WideUnit = declare("%q is in far larger units than the other features, and nearly alone decides which rows are alike; set scale=standard", "")
+	OneClass = declare("the model gives every labeled row the class %q; lower gamma, or check the features and their scale", "")
+)
+
 // AfterPCA starts the one note of a comparison that is no doubt, and yet is needed to read it.
 const AfterPCA = "every method comes after a PCA"
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/goodsim/goodsim/internal/outfile"
 )
 
 const (
@@ -72,7 +72,7 @@ func writeFiles(folder string, files map[string]string) error {
 		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 			return err
 		}
-		if err := maybe.WriteFile(file, []byte(content), 0o755); err != nil {
+		if err := outfile.Write(file, []byte(content), 0o755); err != nil {
 			return err
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/goodsim/goodsim/internal/outfile"
 )
 
 // RenderOptions adjusts [Render].
@@ -92,7 +92,7 @@ func (s *setup) render(ctx context.Context, path, destination string) error {
 	if err != nil {
 		return fmt.Errorf("making a page of %s: %w", path, err)
 	}
-	if err := errors.Join(maybe.WriteFile(destination+".ipynb", []byte(executed), 0o644), maybe.WriteFile(destination+".html", []byte(page), 0o644)); err != nil {
+	if err := errors.Join(outfile.Write(destination+".ipynb", []byte(executed), 0o644), outfile.Write(destination+".html", []byte(page), 0o644)); err != nil {
 		return err
 	}
 	s.log.say("wrote %s.ipynb and %[1]s.html", destination)

@@ -65,11 +65,6 @@ func TestAClassInTheFirstColumnIsNotDropped(t *testing.T) {
 	}
 }
 
-func TestRepeatedNamesHideNoOtherProblem(t *testing.T) {
-	err := ErrorOf(parse("v,v,w,class\n1,2,?,oak\n3,4,5,elm\n", Options{}))
-	wantParts(t, err, "there are 2 problems", `dataset.Options{Drop: []string{"2"}, Missing: dataset.MissingMean}`)
-}
-
 func TestARowOfUnitsIsNamedAsSuch(t *testing.T) {
 	err := ErrorOf(parse("u,v,class\ncm,-,-\n1,2,oak\n3,4,elm\n5,6,elm\n7,8,oak\n", Options{}))
 	wantParts(t, err, "line 2 has no number in any feature", "With the rest settled")

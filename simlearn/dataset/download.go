@@ -11,9 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"github.com/goodsim/goodsim/internal/doubt"
+	"github.com/goodsim/goodsim/internal/outfile"
 )
 
 // remoteSet is a set whose terms keep it out of the library.
@@ -74,7 +73,7 @@ func (r remoteSet) load() (*Data, error) {
 		return nil, fmt.Errorf("downloading %s: %w; try again, or %s", r.url, err, wayOut)
 	}
 	if cacheErr == nil {
-		cacheErr = errors.Join(os.MkdirAll(filepath.Dir(cache), 0o755), maybe.WriteFile(cache, content, 0o644))
+		cacheErr = errors.Join(os.MkdirAll(filepath.Dir(cache), 0o755), outfile.Write(cache, content, 0o644))
 	}
 	if cacheErr != nil {
 		d.Notes = append(d.Notes, "the download could not be cached: "+cacheErr.Error())

@@ -218,7 +218,6 @@ func TestHugeClaimsAreRefusedBeforeAllocating(t *testing.T) {
 	for want, content := range map[string]string{
 		`"2000000000", which is over the limit features=`: "1 1:1\n2 2000000000:1\n",
 		`"99999999999999999999", which is over`:           "1 99999999999999999999:1\n",
-		"GB, which is over the limit cells=":              strings.Repeat("1 1900000:1\n", 1000),
 		"8e+03 GB, which is over the limit bytes=":        npyOf("'<f8'", "False", "1000000, 1000000"),
 		"[2 4294967296 4294967296]":                       npyOf("'<f8'", "False", "2, 4294967296, 4294967296"),
 		"but 0 follow the header":                         npyOf("'<f8'", "False", "10000000, 10"),

@@ -51,7 +51,7 @@ func TestAFileReadSparseHoldsWhatItDoesDense(t *testing.T) {
 			t.Errorf("%q gives %s, want %s", c.text, contentOf(sparse), contentOf(dense))
 		}
 	}
-	if d := Must(readAs("1 2:3 500:1\n0 1:1\n", Options{Sparse: true, Limits: Limits{Cells: 999}})); d.Kind() != KindSparse || len(d.Sparse.Values) != 3 {
+	if d := Must(readAs("1 2:3 500:1\n0 1:1\n", Options{Limits: Limits{Cells: 999}})); d.Kind() != KindSparse || len(d.Sparse.Values) != 3 {
 		t.Errorf("a file too large to be dense gives %q", d.Kind())
 	}
 }
@@ -119,7 +119,7 @@ func TestFilesOfObjects(t *testing.T) {
 		"not clear whether a series":              ErrorOf(readAs("1,2,3\n2,5,6,1\n", newSeries)),
 		`"inf" is not a finite`:                   ErrorOf(readAs("1,2,3,a\n1,2,inf,b\n4,5,6,a\n", series)),
 		"must be square":                          ErrorOf(readAs("1,0,0,a\n0,1,0,b\n", square)),
-		"Options{Sparse: true}":                   ErrorOf(readAs("1 2:3 500:1\n0 1:1\n", Options{Limits: Limits{Cells: 999}})),
+		"Options{Sparse: true}":                   ErrorOf(readAs("0,1,a\n1,0,b\n", Options{Limits: Limits{Cells: 3}})),
 		"line 2 could be a header under a title":  ErrorOf(readAs("A report,\nword,language\ncat,en\nchat,fr\ndog,en\nchien,fr\n", texts)),
 		"cannot also be sparse":                   ErrorOf(readAs("a,b\n", Options{Objects: KindSeries, Sparse: true})),
 		`Objects: "strings"`:                      ErrorOf(readAs("word,label\ncat,1\ndog,0\n", Options{})),

@@ -74,7 +74,7 @@ type Options struct {
 	// OneHot lists columns that become a 0/1 feature for each value, named as in "colour=red".
 	OneHot []string
 
-	// Format is delimited, arff, libsvm, or libsvm0 for indices that start at 0. It is
+	// Format is delimited, arff, libsvm, libsvm0 for indices that start at 0, or vectors for word2vec and GloVe. It is
 	// needed only for a text file whose content leaves that open.
 	Format string
 	Array  string // the array of an .npz file that holds the features
@@ -85,13 +85,17 @@ type Options struct {
 	// It suits rows that pairs or triplets go with.
 	OnlyNamedLabel bool
 
-	// Sparse keeps the rows sparse. Those of a SciPy matrix always are.
+	// Sparse keeps the rows sparse. So are those of a SciPy matrix, and of a LIBSVM or sparse ARFF file that is too large to be dense.
 	Sparse bool
 	// Objects reads the rows as [KindStrings], [KindSeries] of any lengths, or [KindSimilarities].
 	// The last is a square matrix or, with Features, new rows against the rows of one.
 	Objects Kind
 	Column  string // that holds the strings or the text to count, if several might
 	Ngrams  [2]int // the shortest and longest to count; by default 1 and 1 for words, and 2 and 4 for characters
+
+	Skip int // the lines at the top of a text file or sheet to pass over
+	// Encoding is that of a text file, by its name on the web, such as shift_jis. UTF-8, UTF-16 and Windows-1252 need none.
+	Encoding string
 }
 
 // Limits bounds what is read and allocated, so that a mistake or a damaged file gets an error in place of all the memory.

@@ -16,12 +16,12 @@ func ReadFile(path string, options Options) (*Data, error) {
 	return options.dataOf(tableio.ReadFile(path, tableio.Options(options)))
 }
 
-// Read reads delimited text, ARFF, LIBSVM, IDX, NumPy's .npy or .npz, or SciPy's .npz into a data set called
+// Read reads delimited text, ARFF, KEEL, LIBSVM, word vectors, IDX, NumPy's .npy or .npz, or SciPy's .npz into a data set called
 // name. The content decides the format, and may be compressed with gzip, bzip2 or zip.
 // [Data.Notes] says how it was read. What is ambiguous is an error, not a guess.
 // One error lists the problems in the file's columns and cells, and ends with options that settle them.
 //
-// Package xlsx has the same two calls, and also reads Excel workbooks.
+// Package xlsx has the same two calls, and also reads Excel workbooks. Package parquet adds Parquet to those.
 func Read(r io.Reader, name string, options Options) (*Data, error) {
 	return options.dataOf(tableio.Read(r, name, "", tableio.Options(options)))
 }

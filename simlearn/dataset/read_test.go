@@ -165,7 +165,6 @@ func TestBadFilesAreRefusedByName(t *testing.T) {
 		"another decimal mark":                                refusal("v;class\n1.5;a\n2,5;b\n"),
 		`a row in which "l.5" is not a number`:                refusal("l.5,2,a\n" + rows),
 		`no other row has the label "kind"`:                   refusal("400,410,kind\n" + rows),
-		`two columns are called "v"`:                          refusal("v,v,class\n" + rows),
 		`both "class" and "Target"`:                           refusal("v,class,Target\n" + rows),
 		`"w", looks like a measurement`:                       refusal("v,w\n1,1\n1,2\n1,3\n1,4\n1,5\n1,6\n1,7\n1,8\n1,9\n1,10\n1,11\n"),
 		"looks like a measurement":                            refusal("v,w\n1,0.1\n2,0.2\n3,0.3\n"),

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/objects"
@@ -88,7 +89,11 @@ func (r *Run) measure(ctx context.Context, step int) (s Snapshot, scores *mat.De
 	if err != nil {
 		return s, nil, err
 	}
-	for i, class := range s.Model.winners(s.Model.addOffsets(mat.DenseCopyOf(scores))) {
+	winners := s.Model.winners(s.Model.addOffsets(mat.DenseCopyOf(scores)))
+	if s.Stop != "" && slices.Min(winners) == slices.Max(winners) {
+		s.Model.meta.Notes = append(slices.Clip(s.Model.meta.Notes), doubt.OneClass.Note(r.train.Classes[winners[0]]))
+	}
+	for i, class := range winners {
 		if class == r.train.Y[i] {
 			s.TrainAccuracy++
 		}

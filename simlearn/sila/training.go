@@ -33,6 +33,7 @@ func survey(family string, t *frame.Training, train *dataset.Data) error {
 	if unlabeled := len(train.Y) - len(t.Y); unlabeled > 0 && t.Linked == nil {
 		t.Notes = append(t.Notes, fmt.Sprintf("%s does not learn from the %d unlabeled rows", family, unlabeled))
 	}
+	t.DoubtUnits()
 	return t.CheckAngles()
 }
 

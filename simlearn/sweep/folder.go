@@ -13,8 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
-
+	"github.com/goodsim/goodsim/internal/outfile"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/grid"
 )
@@ -47,7 +46,7 @@ func (f *folder) write(content []byte, mode fs.FileMode, parts ...string) error 
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return maybe.WriteFile(path, content, mode)
+	return outfile.Write(path, content, mode)
 }
 
 func (f *folder) writeJSON(value any, parts ...string) error {
@@ -140,7 +139,7 @@ func (f *folder) checkWidening(ctx context.Context, path string, ids []string) e
 			return fmt.Errorf("%s holds another search, with trials that this one lacks; name another folder", path)
 		}
 	}
-	tasks, err := f.liveTasks(ctx)
+	tasks, err := f.settledTasks(ctx)
 	if len(tasks) > 0 {
 		return fmt.Errorf("%s has %d tasks in Slurm's queue; wait for them or cancel them before you widen the search", path, len(tasks))
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -42,13 +41,14 @@ exec "$@" "$SLURM_ARRAY_TASK_ID"
 `
 
 const (
-	arraysName = "arrays"
-	tasksName  = "tasks.json"
-	scriptName = "job.sh"
-	jobPrefix  = "goodsim-"
+	arraysName   = "arrays"
+	tasksName    = "tasks.json"
+	clustersName = "clusters.json"
+	scriptName   = "job.sh"
+	jobPrefix    = "goodsim-"
 )
 
-var errNoSlurm = errors.New("this machine has no Slurm")
+var errNoSlurm, errFailed = errors.New("this machine has no Slurm"), errors.New("failed")
 
 // slurm runs one of Slurm's commands, with no shell.
 func slurm(ctx context.Context, program string, args ...string) (string, error) {
@@ -65,7 +65,7 @@ func slurm(ctx context.Context, program string, args ...string) (string, error) 
 	})
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Run(); err != nil {
-		return "", cmp.Or(ctx.Err(), fmt.Errorf("%s failed: %s", program, cmp.Or(strings.Join(strings.Fields(stderr.String()), " "), err.Error())))
+		return "", cmp.Or(ctx.Err(), fmt.Errorf("%s %w: %s", program, errFailed, cmp.Or(strings.Join(strings.Fields(stderr.String()), " "), err.Error())))
 	}
 	return stdout.String(), nil
 }
@@ -89,8 +89,8 @@ func (o Slurm) arguments() (args []string, err error) {
 }
 
 // largestArray returns how many tasks the cluster allows in one array.
-func largestArray(ctx context.Context) (int, error) {
-	config, err := slurm(ctx, "scontrol", "show", "config")
+func largestArray(ctx context.Context, cluster string) (int, error) {
+	config, err := slurm(ctx, "scontrol", on(cluster, "show", "config")...)
 	if err != nil {
 		return 0, err
 	}
@@ -114,13 +114,17 @@ func (o Slurm) submit(ctx context.Context, f *folder, _ grid.Search) error {
 	if strings.Contains(f.path, `\`) {
 		return fmt.Errorf("the path %s has a backslash, and Slurm cannot write logs under it; name another folder", f.path)
 	}
+	clusters, err := o.clusters()
+	if err != nil {
+		return err
+	}
 	// The queue is read before the results, so that a task that ends in between is seen in one of them.
-	live, queueErr := f.liveTasks(ctx)
+	live, queueErr := f.settledTasks(ctx)
 	missing, err := f.undone()
 	if missing = without(missing, live); err != nil || len(missing) == 0 {
 		return err
 	}
-	largest, err := largestArray(ctx)
+	largest, err := largestArray(ctx, clusters[0])
 	if err = cmp.Or(queueErr, err); err != nil {
 		return err
 	}
@@ -138,6 +142,11 @@ func (o Slurm) submit(ctx context.Context, f *folder, _ grid.Search) error {
 		if err := f.writeJSON(tasks, arraysName, name, tasksName); err != nil {
 			return err
 		}
+		if clusters[0] != "" {
+			if err := f.writeJSON(clusters, arraysName, name, clustersName); err != nil {
+				return err
+			}
+		}
 		indices := fmt.Sprintf("--array=0-%d", len(tasks)-1)
 		if o.AtOnce > 0 {
 			indices += "%" + strconv.Itoa(o.AtOnce)
@@ -145,66 +154,41 @@ func (o Slurm) submit(ctx context.Context, f *folder, _ grid.Search) error {
 		log := strings.ReplaceAll(f.file(arraysName, name), "%", "%%") + "/%a.log" // Slurm reads the whole path as a pattern
 		own := []string{indices, "--job-name=" + jobPrefix + name, "--nodes=1", "--ntasks=1", "--chdir=" + f.path, "--output=" + log}
 		if _, err := slurm(ctx, "sbatch", slices.Concat(args, own, []string{f.file(scriptName)}, worker, []string{f.path, name})...); err != nil {
-			return err
+			return f.afterRefusal(ctx, name, err)
 		}
 	}
 	return nil
 }
 
-// readTasks returns the trials of each task in an array.
-func (f *folder) readTasks(array string) (tasks [][]int, err error) {
-	content, err := os.ReadFile(f.file(arraysName, array, tasksName))
-	if err != nil {
-		return nil, err
+// afterRefusal forgets an array that Slurm did not take. After a time-out or an interrupt, it may have.
+func (f *folder) afterRefusal(ctx context.Context, array string, refusal error) error {
+	if ctx.Err() == nil && !regexp.MustCompile(`(?i)timed? ?out|transmitted`).MatchString(refusal.Error()) {
+		_ = os.RemoveAll(f.file(arraysName, array)) // if it stays, it only lacks logs
 	}
-	isOutside := func(trial int) bool { return trial < 0 || trial >= len(f.Trials) }
-	if json.Unmarshal(content, &tasks) != nil || slices.ContainsFunc(slices.Concat(tasks...), isOutside) {
-		return nil, fmt.Errorf("%s is damaged", f.file(arraysName, array, tasksName))
+	if regexp.MustCompile(`MaxSubmit|GrpSubmit|job submit limit`).MatchString(refusal.Error()) {
+		return fmt.Errorf("%w; each task counts as a job there, so raise the trials per task, or submit again once some have ended", refusal)
 	}
-	return tasks, nil
+	return refusal
 }
 
-// liveTask is one that is waiting or running.
-type liveTask struct {
-	job       string // its array's
-	isWaiting bool
-	reason    string
-	trials    []int
+// clusters returns those that sbatch will choose among. The one that it would take anyway is called "".
+func (o Slurm) clusters() ([]string, error) {
+	list := cmp.Or(os.Getenv("SBATCH_CLUSTERS"), os.Getenv("SLURM_CLUSTERS"))
+	for _, option := range o.Extra {
+		if name, value, _ := strings.Cut(option, "="); name == "--clusters" || name == "--cluster" {
+			list = value
+		}
+	}
+	if list == "all" {
+		return nil, errors.New("name the clusters in place of all, so that the tasks can be found again")
+	}
+	return strings.Split(list, ","), nil
 }
 
-func (f *folder) liveTasks(ctx context.Context) (live []liveTask, err error) {
-	arrays, err := f.list(arraysName)
-	if err != nil || len(arrays) == 0 {
-		return nil, err
+// on returns a command's arguments for one cluster.
+func on(cluster string, args ...string) []string {
+	if cluster == "" {
+		return args
 	}
-	queue, err := slurm(ctx, "squeue", "--all", "--noheader", "--array", "--format=%j|%F|%K|%T|%r", "--name="+jobPrefix+strings.Join(arrays, ","+jobPrefix))
-	tasksOf := map[string][][]int{}
-	for line := range strings.Lines(queue) {
-		fields := strings.SplitN(strings.TrimSpace(line), "|", 5)
-		array := strings.TrimPrefix(fields[0], jobPrefix)
-		// A task that is completing runs no more trials, whether it ended or was cancelled.
-		if len(fields) < 5 || !slices.Contains(arrays, array) || fields[3] == "COMPLETING" {
-			continue
-		}
-		if tasksOf[array] == nil {
-			if tasksOf[array], err = f.readTasks(array); err != nil {
-				return nil, err
-			}
-		}
-		if index, err := strconv.Atoi(fields[2]); err == nil && 0 <= index && index < len(tasksOf[array]) {
-			live = append(live, liveTask{job: fields[1], isWaiting: fields[3] == "PENDING", reason: fields[4], trials: tasksOf[array][index]})
-		}
-	}
-	return live, err
-}
-
-// without removes the trials that one of the tasks will run.
-func without(trials []int, tasks []liveTask) []int {
-	isTaken := map[int]bool{}
-	for _, task := range tasks {
-		for _, trial := range task.trials {
-			isTaken[trial] = true
-		}
-	}
-	return slices.DeleteFunc(trials, func(trial int) bool { return isTaken[trial] })
+	return append([]string{"--clusters=" + cluster}, args...)
 }

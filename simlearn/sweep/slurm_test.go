@@ -96,3 +96,24 @@ func TestALearnerOfTheUsersOwnRunsOnTheCluster(t *testing.T) {
 	overVotes(OnSlurm(ctx, folder, Slurm{TrialsPerTask: 10}))
 	wantOverVotes(t, Must(Wait(ctx, folder)))
 }
+
+func TestARequeuedTaskIsNotTakenForGone(t *testing.T) {
+	ctx, folder, worker := t.Context(), t.TempDir(), filepath.Join(t.TempDir(), "idle")
+	Must(0, os.WriteFile(worker, []byte("#!/bin/sh\nexec sleep 300\n"), 0o755))
+	Must(overK(Later(ctx, folder), 1))
+	job := Must(Submit(ctx, folder, Slurm{Worker: worker})).Jobs[0]
+	await(t, "the task's start", func() bool { return Must(StatusOf(ctx, folder)).Running > 0 })
+	Must(0, os.WriteFile("hold", nil, 0o644))
+	Must(slurm(ctx, "scontrol", "requeue", job))
+	state, s := Must(slurm(ctx, "squeue", "--noheader", "--format=%T", "--jobs="+job)), Must(StatusOf(ctx, folder))
+	Must(0, os.Remove("hold"))
+	if state != "COMPLETING\n" || s.Missing > 0 {
+		t.Errorf("in the state %q: %s", state, s)
+	}
+	if s = Must(Submit(ctx, folder, Slurm{})); len(s.Jobs) != 1 || s.Waiting != 1 {
+		t.Errorf("after submitting again: %s", s)
+	}
+	if s = Must(Cancel(ctx, folder)); len(s.Jobs) > 0 {
+		t.Errorf("after cancelling: %s", s)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/goodsim/goodsim/simlearn"
@@ -80,7 +81,7 @@ func (f *folder) lastWords() []string {
 	anyLog := len(arrays) == 0
 	for _, array := range slices.Backward(arrays) {
 		names, _ := f.list(arraysName, array)
-		anyLog = anyLog || len(names) > 1
+		anyLog = anyLog || slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, ".log") })
 		for _, name := range names {
 			path := f.file(arraysName, array, name)
 			if content, _ := os.ReadFile(path); strings.HasSuffix(name, ".log") && len(content) > 0 {
@@ -101,10 +102,45 @@ func Cancel(ctx context.Context, folder string) (Status, error) {
 	if err != nil || len(s.Jobs) == 0 {
 		return s, err
 	}
-	if _, err := slurm(ctx, "scancel", append([]string{"--quiet"}, s.Jobs...)...); err != nil {
+	f, err := openFolder(folder)
+	if err == nil {
+		err = f.cancel(ctx)
+	}
+	if err != nil {
 		return s, err
 	}
 	return StatusOf(ctx, folder)
+}
+
+func (f *folder) cancel(ctx context.Context) error {
+	tasks, err := f.liveTasks(ctx)
+	if err != nil {
+		return err
+	}
+	isCancelled := map[[2]string]bool{}
+	for _, task := range tasks {
+		if array := [2]string{task.cluster, task.job}; !isCancelled[array] {
+			isCancelled[array] = true
+			if _, err := slurm(ctx, "scancel", on(task.cluster, "--quiet", task.job)...); err != nil {
+				return err
+			}
+		}
+	}
+	_, err = f.settledTasks(ctx)
+	return err
+}
+
+// retried tries again after the faults that pass: a busy Slurm, and on NFS a file that another node has replaced.
+func retried[T any](ctx context.Context, folder string, get func(context.Context, string) (T, error)) (T, error) {
+	for pause := time.Second / 2; ; pause *= 2 {
+		value, err := get(ctx, folder)
+		if !errors.Is(err, errFailed) && !errors.Is(err, syscall.ESTALE) || pause > 2*time.Minute {
+			return value, err
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return value, err
+		}
+	}
 }
 
 // Wait reports a sweep's progress until Slurm has none of its tasks left, and then returns the results.
@@ -112,21 +148,19 @@ func Cancel(ctx context.Context, folder string) (Status, error) {
 func Wait(ctx context.Context, folder string) (*eval.Search, error) {
 	// Clusters ask that their queue is not read often.
 	for pause := time.Second; ; pause = min(pause*5/4, time.Minute) {
-		s, err := StatusOf(ctx, folder)
+		s, err := retried(ctx, folder, StatusOf)
 		if err != nil {
 			return nil, err
 		}
 		simlearn.Report(ctx, simlearn.Progress{Task: "trials", Done: s.Done, Total: s.Trials})
 		if s.Done == s.Trials {
-			return Open(ctx, folder)
+			return retried(ctx, folder, Open)
 		}
 		if len(s.Jobs) == 0 {
 			return nil, fmt.Errorf("the sweep has stopped: %s", s)
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(pause):
+		if err := sleep(ctx, pause); err != nil {
+			return nil, err
 		}
 	}
 }

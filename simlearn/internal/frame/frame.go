@@ -13,6 +13,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
+	"github.com/goodsim/goodsim/simlearn/internal/column"
 	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/links"
@@ -120,6 +121,17 @@ func Survey(method string, train *dataset.Data, scale dataset.Scale, takes Takes
 		}
 	}
 	return t, nil
+}
+
+// DoubtUnits is for the methods that compare rows as they are. Wide rows are mostly in one unit, and a few rows tell nothing.
+func (t *Training) DoubtUnits() {
+	const mostFeatures, fewestRows = 200, 20
+	if t.Scaler.Scale != dataset.ScaleNone || t.All == nil || len(t.Features) > mostFeatures || t.All.RawMatrix().Rows < fewestRows {
+		return
+	}
+	if j := column.Dominant(t.All); j >= 0 {
+		t.Notes = append(t.Notes, doubt.WideUnit.Note(t.Features[j]))
+	}
 }
 
 // roughMeans takes one pass along the rows, where Data.Means takes several down each column.

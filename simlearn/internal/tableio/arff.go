@@ -12,9 +12,11 @@ import (
 
 // arff is a file in Weka's attribute-relation format.
 type arff struct {
-	file       *textFile
-	attributes []attribute
-	dataLine   int // of @data
+	file            *textFile
+	attributes      []attribute
+	dataLine        int      // of @data
+	isSparse        bool     // a row of its sample is
+	inputs, outputs []string // as KEEL lists them
 }
 
 type attribute struct {
@@ -45,6 +47,12 @@ func openARFF(file *textFile, limits Limits) (*table, error) {
 	t := &table{width: len(a.attributes), unit: "line", notes: append(file.encoding.notes(), "format: ARFF")}
 	for _, column := range a.attributes {
 		t.names = append(t.names, column.name)
+	}
+	if a.isSparse {
+		t.mostEntries = mostEntries(file)
+	}
+	if err := a.giveRoles(t); err != nil {
+		return nil, err
 	}
 	t.sample = func(column int) []string { return columnOf(sample, column) }
 	t.isText = func(column int) bool { return a.attributes[column].isText }
@@ -77,6 +85,7 @@ func (a *arff) readTop(limits Limits) (sample []record, err error) {
 				}
 				return atLine(number, err)
 			}
+			a.isSparse = a.isSparse || line[0] == '{'
 			r := record{line: number}
 			if _, err = a.split(&r, line, noColumn); err != nil {
 				return atLine(number, err)
@@ -117,6 +126,12 @@ func (a *arff) declare(number int, line string) error {
 		column, err := words.attribute()
 		a.attributes = append(a.attributes, column)
 		return err
+	case "@inputs", "@input":
+		a.inputs = words.list()
+		return words.err
+	case "@outputs", "@output":
+		a.outputs = words.list()
+		return words.err
 	case "@data":
 		if a.dataLine = number; len(a.attributes) == 0 || !words.atEnd() {
 			return errors.New("@data must stand alone on its line, after the @attribute lines")
@@ -227,6 +242,9 @@ func (a *arff) index(w *arffWords, least int) int {
 // cell reads the value of column j, and the comma after it.
 func (a *arff) cell(w *arffWords, j, label int) string {
 	cell, isQuoted := w.next()
+	if cell == "<null>" && !isQuoted { // KEEL's mark
+		cell = "?"
+	}
 	switch {
 	case w.err != nil:
 	case cell == "?" && !isQuoted && j == label:

@@ -1,11 +1,13 @@
 package tableio
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/internal/naming"
 	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
@@ -15,10 +17,11 @@ const noColumn = -1
 // columns says what each column of a file is for.
 type columns struct {
 	names                  []string
-	label, id, group, text int       // each may be noColumn
-	features               []int     // the column at each place of a row as it is read
-	featureNames           []string  // by place
-	oneHot                 []bool    // by column
+	label, id, group, text int      // each may be noColumn
+	features               []int    // the column at each place of a row as it is read
+	featureNames           []string // by place
+	isLabelGuessed         bool
+	oneHot, kept           []bool    // by column
 	places                 []int     // by column, if the rows are sparse
 	wanted                 []feature // nil if the file decides
 	notes                  []string
@@ -65,7 +68,7 @@ func assignColumns(t *table, options Options) (*columns, error) {
 			return nil, fmt.Errorf("%w; to read new rows with no labels, set Options.Features to the model's", err)
 		}
 	}
-	if err := c.findKeys(options, forModel); err != nil {
+	if err := cmp.Or(c.takeOutput(t, options), c.findKeys(options, forModel)); err != nil {
 		return nil, err
 	}
 	sources := c.sourcesOf(t, options)
@@ -79,6 +82,8 @@ func assignColumns(t *table, options Options) (*columns, error) {
 			c.features = append(c.features, j)
 		case dropped[j]:
 			c.notes = append(c.notes, fmt.Sprintf("dropped %q, as asked", name))
+		case !kept[j] && t.isNoInput(name):
+			c.notes = append(c.notes, fmt.Sprintf("dropped %q, which is not among the file's inputs", name))
 		case !kept[j] && !c.oneHot[j] && !isSource[name] && t.isID(j):
 			c.notes = append(c.notes, fmt.Sprintf("dropped %q, an id or row number; the keep option makes it a feature", name))
 			c.offerID(j, options)
@@ -92,6 +97,9 @@ func assignColumns(t *table, options Options) (*columns, error) {
 	if err := c.chooseLabel(t, options, isSource); err != nil {
 		return nil, err
 	}
+	if err := c.doubtGuessedLabel(t, options); err != nil {
+		return nil, err
+	}
 	c.applyTextPolicy(t, options, isSource)
 	if len(c.features) == 0 {
 		hint := ""
@@ -103,6 +111,7 @@ func assignColumns(t *table, options Options) (*columns, error) {
 	if err := c.nameFeatures(t, sources); err != nil {
 		return nil, err
 	}
+	c.kept = kept
 	c.noteLikelyID(t, kept)
 	c.noteNominalNumbers(t)
 	oneHot := make([]bool, t.width) // among the features only
@@ -165,7 +174,7 @@ func (c *columns) applyTextPolicy(t *table, options Options, isSource map[string
 		return
 	}
 	c.features = slices.DeleteFunc(c.features, func(j int) bool {
-		if c.oneHot[j] || isSource[c.names[j]] || !t.isText(j) {
+		if c.oneHot[j] || isSource[c.names[j]] || !t.isText(j) && !t.isPartlyText(j, options) {
 			return false
 		}
 		if c.oneHot[j] = options.Text == TextOneHot; !c.oneHot[j] {
@@ -183,9 +192,7 @@ func (c *columns) nameFeatures(t *table, sources []string) error {
 			c.featureNames[place] = c.names[j]
 		}
 	}
-	if name, found := naming.FirstRepeat(c.featureNames); found {
-		return c.repeatProblem(name)
-	}
+	c.numberRepeats()
 	if sources == nil {
 		return nil
 	}
@@ -205,4 +212,20 @@ func (c *columns) nameFeatures(t *table, sources []string) error {
 		c.oneHot[c.features[f.place]] = f.value != ""
 	}
 	return nil
+}
+
+// numberRepeats tells features of one name apart as pandas does: len, len.1, len.2.
+func (c *columns) numberRepeats() {
+	first, found := naming.FirstRepeat(c.featureNames)
+	if !found {
+		return
+	}
+	isTaken, repeats := naming.SetOf(c.featureNames), map[string]int{}
+	for place, name := range c.featureNames {
+		for isRepeat := repeats[name] > 0; isRepeat && isTaken[c.featureNames[place]]; repeats[name]++ {
+			c.featureNames[place] = name + "." + strconv.Itoa(repeats[name])
+		}
+		isTaken[c.featureNames[place]], repeats[name] = true, max(1, repeats[name])
+	}
+	c.notes = append(c.notes, doubt.RepeatedName.Note(first))
 }

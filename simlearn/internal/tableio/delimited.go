@@ -64,7 +64,11 @@ func (d *delimited) addRows(p *part, text string, firstLine int) error {
 	for r := (&record{line: firstLine}); text != ""; r.line += r.lines {
 		text = r.split(text, d.separator)
 		switch {
-		case !d.spans(r.line) || filledWidth(r.cells) == 0:
+		case !d.spans(r.line):
+		case filledWidth(r.cells) == 0:
+			if len(r.cells) >= d.width && !d.isSheet {
+				p.keys.blanks = append(p.keys.blanks, r.line)
+			}
 		case r.isComment(d.width):
 			p.remark(commentLine, r, noColumn)
 		case r.err != nil:

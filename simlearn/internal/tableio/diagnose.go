@@ -35,7 +35,7 @@ func (t *table) diagnose(options Options, first error) error {
 	if !isCell && !isProblem {
 		return first
 	}
-	// The label, repeated names, the cells, the gaps in columns of text, and what only a whole reading shows.
+	// The label, the cells, the gaps in columns of text, and what only a whole reading shows.
 	const mostRounds = 6
 	d := &diagnosis{options: options, guessesLabel: options.Label == ""}
 	for range mostRounds {
@@ -71,7 +71,7 @@ func (d *diagnosis) round(t *table) []*problem {
 	if err != nil {
 		return []*problem{asProblem(err)}
 	}
-	isOpen := d.guessesLabel && c.label != noColumn && c.wanted == nil && !t.endsWithLabel
+	isOpen := d.guessesLabel && c.label != noColumn && c.wanted == nil && !t.endsWithLabel && t.outputs == nil
 	if isOpen && !isLabelName(c.names[c.label]) {
 		d.remark = fmt.Sprintf(`The label is taken to be %q; dataset.Options{Label: "COLUMN"} names another.`, c.names[c.label])
 	}
@@ -189,19 +189,4 @@ func (c *columns) labelCandidates(t *table) []string {
 		return texts
 	}
 	return numbers
-}
-
-// repeatProblem drops the features whose names an earlier one has.
-func (c *columns) repeatProblem(first string) *problem {
-	var numbers []string
-	seen := map[string]bool{}
-	for place, name := range c.featureNames {
-		if seen[name] {
-			numbers = append(numbers, strconv.Itoa(c.features[place]+1))
-		}
-		seen[name] = true
-	}
-	text := fmt.Sprintf("two columns are called %q; rename one, or drop one by its number, as in %s",
-		first, Options{Drop: numbers}.asGo())
-	return &problem{text, func(o *Options) { o.Drop = slices.Concat(o.Drop, numbers) }}
 }

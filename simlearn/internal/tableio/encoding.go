@@ -1,13 +1,17 @@
 package tableio
 
 import (
+	"bytes"
 	"encoding/binary"
+	"fmt"
 	"io"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -25,6 +29,19 @@ func pastUTF16(content *io.SectionReader) (*io.SectionReader, encoding, error) {
 	}
 	decoded, err := hold(unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(fromStart(content)), 2*content.Size())
 	return decoded, utf16, err
+}
+
+// decodeAs turns content into UTF-8. It refuses bytes that the encoding lacks, which would otherwise become U+FFFD.
+func decodeAs(name string, content *io.SectionReader) (*io.SectionReader, error) {
+	named, err := htmlindex.Get(name)
+	if err != nil {
+		return nil, fmt.Errorf("there is no encoding %q; use a name such as utf-8, windows-1251, iso-8859-2, shift_jis or gbk", name)
+	}
+	text, err := io.ReadAll(transform.NewReader(fromStart(content), unicode.BOMOverride(named.NewDecoder())))
+	if at := bytes.IndexRune(text, utf8.RuneError); at >= 0 {
+		err = fmt.Errorf("line %d is not in the encoding %s; name another", 1+bytes.Count(text[:at], []byte{'\n'}), name)
+	}
+	return io.NewSectionReader(bytes.NewReader(text), 0, int64(len(text))), err
 }
 
 // markSize is that of UTF-8's byte order mark, if content starts with one.

@@ -19,6 +19,9 @@ import (
 // finish applies the policy for missing values, expands the one-hot columns and numbers the classes.
 func (b *body) finish() (d *Rows, err error) {
 	b.noteRemarks()
+	if b.options.Features != nil && len(b.labels) > 0 {
+		b.doubtBlankRows()
+	}
 	d = &Rows{}
 	hasMissing := b.remarks[missingValue].count > 0
 	if hasMissing && b.options.Missing == MissingDrop {

@@ -35,6 +35,10 @@ func (l *layout) findHeader(rows []record, options Options) error {
 		if l.sample = slices.DeleteFunc(rows, func(r record) bool { return l.repeatsHeader(&r) }); len(l.sample) == 0 {
 			return errors.New("there is a header but no rows")
 		}
+		if first := l.sample[0]; options.Features == nil && len(l.sample) > 1 && hasNoValue(first) {
+			l.sample = l.sample[1:]
+			l.noteSkipped([]int{first.line}, "which has no value, as under columns with no units")
+		}
 	case commented != nil && options.Header != HeaderAbsent:
 		l.names, header, skipped = commented, "the comment above the data", skipped[:len(skipped)-1]
 		fallthrough
@@ -44,6 +48,18 @@ func (l *layout) findHeader(rows []record, options Options) error {
 	l.noteSkipped(skipped, "a title or comment")
 	l.notes = append(l.notes, "header: "+header)
 	return nil
+}
+
+func hasNoValue(r record) bool {
+	return len(r.cells) > 1 && r.cells[len(r.cells)-1] == "" && countCells(r.cells, looksMissing) == len(r.cells)
+}
+
+// looksRenumbered finds a row that pandas once took for a header, and whose repeated numbers it made 0.25.1, 0.25.2.
+func looksRenumbered(top []string) bool {
+	return slices.ContainsFunc(top, func(cell string) bool {
+		first, isRepeat := strings.CutSuffix(cell, ".1")
+		return isRepeat && !looksNumeric(cell) && looksNumeric(first) && slices.Contains(top, first)
+	})
 }
 
 func (l *layout) noteSkipped(lines []int, what string) {
@@ -147,6 +163,8 @@ func isHeader(top record, below []record, options Options) (bool, error) {
 		return named && !slices.ContainsFunc(below, func(r record) bool { return slices.Contains(r.cells, cell) && !slices.Equal(r.cells, top.cells) })
 	})
 	switch {
+	case !namesLabel && looksRenumbered(top.cells):
+		return false, fmt.Errorf(" could be a header, or a row whose repeated numbers pandas has renamed, as in %s; fix it, or %s", naming.Quoted(odd), sayIfHeader)
 	case namesLabel, 2*textOverNumbers > numericColumns:
 		return true, nil
 	case !slices.ContainsFunc(top.cells, looksNumeric):

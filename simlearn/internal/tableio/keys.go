@@ -42,6 +42,7 @@ func (c *columns) offerID(j int, options Options) {
 // keys say where each row came from. The ids and groups are nil if no column has them.
 type keys struct {
 	lines       []int
+	blanks      []int // the lines that have only separators
 	ids, groups []string
 	texts       []string // nil unless the rows are strings
 }
@@ -61,6 +62,7 @@ func (k *keys) add(r *record, c *columns) {
 
 func (k *keys) extend(next keys) {
 	k.lines = append(k.lines, next.lines...)
+	k.blanks = append(k.blanks, next.blanks...)
 	k.ids = append(k.ids, next.ids...)
 	k.groups = append(k.groups, next.groups...)
 	k.texts = append(k.texts, next.texts...)

@@ -110,7 +110,7 @@ func openLIBSVM(file *textFile, options Options) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &table{unit: "line", endsWithLabel: true}
+	t := &table{unit: "line", endsWithLabel: true, mostEntries: mostEntries(file)}
 	var all libsvmSurvey
 	for i, s := range surveys {
 		all = libsvmSurvey{all.rows + s.rows, max(all.highest, s.highest), all.hasZero || s.hasZero, all.hasQuery || s.hasQuery, append(all.labels, s.labels...)}
@@ -163,7 +163,7 @@ func (l *libsvm) settleColumns(all libsvmSurvey, options Options) (names []strin
 		return nil, err
 	}
 	check := l.limits.checkTable
-	if options.Sparse {
+	if options.Sparse || l.limits.needsSparse(all.rows, l.width, mostEntries(l.file)) {
 		check = l.limits.checkSparse
 	}
 	if err := check(all.rows, l.width-len(options.Drop)); err != nil && options.Features == nil {

@@ -64,6 +64,14 @@ func (l Limits) checkSparse(rows, features int) error {
 
 func (l Limits) fitsDense(rows, features int) bool { return features == 0 || rows <= l.Cells/features }
 
+// needsSparse reports whether rows with at most so many entries can be held only as sparse ones.
+func (l Limits) needsSparse(rows, features, entries int) bool {
+	return 0 < entries && entries <= l.Cells && !l.fitsDense(rows, features)
+}
+
+// mostEntries goes by the shortest that an entry can be, as in "1:1 ".
+func mostEntries(file *textFile) int { return int(file.content.Size()/4) + 1 }
+
 func (l Limits) checkTable(rows, features int) error {
 	if err := l.checkSparse(rows, features); err != nil || l.fitsDense(rows, features) {
 		return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -62,6 +63,8 @@ type Options struct {
 	Objects              objects.Kind
 	Column               string
 	Ngrams               [2]int
+	Skip                 int
+	Encoding             string
 }
 
 func (o Options) countsText() bool { return o.Text == TextWords || o.Text == TextCharacters }
@@ -89,6 +92,8 @@ func (o Options) check() error {
 		return fmt.Errorf("the decimal mark is %q; it must be '.' or ','", o.Decimal)
 	case strings.ContainsRune("\"\r\n", o.Separator) || !utf8.ValidRune(o.Separator):
 		return fmt.Errorf("%q cannot be a separator", o.Separator)
+	case o.Skip < 0 || o.Skip > math.MaxInt32:
+		return fmt.Errorf("%d lines cannot be skipped", o.Skip)
 	case o.NoLabel && o.Label != "":
 		return errors.New("a label column was named, but also said to be absent")
 	case o.LabelFile != "" && (o.NoLabel || o.Label != ""):
@@ -101,7 +106,7 @@ func (o Options) check() error {
 		checkChoice("missing", o.Missing, MissingDrop, MissingMean),
 		checkChoice("text", o.Text, TextDrop, TextOneHot, TextWords, TextCharacters),
 		o.checkKind(),
-		checkChoice("format", o.Format, "delimited", "arff", "libsvm", "libsvm0"),
+		checkChoice("format", o.Format, "delimited", "arff", "libsvm", "libsvm0", "vectors"),
 		o.Limits.Check(),
 	)
 }

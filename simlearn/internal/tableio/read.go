@@ -76,6 +76,21 @@ func read(r io.Reader, path string, options Options) (*Rows, error) {
 	if options.Objects == objects.Series {
 		options.Missing = missingKept
 	}
+	t, err := open(r, path, &options)
+	if err != nil {
+		return nil, err
+	}
+	d, err := t.read(options)
+	if err != nil {
+		return nil, t.diagnose(options, err)
+	}
+	return d, nil
+}
+
+func open(r io.Reader, path string, options *Options) (*table, error) {
+	if decoded, ok := r.(Decoded); ok {
+		return decoded.open(), nil
+	}
 	content, notes, err := unpack(r, options.Limits)
 	if err != nil {
 		return nil, err
@@ -83,19 +98,15 @@ func read(r io.Reader, path string, options Options) (*Rows, error) {
 	var t *table
 	if sheet, ok := r.(workbook.Sheet); ok {
 		notes = sheet.Notes
-		t, err = openSheet(content, options)
+		t, err = openSheet(content, *options)
 	} else {
-		t, err = openTable(content, path, &options)
+		t, err = openTable(content, path, options)
 	}
 	if err != nil {
 		return nil, err
 	}
 	t.notes = slices.Concat(notes, t.notes)
-	d, err := t.read(options)
-	if err != nil {
-		return nil, t.diagnose(options, err)
-	}
-	return d, nil
+	return t, nil
 }
 
 // openTable tells the format from the content.
@@ -105,16 +116,22 @@ func openTable(content *io.SectionReader, path string, options *Options) (*table
 	if strings.HasPrefix(first, zipMagic) {
 		files, _ = zipEntries(content) // unpack has refused all but workbooks and .npz files
 	}
+	isParquet := strings.HasPrefix(first, "PAR1\x15")
 	switch {
 	case options.Array != "" && !isNPZ(files):
 		return nil, errors.New("it is no .npz file, so the array option does not apply")
 	case options.LabelFile != "" && !isIDX(first) && !strings.HasPrefix(first, npy.Magic) && !isSciPy(files):
 		return nil, errors.New("it is no IDX or .npy file, so the label-file option does not apply")
+	case (options.Skip > 0 || options.Encoding != "") && (isNPZ(files) || isIDX(first) || isParquet || strings.HasPrefix(first, npy.Magic)):
+		return nil, errors.New("it is no text file, so the skip and encoding options do not apply")
 	case isWorkbook(files):
 		whole, err := io.ReadAll(fromStart(content))
 		return nil, cmp.Or[error](err, &workbook.Found{Content: whole})
 	case options.Sheet != "":
 		return nil, errors.New("it is no .xlsx file, so the sheet option does not apply")
+	case isParquet:
+		whole, err := io.ReadAll(fromStart(content))
+		return nil, cmp.Or[error](err, &Parquet{whole})
 	case isNPZ(files):
 		return openNPZ(files, options)
 	case strings.HasPrefix(first, npy.Magic):
@@ -124,7 +141,6 @@ func openTable(content *io.SectionReader, path string, options *Options) (*table
 	}
 	for magic, advice := range map[string]string{
 		"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password; save it as .xlsx with no password, or as CSV",
-		"PAR1\x15":         "a Parquet file; save the table as CSV or .npz",
 		"\x89HDF":          "an HDF5 file; save the table as CSV or .npz",
 		"MATLAB 5.0 MAT":   "a MATLAB file; save the table as CSV or .npz",
 		"\x80\x04\x95":     "a Python pickle; save the table as CSV or .npz",
@@ -138,10 +154,16 @@ func openTable(content *io.SectionReader, path string, options *Options) (*table
 }
 
 func openText(content *io.SectionReader, options Options) (*table, error) {
-	text, err := surveyText(content, options.Limits)
-	switch isOpen := options.Format == ""; {
-	case err != nil:
+	text, err := textOf(content, options)
+	if err != nil {
 		return nil, err
+	}
+	if words, found := findVectors(text.head, options); found {
+		return words.open(text, options.Limits)
+	}
+	switch isOpen := options.Format == ""; {
+	case options.Format == "vectors":
+		return nil, errors.New("it holds no word vectors, whose first line would be a word and its numbers")
 	case options.Format == "arff", isOpen && looksLikeARFF(text.head):
 		return openARFF(text, options.Limits)
 	case strings.HasPrefix(options.Format, "libsvm"), isOpen && options.Separator == 0 && !options.readsText() && looksLikeLIBSVM(text.head):
@@ -164,7 +186,8 @@ func openRows(text *textFile, options Options, isSheet bool) (*table, error) {
 }
 
 func openSheet(content *io.SectionReader, options Options) (*table, error) {
-	text, err := surveyText(content, options.Limits)
+	options.Encoding = "" // a sheet has been decoded
+	text, err := textOf(content, options)
 	if err != nil {
 		return nil, err
 	}

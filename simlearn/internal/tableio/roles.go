@@ -80,20 +80,13 @@ func (c *columns) guessLabel(t *table, options Options, isSource map[string]bool
 		cause := fmt.Sprintf("the last column, %q, looks like a measurement and not a class", c.names[last])
 		return 0, "", labelProblem(cause, c.labelCandidates(t))
 	}
-	if first := c.features[0]; t.names == nil && first != last && !t.isText(last) && outranksAsLabel(t.sample(first), t.sample(last)) {
-		c.notes = append(c.notes, doubt.OtherLabel.Note(c.names[first]))
-	}
+	c.isLabelGuessed = !forModel
 	return last, "", nil
 }
 
 func distinct(cells []string) int { return len(naming.SetOf(cells)) }
 
 func looksLikeClasses(cells []string) bool { return 3*distinct(cells) <= 2*len(cells) }
-
-// outranksAsLabel reports whether the first cells are whole numbers with far fewer values than the last.
-func outranksAsLabel(first, last []string) bool {
-	return distinct(last) > 5 && distinct(first) > 1 && 2*distinct(first) <= distinct(last) && countCells(first, isDigits) == len(first)
-}
 
 // numbersAmong counts the different numbers among the cells, and the fractions among those.
 func numbersAmong(cells []string) (numbers, fractions int) {
@@ -132,16 +125,23 @@ func looksLikeText(cells []string) bool {
 	return words > 0 && words >= others
 }
 
+// isPartlyText finds codes such as tickets, of which many are numbers. A few words are more likely typing errors.
+func (t *table) isPartlyText(column int, options Options) bool {
+	cells, marks := t.sample(column), newMarks(options.MissingMarks)
+	words := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return !looksLikeText([]string{cell}) || marks[naming.ClassKey(cell)] })
+	return 5*len(words) >= len(cells) && distinct(words) >= 3
+}
+
 // isID reports whether a column identifies rows. A heading such as "index",
 // "site_id" or "X" can also be a real feature or label, so there the values must agree.
 func (t *table) isID(column int) bool {
-	if t.endsWithLabel {
-		return false
+	if t.endsWithLabel || t.startsWithID {
+		return t.startsWithID && column == 0
 	}
 	name := ""
 	if t.names != nil {
 		name = strings.ToLower(t.names[column])
-		if slices.Contains([]string{"id", "#", "row.names", "rownames", "...1"}, name) || strings.HasPrefix(name, "unnamed: 0") || name == "" && column == 0 {
+		if slices.Contains([]string{"id", "#", "row.names", "rownames", "...1", "__index_level_0__"}, name) || strings.HasPrefix(name, "unnamed: 0") || name == "" && column == 0 {
 			return true
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn/internal/naming"
+	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
 
@@ -23,12 +24,16 @@ type table struct {
 	// isNominal, if the format has such a thing, reports whether a column's values were declared.
 	isNominal func(column int) bool
 	// endsWithLabel is set where the format says that the last column is the label and all others are features.
-	endsWithLabel bool
-	labelName     string // of that column, if names lacks it
-	hasNoLabel    bool   // unless the user names one
-	unit          string // what a message counts: "line" or "row"
-	pieces        []piece
-	notes         []string
+	endsWithLabel   bool
+	labelName       string // of that column, if names lacks it
+	hasNoLabel      bool   // unless the user names one
+	startsWithID    bool
+	inputs, outputs []string // the features and the labels, if the file lists them
+	// mostEntries bounds the values of a file that leaves out zeros. It is 0 for any other.
+	mostEntries int
+	unit        string // what a message counts: "line" or "row"
+	pieces      []piece
+	notes       []string
 
 	delimited *delimited // nil unless the cells are as people type them
 }
@@ -52,7 +57,11 @@ func (t *table) plan(options Options) (*columns, error) {
 	if err != nil {
 		return nil, err
 	}
-	if options.Sparse && c.text == noColumn {
+	isTooLarge := !options.Sparse && options.Objects == objects.Dense && options.Limits.needsSparse(t.mostRows(), len(c.features), t.mostEntries)
+	if isTooLarge {
+		c.notes = append(c.notes, "the rows are kept sparse, as dense ones would be too large")
+	}
+	if (isTooLarge || options.Sparse) && c.text == noColumn {
 		c.holdSparse()
 		return c, options.Limits.checkSparse(t.mostRows(), len(c.features))
 	}
@@ -86,6 +95,10 @@ func (t *table) read(options Options) (*Rows, error) {
 			t.unit, t.delimited.firstLine, d.Classes[d.Y[0]], sayIfHeader)
 	}
 	d.Notes = slices.Concat(t.notes, c.notes, b.notes, doubt.OfClasses(d.Classes), d.doubtsOfMinusOne())
+	if options.Features == nil {
+		d.doubtLabels()
+		d.doubtIDs(b.columns, options)
+	}
 	return d, nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"unsafe"
+
+	"github.com/goodsim/goodsim/simlearn/internal/naming"
 )
 
 // blockSize lets a block stay in a core's cache while it is parsed.
@@ -31,6 +33,32 @@ type block struct {
 	isASCII          bool
 }
 
+// textOf is [surveyText] under the options that name an encoding and skip lines.
+func textOf(content *io.SectionReader, options Options) (*textFile, error) {
+	var err error
+	if options.Encoding != "" {
+		content, err = decodeAs(options.Encoding, content)
+	}
+	if err != nil {
+		return nil, err
+	}
+	file, err := surveyText(content, options.Limits)
+	if err != nil || options.Skip == 0 {
+		return file, err
+	}
+	text, err := file.whole()
+	if err != nil {
+		return nil, err
+	}
+	lines := strings.SplitN(text, "\n", options.Skip+1)
+	if len(lines) <= options.Skip || lines[options.Skip] == "" {
+		return nil, fmt.Errorf("no line is left once %d are skipped", options.Skip)
+	}
+	// Blank lines take their place, so that the others keep their numbers.
+	rest := strings.NewReader(strings.Repeat("\n", options.Skip) + lines[options.Skip])
+	return surveyText(io.NewSectionReader(rest, 0, rest.Size()), options.Limits)
+}
+
 // surveyText finds the encoding and the blocks, and checks the length of each line.
 func surveyText(content *io.SectionReader, limits Limits) (t *textFile, err error) {
 	t = &textFile{content: content}
@@ -46,8 +74,8 @@ func surveyText(content *io.SectionReader, limits Limits) (t *textFile, err erro
 		if err != nil {
 			return nil, err
 		}
-		if bytes.IndexByte(raw, 0) >= 0 {
-			return nil, errors.New("not a text file, nor .npy, .npz or .xlsx, nor IDX; save the table as CSV")
+		if at := bytes.IndexByte(raw, 0); at >= 0 {
+			return nil, errNUL(opening(t.content), string(raw[:at]), next.firstLine)
 		}
 		next.size, next.isASCII = int64(len(raw)), isASCII(raw)
 		if !next.isASCII {
@@ -63,6 +91,24 @@ func surveyText(content *io.SectionReader, limits Limits) (t *textFile, err erro
 	}
 	t.buffers.Put(buffer)
 	return t, t.readHead()
+}
+
+// errNUL tells a stray NUL byte from a file that is no text. It takes the file's start, and the lines from first up to the byte.
+func errNUL(start, before string, first int) error {
+	isControl := func(c rune) bool { return c < ' ' && !strings.ContainsRune("\t\r\n", c) }
+	header, _, _ := strings.Cut(start, "\n")
+	if strings.ContainsFunc(before+header, isControl) || first == 1 && !strings.Contains(before, "\n") {
+		return errors.New("not a text file, nor .npy, .npz or .xlsx, nor IDX; save the table as CSV")
+	}
+	place := fmt.Sprint("line ", first+strings.Count(before, "\n"))
+	if at := strings.IndexAny(header, ",;\t|"); at >= 0 {
+		names := strings.Split(header, header[at:at+1])
+		column := strings.Count(before[strings.LastIndexByte(before, '\n')+1:], header[at:at+1])
+		if column < len(names) && !looksNumeric(trimCell(names[column])) {
+			place += ", column " + naming.Quoted(trimCell(names[column]))
+		}
+	}
+	return errors.New(place + ": there is a NUL byte, which text does not have; remove it, or if this is not a text file, save the table as CSV")
 }
 
 func (t *textFile) readAt(offset, size int64, buffer *[]byte) ([]byte, error) {
