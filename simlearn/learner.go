@@ -21,6 +21,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 )
 
 // Learner is a method together with its settings.
@@ -62,7 +63,7 @@ type Axis struct {
 
 // Accuracy returns the share of the labeled rows of data that the model gets right.
 func Accuracy(ctx context.Context, model Model, data *dataset.Data) (float64, error) {
-	if model == nil {
+	if check.IsNil(model) {
 		return 0, errors.New("there is no model to score")
 	}
 	if err := data.Check(); err != nil {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 )
 
 // Stepper is a learner whose fit can be followed a step at a time.
@@ -95,6 +96,22 @@ type NamedMatrix struct {
 	mat.Matrix
 	Title                 string
 	RowNames, ColumnNames []string // nil means numbered
+}
+
+// Dims is 0 by 0 if there is no matrix.
+func (m NamedMatrix) Dims() (rows, columns int) {
+	if check.IsNil(m.Matrix) {
+		return 0, 0
+	}
+	return m.Matrix.Dims()
+}
+
+// T is the matrix's transpose, with no names.
+func (m NamedMatrix) T() mat.Matrix {
+	if check.IsNil(m.Matrix) {
+		return m
+	}
+	return m.Matrix.T()
 }
 
 // History is what a run measured along the way.

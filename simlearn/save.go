@@ -4,10 +4,10 @@ import (
 	"encoding"
 	"fmt"
 	"os"
-	"reflect"
 
 	"github.com/goodsim/goodsim/internal/outfile"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 )
 
 // ErrDamaged is wrapped by the error for a saved file that was cut short or corrupted.
@@ -18,7 +18,7 @@ var ErrDamaged = archive.ErrDamaged
 func Save(path string, value any) error {
 	marshaler, ok := value.(encoding.BinaryMarshaler)
 	switch {
-	case isNil(value):
+	case check.IsNil(value):
 		return fmt.Errorf("saving %s: there is nothing to save", path)
 	case !ok:
 		return fmt.Errorf("a %T cannot be saved: it has no MarshalBinary method; a figure or table has its own Save", value)
@@ -33,16 +33,11 @@ func Save(path string, value any) error {
 	return nil
 }
 
-func isNil(value any) bool {
-	v := reflect.ValueOf(value)
-	return value == nil || v.Kind() == reflect.Pointer && v.IsNil()
-}
-
 // Load reads a saved file into a model or results of the same kind, or into a run started
 // with the same settings and data; only its limit of epochs, batches or rounds may differ.
 // eval.LoadModel opens a model of any kind.
 func Load(path string, into encoding.BinaryUnmarshaler) error {
-	if isNil(into) {
+	if check.IsNil(into) {
 		return fmt.Errorf("loading %s: there is nothing to load it into; pass the address of a variable", path)
 	}
 	content, err := os.ReadFile(path)

@@ -151,7 +151,7 @@ func TestSaveReplacesOnlyFiles(t *testing.T) {
 	Must(0, syscall.Mkfifo(path+".pipe", 0o600))
 	WantErrors(t, map[string]error{
 		"a pipe or a device":      simlearn.Save(path+".pipe", run),
-		"no such file":            simlearn.Save(path+".none/run", run),
+		"make the folder":         simlearn.Save(path+".none/run", run),
 		"nothing to save":         simlearn.Save(path, (*sila.Model)(nil)),
 		"a int cannot be saved":   simlearn.Save(path, 1),
 		"nothing to load it into": simlearn.Load(path, (*sila.Model)(nil)),

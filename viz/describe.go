@@ -46,6 +46,9 @@ var errOtherKind = errors.New("another kind of result")
 
 // describe leaves out the figure of wide data.
 func describe(ctx context.Context, result any) (Report, error) {
+	if isNilModel(result) {
+		return Report{}, errNoModel
+	}
 	for _, report := range []func(context.Context, any) (Report, error){
 		reportData,
 		reportJSL,

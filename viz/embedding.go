@@ -29,6 +29,9 @@ const mostEmbedded = 500
 // Two dimensions can mislead, so each title says how often a labeled row's nearest neighbour
 // in the whole space is of its class. Of more than 500 rows, it takes a fixed sample, even across classes.
 func BeforeAfter(ctx context.Context, model any, data *dataset.Data) *Figure {
+	if isNilModel(model) {
+		return &Figure{err: errNoModel}
+	}
 	numbers, err := embeddedSample(data)
 	if err != nil {
 		return failed("%w", err)

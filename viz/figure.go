@@ -167,6 +167,9 @@ func (f *Figure) Image(dpi int) (*image.RGBA, error) {
 
 // WritePNG writes the figure as a PNG image with the given dots an inch.
 func (f *Figure) WritePNG(w io.Writer, dpi int) error {
+	if w == nil {
+		return errNoWriter
+	}
 	pixels, err := f.Image(dpi)
 	if err != nil {
 		return err
@@ -176,6 +179,9 @@ func (f *Figure) WritePNG(w io.Writer, dpi int) error {
 
 // WriteSVG writes the figure as an SVG image, in which text stays text.
 func (f *Figure) WriteSVG(w io.Writer) error {
+	if w == nil {
+		return errNoWriter
+	}
 	if err := f.Err(); err != nil {
 		return err
 	}
@@ -184,8 +190,13 @@ func (f *Figure) WriteSVG(w io.Writer) error {
 
 // WritePDF writes the figure as a PDF page of its own size, with text as outlines.
 func (f *Figure) WritePDF(w io.Writer) error {
+	if w == nil {
+		return errNoWriter
+	}
 	if err := f.Err(); err != nil {
 		return err
 	}
 	return f.picture.WritePDF(w)
 }
+
+var errNoWriter = errors.New("there is no writer")

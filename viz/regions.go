@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -82,6 +83,9 @@ func Regions(ctx context.Context, model any, data *dataset.Data) *Figure {
 }
 
 func predictorOf(model any) (predictor simlearn.Model, title string, err error) {
+	if isNilModel(model) {
+		return nil, "", errNoModel
+	}
 	switch m := model.(type) {
 	case jsl.Snapshot:
 		if m.Model != nil {
@@ -218,4 +222,15 @@ func labeledRows(data *dataset.Data) (rows []int) {
 		}
 	}
 	return rows
+}
+
+var errNoModel = errors.New("there is no model: it is a nil pointer")
+
+// isNilModel also takes in learners. A goodness has a check of its own.
+func isNilModel(value any) bool {
+	_, isModel := value.(simlearn.Model)
+	_, isLearner := value.(simlearn.Learner)
+	_, isGoodness := value.(*theory.Goodness)
+	v := reflect.ValueOf(value)
+	return (isModel || isLearner) && !isGoodness && v.Kind() == reflect.Pointer && v.IsNil()
 }

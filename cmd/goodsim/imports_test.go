@@ -30,7 +30,7 @@ func listPackages(t *testing.T, flags ...string) (packages []listedPackage) {
 
 // mayImport is the table in docs/architecture.md. An entry stands also for the packages under it, unless one has its own.
 func mayImport() map[string]string {
-	const core = "internal/outfile internal/doubt internal/table internal/offload internal/registry internal/settings simlearn simlearn/dataset simlearn/internal "
+	const core = "internal/memory internal/outfile internal/doubt internal/table internal/offload internal/registry internal/settings simlearn simlearn/dataset simlearn/internal "
 	const searching = core + "simlearn/search simlearn/internal/nearest "
 	const kit = searching + "simlearn/retrieval simlearn/internal/threshold simlearn/fit simlearn/internal/solving simlearn/internal/graph "
 	const learners = kit + "simlearn/jsl simlearn/sila simlearn/baseline simlearn/metric "
@@ -39,6 +39,7 @@ func mayImport() map[string]string {
 		"cmd":                         library + "viz cudaops kernelext kernelext/launch notebooks internal/table",
 		"kernelext/launch":            "notebooks cudaops internal/cache internal/outfile",
 		"internal/cache":              "",
+		"internal/memory":             "",
 		"internal/outfile":            "",
 		"internal/offload":            "",
 		"internal/doubt":              "",
@@ -71,7 +72,7 @@ func mayImport() map[string]string {
 		"simlearn/search":             core,
 		"simlearn/internal":           core,
 		"simlearn":                    core,
-		"simlearn/dataset":            "internal/doubt internal/outfile simlearn/internal",
+		"simlearn/dataset":            "internal/doubt internal/memory internal/outfile simlearn/internal",
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/goodsim/goodsim/cudaops"
 	"github.com/goodsim/goodsim/internal/doubt"
+	"github.com/goodsim/goodsim/internal/memory"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
@@ -62,6 +63,7 @@ func commands() []command {
 }
 
 func main() {
+	memory.Guard()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the program at once
 	os.Exit(run(withProgress(ctx), os.Args[1:], console{os.Stdout, os.Stderr}))

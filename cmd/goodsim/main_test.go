@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"strings"
@@ -204,6 +205,38 @@ func TestMistakesGoToStandardError(t *testing.T) {
 	} {
 		if stdout, stderr, status := goodsim(t, line); status == 0 || stdout != "" || !strings.Contains(stderr, want) {
 			t.Errorf("goodsim %s: status %d, %q, %q; want %q", line, status, stdout, stderr, want)
+		}
+	}
+}
+
+func TestNoCommandReplacesAFileOfAnotherKind(t *testing.T) {
+	const mine = "id,a,class\n1,2,x\n"
+	inFolder(t, map[string]string{"mine.csv": mine, "empty": ""})
+	succeed(t, "fit iris --method knn --out empty")
+	succeed(t, "sweep plan --method knn --over k=1,3 --repeats 1 folder iris")
+	for i, line := range []string{
+		"fit iris --method knn --out", "predict empty iris --out", "transform empty iris --out",
+		"eval iris --method knn --repeats 1 --export", "sweep run folder --export",
+	} {
+		var said strings.Builder
+		status := run(t.Context(), strings.Fields(line+" mine.csv"), console{io.Discard, &said})
+		if status != 2 || !strings.Contains(said.String(), "a file that is no") || string(sure(os.ReadFile("mine.csv"))) != mine {
+			t.Errorf("%s ends with %d and says %s", line, status, &said)
+		}
+		for range 2 { // its own file it does replace
+			succeed(t, fmt.Sprintf("%s own%d.csv", line, i))
+		}
+	}
+}
+
+func TestDoubtsAboutAFitAreSaid(t *testing.T) {
+	inFolder(t, nil)
+	for line, want := range map[string]string{
+		"iris --method jsl --set gamma=1e12": "gives every labeled row the class",
+		"wine --method sila":                 "set scale=standard",
+	} {
+		if got := succeed(t, "fit --no-calibrate --out m "+line); !strings.Contains(got, want) {
+			t.Errorf("%s says %s", line, got)
 		}
 	}
 }

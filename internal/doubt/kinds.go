@@ -91,7 +91,7 @@ var (
 	FarRow       = declare("%s has %v in %q, so far from the other rows that it sets the scale; "+
 		`if such a value stands for none, say so with dataset.Options{MissingMarks: []string{%q}}`, "")
 	WideUnit = declare("%q is in far larger units than the other features, and nearly alone decides which rows are alike; set scale=standard", "")
-	OneClass = declare("the model gives every labeled row the class %q; lower gamma, or check the features and their scale", "")
+	OneClass = declare("α gives every labeled row the class %q; lower gamma, or check the features and their scale", "")
 )
 
 // AfterPCA starts the one note of a comparison that is no doubt, and yet is needed to read it.

@@ -67,6 +67,9 @@ type logistic struct {
 // Begin makes the settings a [fit.Method].
 func (s LogisticSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm, error) {
 	_, t, err := solving.Prepare(ctx, solving.SparseSettings{Settings: s}, train, s.Scale)
+	if err == nil {
+		err = t.CheckScores(3.5, len(t.Y))
+	}
 	if err != nil {
 		return nil, err
 	}

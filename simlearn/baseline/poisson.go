@@ -70,6 +70,9 @@ type poisson struct {
 // Begin makes the settings a [fit.Method].
 func (s PoissonSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm, error) {
 	t, err := frame.Prepare(s.Name(), train, s.Scale)
+	if err == nil {
+		err = t.CheckScores(4, len(train.Y))
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -56,6 +56,9 @@ func (s RBFSVMSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.
 }
 
 func (s RBFSVMSettings) fit(ctx context.Context, t *solving.Training) (simlearn.Model, error) {
+	if err := t.CheckScores(5, len(t.Y)); err != nil {
+		return nil, err
+	}
 	m := &rbfModel{center: t.Mean}
 	m.meta.TieOrder = t.TieOrder()
 	m.meta.Gamma = s.Gamma / float64(len(t.Features)) / cmp.Or(variance(t.Labeled.RawMatrix().Data), 1)

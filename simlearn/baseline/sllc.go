@@ -60,7 +60,7 @@ func (s SLLCSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mo
 }
 
 func (s SLLCSettings) fit(ctx context.Context, t *solving.Training) (simlearn.Model, error) {
-	if err := t.CheckSquare(""); err != nil {
+	if err := t.CheckSquare(1, ""); err != nil {
 		return nil, err
 	}
 	weighed, err := t.Repeated()

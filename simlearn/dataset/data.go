@@ -171,7 +171,7 @@ func (d *Data) Counts() (perClass []int, unlabeled int) {
 	for _, class := range d.Y {
 		if class == Unlabeled {
 			unlabeled++
-		} else {
+		} else if 0 <= class && class < len(perClass) { // Check reports any other
 			perClass[class]++
 		}
 	}

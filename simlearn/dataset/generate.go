@@ -33,8 +33,8 @@ func balance() (*Data, error) {
 // three classes mixes two of three triangular waves over 21 features; 19 more
 // features are pure noise. All get standard normal noise and two decimals.
 func Waveform(rows int, seed uint64) (*Data, error) {
-	if rows < 1 {
-		return nil, fmt.Errorf("rows is %d; it must be at least 1", rows)
+	if most := (Limits{}).WithDefaults().Cells / 40; rows < 1 || rows > most {
+		return nil, fmt.Errorf("rows is %d; it must be at least 1, and at most %d", rows, most)
 	}
 	wave := func(peak, j int) float64 { return max(0, 6-math.Abs(float64(j+1-peak))) }
 	peaks := [3][2]int{{7, 15}, {7, 11}, {11, 15}}

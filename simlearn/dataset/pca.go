@@ -164,7 +164,7 @@ func (p *PCA) Apply(ctx context.Context, rows mat.Matrix) (*Data, error) {
 func (p *PCA) aligned(rows mat.Matrix) (*Data, error) {
 	d, isData := rows.(*Data)
 	switch {
-	case isData && d.X != nil && d.Check() == nil && slices.Equal(d.Features, p.Features):
+	case isData && d != nil && d.X != nil && d.Check() == nil && slices.Equal(d.Features, p.Features):
 		return d, nil
 	case p.Kind == KindDense && d.isSparse():
 		return AlignAs(rows, KindSparse, p.Features)

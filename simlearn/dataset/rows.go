@@ -48,7 +48,10 @@ func (d *Data) Rows(rows []int) (*Data, error) {
 	if len(rows) == 0 {
 		return nil, errors.New("no rows were selected")
 	}
-	total, _ := d.Dims()
+	total, features := d.Dims()
+	if d != nil && (total != len(d.Y) || d.X != nil && features != len(d.Features)) {
+		return nil, d.Check()
+	}
 	for _, row := range rows {
 		if row < 0 || row >= total {
 			return nil, fmt.Errorf("there is no row %d: the data has %d rows, numbered from 0", row, total)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/objects"
 )
 
@@ -21,7 +22,7 @@ const (
 // Calibrated returns a learner that fits the given one, and then calls [Calibrate].
 // Its model is of the same type, and predicts the same. Put it outside [Tuned] and [PCA].
 func Calibrated(learner simlearn.Learner) simlearn.Learner {
-	if learner == nil {
+	if check.IsNil(learner) {
 		return nil
 	}
 	return calibrated{learner}
@@ -53,7 +54,7 @@ func Calibrate(ctx context.Context, model simlearn.Model, learner simlearn.Learn
 	if err := train.Check(); err != nil {
 		return err
 	}
-	if isNil(model) || learner == nil {
+	if check.IsNil(model) || check.IsNil(learner) {
 		return errors.New("calibration needs a model, and the learner that fitted it")
 	}
 	scoring, gives := model.(simlearn.ScoringModel)

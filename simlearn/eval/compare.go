@@ -11,6 +11,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 )
 
@@ -134,7 +135,7 @@ func PaperSets(names ...string) (sets []*dataset.Data, note string) {
 // Variants returns the learner at every combination of the axes' values, to be compared as
 // methods of their own. If it has a label setting, each is labelled with its values.
 func Variants(learner simlearn.Learner, axes ...simlearn.Axis) ([]simlearn.Learner, error) {
-	if learner == nil {
+	if check.IsNil(learner) {
 		return nil, errNoLearner
 	}
 	candidates, err := tuned{learner, axes}.candidates()

@@ -2,12 +2,15 @@ package eval
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/memory"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 )
 
 // Confusion counts predictions: Counts[i][j] rows of class i were called class j.
@@ -30,15 +33,18 @@ func (r *recording) Predict(ctx context.Context, rows mat.Matrix) (_ []string, e
 // ConfusionOf counts a model's predictions for the labeled rows of data.
 func ConfusionOf(ctx context.Context, model simlearn.Model, data *dataset.Data) (Confusion, error) {
 	record := &recording{Model: model}
-	if model != nil {
+	if !check.IsNil(model) {
 		model = record
 	}
 	if _, err := simlearn.Accuracy(ctx, model, data); err != nil { // for its checks
 		return Confusion{}, err
 	}
-	var c Confusion
-	for _, class := range data.Classes {
-		c.place(class)
+	if err := checkTrials(1, len(data.Classes)); err != nil {
+		return Confusion{}, err
+	}
+	c := Confusion{Classes: slices.Clone(data.Classes)}
+	for range data.Classes {
+		c.Counts = append(c.Counts, make([]int, len(data.Classes)))
 	}
 	const mostUnknown = 100 // a faulty model may make up a name for every row
 	columns := map[string]int{}
@@ -62,6 +68,17 @@ func ConfusionOf(ctx context.Context, model simlearn.Model, data *dataset.Data) 
 		c.Counts[class][column]++
 	}
 	return c, nil
+}
+
+// checkTrials refuses trials whose results would not fit in memory.
+func checkTrials(trials float64, classes int) error {
+	const besides = 3000 // bytes for each trial, as it is planned, run and reported
+	confusion := 8 * float64(classes) * float64(classes)
+	what, wayOut := fmt.Sprintf("keeping %.0f trials", trials), "use fewer splits or settings"
+	if confusion > besides {
+		what, wayOut = fmt.Sprintf("%s, each with a confusion matrix of %d classes,", what, classes), wayOut+", or check that the label is a class"
+	}
+	return memory.Check(trials*(besides+confusion)+2*confusion, what, wayOut) // their sum is one more, and grows as it is made
 }
 
 // place returns the number of a class, which it adds if it is new.

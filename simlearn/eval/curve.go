@@ -16,6 +16,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 )
 
 // Curve scores each learner on test rows, at each number or share of labels, or number of pairs. All get
@@ -42,7 +43,7 @@ func (b *batch) addCurve(ctx context.Context, data *dataset.Data, protocol Proto
 	if err != nil {
 		return nil, err
 	}
-	results, blanks, err := newResults(ctx, data, protocol, len(learners))
+	results, blanks, err := newResults(ctx, data, protocol, len(learners), false)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +66,7 @@ func SettingCurve(ctx context.Context, data *dataset.Data, protocol Protocol, ax
 	if err != nil {
 		return nil, err
 	}
-	results, blanks, err := newResults(ctx, data, protocol, len(learners)*len(axis.Values))
+	results, blanks, err := newResults(ctx, data, protocol, len(learners)*len(axis.Values), false)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +112,7 @@ func distinctNames(learners []simlearn.Learner) (names []string, err error) {
 	}
 	shared := sharedComponents(learners)
 	for _, learner := range learners {
-		if learner == nil {
+		if check.IsNil(learner) {
 			return nil, errNoLearner
 		}
 		name := learner.Name()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 )
 
 // Explanation is why a model gave one row its label, and not the runner-up.
@@ -40,7 +41,7 @@ func Explain(ctx context.Context, model simlearn.Model, train, rows *dataset.Dat
 		return nil, err
 	}
 	scoring, gives := model.(simlearn.ScoringModel)
-	if !gives || isNil(model) {
+	if !gives || check.IsNil(model) {
 		return nil, errors.New("only a model that gives scores, a simlearn.ScoringModel, can be explained")
 	}
 	one, err := rows.Rows([]int{row})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
@@ -18,7 +19,7 @@ import (
 // class, and adds rows until it has as many in all as each later number would give: once as suggested, and once at random.
 // Those are the results' two methods. A row's class is not known before it is chosen, so later counts are means over the classes.
 func LabelingCurve(ctx context.Context, data *dataset.Data, protocol Protocol, learner simlearn.Learner) (*Results, error) {
-	if learner == nil {
+	if check.IsNil(learner) {
 		return nil, errNoLearner
 	}
 	counts := protocol.Labels
@@ -26,7 +27,7 @@ func LabelingCurve(ctx context.Context, data *dataset.Data, protocol Protocol, l
 		return nil, errors.New("a labeling curve needs two or more rising numbers of labels a class, as in eval.Strict(2, 4, 8)")
 	}
 	protocol.Labels = counts[:1]
-	results, blanks, err := newResults(ctx, data, protocol, 2*len(counts))
+	results, blanks, err := newResults(ctx, data, protocol, 2*len(counts), false)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -85,20 +84,15 @@ func (p *Predictions) add(id string, line int, label, truth string, confidence f
 }
 
 func infoOf(model simlearn.Model) simlearn.Info {
-	if described, hasInfo := model.(simlearn.DescribedModel); hasInfo && !isNil(model) {
+	if described, hasInfo := model.(simlearn.DescribedModel); hasInfo && !check.IsNil(model) {
 		return described.Info()
 	}
 	return simlearn.Info{}
 }
 
-func isNil(model simlearn.Model) bool {
-	v := reflect.ValueOf(model)
-	return model == nil || v.Kind() == reflect.Pointer && v.IsNil()
-}
-
 // classScores takes the classes that the model is known to have. One that gives only labels may name more.
 func classScores(ctx context.Context, model simlearn.Model, rows *dataset.Data, known []string) (classes []string, scores *mat.Dense, err error) {
-	if isNil(model) {
+	if check.IsNil(model) {
 		return nil, nil, errors.New("there is no model to predict with")
 	}
 	if scoring, gives := model.(simlearn.ScoringModel); gives {

@@ -60,16 +60,24 @@ type Score struct {
 func (s Score) budget() budget { return budget{s.Labels, s.Share, s.Pairs} }
 
 // newResults checks all that can be checked before the work starts. It also returns a blank score for each budget.
-func newResults(ctx context.Context, data *dataset.Data, protocol Protocol, learners int) (*Results, []Score, error) {
+func newResults(ctx context.Context, data *dataset.Data, protocol Protocol, learners int, isSearch bool) (*Results, []Score, error) {
 	if err := cmp.Or(protocol.check(), data.Check()); err != nil {
 		return nil, nil, err
 	}
-	if trials := float64(learners) * float64(len(protocol.budgets())) * float64(protocol.Splits()); trials > mostTrials {
+	trials := float64(learners) * float64(len(protocol.budgets())) * float64(protocol.Splits())
+	if trials > mostTrials {
 		return nil, nil, fmt.Errorf("that makes %.0f trials, and the most is %d; use fewer splits or settings", trials, mostTrials)
 	}
 	protocol.Labels, protocol.Shares = slices.Clone(protocol.Labels), slices.Clone(protocol.Shares)
 	protocol.Pairs = slices.Clone(protocol.Pairs)
 	protocol = protocol.withMeasures(data)
+	classes := len(data.Classes)
+	if isSearch || len(protocol.Measures) > 0 && !hasMeasure(protocol.Measures, Accuracy(), BalancedAccuracy()) {
+		classes = 0 // no trial keeps a confusion matrix
+	}
+	if err := checkTrials(trials, classes); err != nil {
+		return nil, nil, err
+	}
 	if len(protocol.Labels)+len(protocol.Shares)+len(protocol.Pairs) == 0 {
 		protocol.Labels = []int{0}
 	}

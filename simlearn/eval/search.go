@@ -105,7 +105,7 @@ func planDraws(ctx context.Context, data *dataset.Data, protocol Protocol, learn
 
 // searchSpace settles what to search over. Given no axes, a tuned learner stands for its grid.
 func searchSpace(learner simlearn.Learner, axes []simlearn.Axis) (simlearn.Learner, []simlearn.Axis, error) {
-	if learner == nil {
+	if check.IsNil(learner) {
 		return nil, nil, errNoLearner
 	}
 	if len(axes) == 0 {
@@ -124,7 +124,7 @@ func searchSpace(learner simlearn.Learner, axes []simlearn.Axis) (simlearn.Learn
 
 // newPlan lays out the candidates, which are a grid if draws is 0.
 func newPlan(ctx context.Context, data *dataset.Data, protocol Protocol, learner simlearn.Learner, axes []simlearn.Axis, draws int, candidates []candidate) (*Plan, error) {
-	results, blanks, err := newResults(ctx, data, protocol, len(candidates))
+	results, blanks, err := newResults(ctx, data, protocol, len(candidates), true)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/goodsim/goodsim/internal/settings"
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 )
 
 // Setting is a learner's setting and its value.
@@ -52,7 +53,7 @@ func settingsText(settings []Setting) string {
 // Set returns a copy of a learner with one setting changed. The value may be text.
 // A [Tuned] learner goes on tuning its other settings.
 func Set(learner simlearn.Learner, setting string, value any) (simlearn.Learner, error) {
-	if learner == nil {
+	if check.IsNil(learner) {
 		return nil, errNoLearner
 	}
 	if t, isTuned := learner.(tuned); isTuned {

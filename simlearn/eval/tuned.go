@@ -10,6 +10,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/grid"
 	"github.com/goodsim/goodsim/simlearn/internal/objects"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
@@ -56,7 +57,7 @@ func adapted(learner simlearn.Learner, axes []simlearn.Axis, data *dataset.Data)
 }
 
 func tunedOver(learner simlearn.Learner, axes []simlearn.Axis) simlearn.Learner {
-	if len(axes) == 0 || learner == nil {
+	if len(axes) == 0 || check.IsNil(learner) {
 		return learner
 	}
 	return tuned{learner, axes}

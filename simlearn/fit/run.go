@@ -3,7 +3,6 @@ package fit
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -57,7 +56,7 @@ var (
 	_ simlearn.Run[Snapshot] = (*Run)(nil)
 	_ simlearn.Resumable     = (*Run)(nil)
 
-	errNotStarted = errors.New("the run is empty; get one from Start")
+	errNotStarted = frame.ErrNotStarted
 )
 
 // Start returns a run of a method at step 0. It does none of the method's work yet.

@@ -45,7 +45,7 @@ func (t *Training) Identity() (*mat.Dense, error) {
 	if t.inner == nil {
 		return nil, errNotPrepared
 	}
-	if err := t.inner.CheckSquare(""); err != nil {
+	if err := t.inner.CheckSquare(3, ""); err != nil {
 		return nil, err
 	}
 	features := len(t.inner.Features)

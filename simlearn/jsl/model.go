@@ -63,6 +63,25 @@ func (r *Run) model(step int) *Model {
 	return m
 }
 
+// doubtOneClass notes a last model that tells no rows apart. A wrong row has a loss of 1 or more, so most fits need no look.
+func (r *Run) doubtOneClass(ctx context.Context, m *Model, step int) error {
+	loss := 0.0
+	for _, s := range r.states[step] {
+		loss += s.loss
+	}
+	if m.meta.Stop == "" || loss < float64(len(r.train.Y)-slices.Max(r.train.Sizes)) {
+		return nil
+	}
+	scores, err := m.shapedScores(ctx, r.train.AnyLabeled)
+	if err != nil {
+		return err
+	}
+	if winners := m.winners(scores); slices.Min(winners) == slices.Max(winners) {
+		m.meta.Notes = append(m.meta.Notes, doubt.OneClass.Note(r.train.Classes[winners[0]]))
+	}
+	return nil
+}
+
 // landmarksNote says why there are fewer landmarks than were asked for, if there are.
 func (r *Run) landmarksNote() string {
 	asked, got := r.settings.Landmarks.asked(&r.train.Training), len(r.landmarkRows)

@@ -95,7 +95,7 @@ func (r *Run) pose(ctx context.Context, s Settings, own simlearn.Similarity) (er
 	r.settings, r.kernel = s, newKernel(s, t.Features)
 	r.kernel.own = own
 	if r.kernel.full {
-		if err := t.CheckSquare("set form=diagonal"); err != nil {
+		if err := t.CheckSquare(3, "set form=diagonal"); err != nil {
 			return err
 		}
 	}
@@ -169,6 +169,9 @@ func (r *Run) Lineage() string {
 
 // Advance computes up to the given half-step, or until the run stops.
 func (r *Run) Advance(ctx context.Context, step int) error {
+	if r.train == nil {
+		return frame.ErrNotStarted
+	}
 	if err := check.Step(step); err != nil {
 		return err
 	}

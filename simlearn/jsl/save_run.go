@@ -28,6 +28,9 @@ type runMeta struct {
 
 // MarshalBinary returns the run's progress, without its data.
 func (r *Run) MarshalBinary() ([]byte, error) {
+	if r.train == nil {
+		return nil, frame.ErrNotStarted
+	}
 	if r.longer != nil {
 		return slices.Clone(r.longer), nil
 	}

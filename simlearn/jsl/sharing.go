@@ -60,7 +60,8 @@ func (h sharing) fit(ctx context.Context, s Settings, train *dataset.Data) (siml
 		if err != nil {
 			return f, err
 		}
-		if f.model = r.model(r.Steps()); h.isTilted(s) {
+		f.model = r.model(r.Steps())
+		if err = r.doubtOneClass(ctx, f.model, r.Steps()); err == nil && h.isTilted(s) {
 			f.unitOffsets, err = f.model.unitOffsets(ctx, r.train.shapedAnchors)
 		}
 		return f, err

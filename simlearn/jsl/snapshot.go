@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/objects"
@@ -78,6 +77,9 @@ func (r *Run) measure(ctx context.Context, step int) (s Snapshot, scores *mat.De
 	for _, state := range r.states[step] {
 		s.Loss += state.loss
 	}
+	if err := r.doubtOneClass(ctx, s.Model, step); err != nil {
+		return s, nil, err
+	}
 	if r.settings.Tilt != 0 {
 		unitOffsets, err := s.Model.unitOffsets(ctx, r.train.shapedAnchors)
 		if err != nil {
@@ -89,11 +91,7 @@ func (r *Run) measure(ctx context.Context, step int) (s Snapshot, scores *mat.De
 	if err != nil {
 		return s, nil, err
 	}
-	winners := s.Model.winners(s.Model.addOffsets(mat.DenseCopyOf(scores)))
-	if s.Stop != "" && slices.Min(winners) == slices.Max(winners) {
-		s.Model.meta.Notes = append(slices.Clip(s.Model.meta.Notes), doubt.OneClass.Note(r.train.Classes[winners[0]]))
-	}
-	for i, class := range winners {
+	for i, class := range s.Model.winners(s.Model.addOffsets(mat.DenseCopyOf(scores))) {
 		if class == r.train.Y[i] {
 			s.TrainAccuracy++
 		}

@@ -32,6 +32,9 @@ type shaped struct {
 
 func scaledTraining(train *dataset.Data, scale dataset.Scale) (training, error) {
 	t, err := frame.PrepareAs("", train, scale, frame.Takes{Sparse: true, Objects: true, Narrow: mostNarrow})
+	if err == nil {
+		err = t.CheckScores(3, len(t.Y))
+	}
 	if err != nil {
 		return training{}, err
 	}

@@ -59,7 +59,7 @@ func (s LFDASettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mo
 }
 
 func (s LFDASettings) fit(ctx context.Context, t *solving.Training) (simlearn.Model, error) {
-	if err := t.CheckSquare(""); err != nil {
+	if err := t.CheckSquare(5, ""); err != nil {
 		return nil, err
 	}
 	report := t.Reporter(ctx, 2)

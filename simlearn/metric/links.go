@@ -25,7 +25,7 @@ func prepareLinked(ctx context.Context, s solving.Settings, train *dataset.Data,
 	if err != nil {
 		return nil, err
 	}
-	return t, t.CheckSquare("")
+	return t, t.CheckSquare(3, "")
 }
 
 func checkPairs(count int) error { return check.Between("pairs", count, 0, 1e7) }

@@ -105,7 +105,7 @@ var roundings = [...]float64{1, 0.1, 0.01, 0.001}
 func (s LMNNSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algorithm, error) {
 	_, t, err := solving.Prepare(ctx, solving.LinkedSettings{Settings: s}, train, s.Scale)
 	if err == nil && s.Form != simlearn.Diagonal && s.Rank == 0 {
-		err = t.CheckSquare("set rank=64 or form=diagonal")
+		err = t.CheckSquare(3.5, "set rank=64 or form=diagonal")
 	}
 	if err != nil {
 		return nil, err

@@ -63,7 +63,7 @@ func (s LRMLSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mo
 }
 
 func (s LRMLSettings) fit(ctx context.Context, t *solving.Training) (simlearn.Model, error) {
-	if err := t.CheckSquare(""); err != nil {
+	if err := t.CheckSquare(4.5, ""); err != nil {
 		return nil, err
 	}
 	const stages = 4

@@ -127,7 +127,7 @@ func (s *pairSum) gradient(ctx context.Context, dst, l []float64) error {
 
 // labeledSpan returns the span of the centred labeled rows, beyond which a full L stays the identity.
 func labeledSpan(ctx context.Context, t *solving.Training, wayOut string) (span.Span, error) {
-	if err := t.CheckSquare(wayOut); err != nil {
+	if err := t.CheckSquare(3.5, wayOut); err != nil {
 		return span.Span{}, err
 	}
 	return solving.Shared(t, "span", func() (span.Span, error) { return span.Of(ctx, t.Centred) })

@@ -64,7 +64,7 @@ func (s RCASettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mod
 }
 
 func (s RCASettings) fit(ctx context.Context, t *solving.Training) (simlearn.Model, error) {
-	if err := t.CheckSquare(""); err != nil {
+	if err := t.CheckSquare(4, ""); err != nil {
 		return nil, err
 	}
 	report := t.Reporter(ctx, 2)

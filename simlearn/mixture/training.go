@@ -48,6 +48,9 @@ func newTraining(ctx context.Context, s Settings, data *dataset.Data) (_ *traini
 		scale = dataset.ScaleNone
 	}
 	t.Training, err = frame.Survey(s.Name(), data, scale, frame.Takes{Sparse: true, Objects: true})
+	if err == nil {
+		err = t.CheckScores(6, len(t.Y))
+	}
 	if err != nil {
 		return nil, err
 	}

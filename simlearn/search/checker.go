@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"errors"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
@@ -18,12 +19,20 @@ func NewChecker(ctx context.Context, given simlearn.Corpus) (Checker, error) {
 
 // Query reports what is wrong with a query.
 func (c Checker) Query(query simlearn.Query) error {
+	if c.corpus == nil {
+		return errNoChecker
+	}
 	_, err := c.corpus.checkQuery(query)
 	return err
 }
 
+var errNoChecker = errors.New("the checker is empty; get one from NewChecker")
+
 // Stretch reports what is wrong with a stretch.
 func (c Checker) Stretch(s simlearn.Stretch) error {
+	if c.corpus == nil {
+		return errNoChecker
+	}
 	_, err := c.corpus.checkStretch(s)
 	return err
 }

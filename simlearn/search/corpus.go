@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
@@ -121,6 +122,9 @@ func (c *corpus) checkQuery(query simlearn.Query) (r request, err error) {
 func checkMatrix(a mat.Matrix, measure simlearn.Measure, features int) (exact.Matrix, error) {
 	if a == nil {
 		return exact.Matrix{}, nil
+	}
+	if check.IsEmpty(a) {
+		return exact.Matrix{}, errors.New("the matrix A is a nil pointer, or empty; leave it out for the identity")
 	}
 	if measure == simlearn.Euclidean {
 		return exact.Matrix{}, errors.New("the euclidean measure takes no matrix A; transform the rows instead")

@@ -95,7 +95,12 @@ func (r *AdaptiveRun) watch(ctx context.Context) (context.Context, func()) {
 func (r *AdaptiveRun) Steps() int { return min(r.head.step, r.settings.Batches) }
 
 // StepsPerEpoch is the number of batches that visit every labeled training row once.
-func (r *AdaptiveRun) StepsPerEpoch() int { return (len(r.train.Y)-1)/r.settings.BatchSize + 1 }
+func (r *AdaptiveRun) StepsPerEpoch() int {
+	if r.train == nil {
+		return 0
+	}
+	return (len(r.train.Y)-1)/r.settings.BatchSize + 1
+}
 
 // Fingerprint differs between runs whose settings or data differ.
 func (r *AdaptiveRun) Fingerprint() string {
@@ -114,6 +119,9 @@ func (r *AdaptiveRun) Lineage() string {
 
 // Advance takes batches up to the given step, or to the last.
 func (r *AdaptiveRun) Advance(ctx context.Context, step int) error {
+	if r.train == nil {
+		return frame.ErrNotStarted
+	}
 	ctx, stop := r.watch(ctx)
 	defer stop()
 	return r.advance(ctx, step)

@@ -1,7 +1,6 @@
 package sila
 
 import (
-	"errors"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -20,7 +19,7 @@ type adaptiveRunMeta struct {
 // MarshalBinary returns the run's progress, without its data.
 func (r *AdaptiveRun) MarshalBinary() ([]byte, error) {
 	if r.train == nil {
-		return nil, errors.New("the run is empty; get one from Start")
+		return nil, frame.ErrNotStarted
 	}
 	var origin, matrices []float64
 	if r.origin.current != nil {

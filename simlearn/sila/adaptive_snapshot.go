@@ -33,6 +33,9 @@ type AdaptiveSnapshot struct {
 // At returns the state after the given number of batches, advancing if need be.
 // A step beyond the last one gives the last.
 func (r *AdaptiveRun) At(ctx context.Context, step int) (s AdaptiveSnapshot, err error) {
+	if r.train == nil {
+		return AdaptiveSnapshot{}, frame.ErrNotStarted
+	}
 	ctx, stop := r.watch(ctx)
 	defer stop()
 	if err := r.advance(ctx, min(step, 0)); err != nil {

@@ -88,6 +88,9 @@ type esila struct {
 // Begin makes the settings a [fit.Method].
 func (s ESiLASettings) Begin(_ context.Context, train *dataset.Data) (fit.Algorithm, error) {
 	r, err := s.sila().newRunOn(train, frame.Takes{})
+	if err == nil && s.Form != simlearn.Diagonal {
+		err = r.train.CheckSquare(8, "set form=diagonal")
+	}
 	if err != nil {
 		return nil, err
 	}

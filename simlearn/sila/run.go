@@ -58,7 +58,7 @@ func (s Settings) newRunOn(train *dataset.Data, takes frame.Takes) (*Run, error)
 	}
 	t, err := prepare("SiLA", s.Name(), train, s.Scale, takes)
 	if err == nil && t.All != nil && s.Form != simlearn.Diagonal {
-		err = t.CheckSquare("set form=diagonal")
+		err = t.CheckSquare(5.5, "set form=diagonal")
 	}
 	if err != nil {
 		return nil, err
@@ -77,7 +77,12 @@ func (s Settings) newRunOn(train *dataset.Data, takes frame.Takes) (*Run, error)
 func (r *Run) Steps() int { return min(r.steps, r.lastStep()) }
 
 // StepsPerEpoch is the number of labeled training rows.
-func (r *Run) StepsPerEpoch() int { return len(r.train.Y) }
+func (r *Run) StepsPerEpoch() int {
+	if r.train == nil {
+		return 0
+	}
+	return len(r.train.Y)
+}
 
 // Fingerprint differs between runs whose settings or data differ.
 func (r *Run) Fingerprint() string {
@@ -110,6 +115,9 @@ func (r *Run) rowsFrom(steps int) []int {
 
 // Advance visits rows up to the given step, or to the end of the last epoch.
 func (r *Run) Advance(ctx context.Context, step int) error {
+	if r.train == nil {
+		return frame.ErrNotStarted
+	}
 	if err := check.Step(step); err != nil {
 		return err
 	}

@@ -120,6 +120,9 @@ func (r *Run) listWidths() (neighbors, candidates int) {
 
 // MarshalBinary returns the run's progress, without its data.
 func (r *Run) MarshalBinary() ([]byte, error) {
+	if r.train == nil {
+		return nil, frame.ErrNotStarted
+	}
 	j := r.journal
 	steps, impostors := make([]int, len(j.entries)), make([][]int, len(j.entries))
 	for i, e := range j.entries {

@@ -123,7 +123,7 @@ func prepareDense(family, method string, train *dataset.Data, scale dataset.Scal
 	if err != nil || rank > 0 {
 		return t, err
 	}
-	return t, t.CheckSquare("use sila with form=diagonal")
+	return t, t.CheckSquare(8, "use sila with form=diagonal")
 }
 
 // prepareLinked is prepareDense for a method that learns from pairs and triplets, where the data has any.
@@ -133,7 +133,7 @@ func prepareLinked(family, method string, train *dataset.Data, scale dataset.Sca
 	}
 	t, err := frame.PrepareLinked(method, train, scale)
 	if err == nil && rank == 0 {
-		err = t.CheckSquare("")
+		err = t.CheckSquare(6, "")
 	}
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 )
@@ -33,7 +34,7 @@ type Spectrum struct {
 // Eigenvalues returns the spectrum of a similarity on the rows of data, labeled or not, or on a sample of 500.
 func Eigenvalues(ctx context.Context, similarity simlearn.Similarity, data *dataset.Data) (*Spectrum, error) {
 	const most = 500
-	if similarity == nil {
+	if check.IsNil(similarity) {
 		return nil, errors.New("there is no similarity to measure")
 	}
 	if err := data.Check(); err != nil {

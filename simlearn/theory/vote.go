@@ -13,6 +13,7 @@ import (
 	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/usage"
 	"github.com/goodsim/goodsim/simlearn/search"
@@ -33,7 +34,7 @@ type vote struct {
 
 // newVote returns a vote in which no row is reasonable yet.
 func newVote(similarity simlearn.Similarity, data *dataset.Data) (*vote, error) {
-	if similarity == nil {
+	if check.IsNil(similarity) {
 		return nil, errors.New("there is no similarity to measure")
 	}
 	data, err := copyOf(data)

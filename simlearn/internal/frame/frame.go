@@ -280,3 +280,6 @@ func (f *Frame) ScalesSoundly() bool {
 	}
 	return features > 0 && len(f.Scaler.Center) == features && len(f.Scaler.Spread) == features && CheckScale(f.Scaler.Scale) == nil
 }
+
+// ErrNotStarted is for a run that is its type's zero value.
+var ErrNotStarted = errors.New("the run is empty; get one from Start")

@@ -21,7 +21,7 @@ func TestCheckSquare(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		return training.CheckSquare("set form=diagonal")
+		return training.CheckSquare(1, "set form=diagonal")
 	}
 	testkit.WantErrors(t, map[string]error{
 		"sila needs a full matrix of 100000 × 100000 features (80 GB)": check(100_000, 0),

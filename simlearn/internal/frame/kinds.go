@@ -44,7 +44,7 @@ func PrepareAs(method string, train *dataset.Data, scale dataset.Scale, takes Ta
 		return nil, err
 	}
 	if train.X != nil {
-		t.Any, err = t.scale(train.X)
+		t.Any, err = t.scaleWithin(train.X)
 	} else {
 		t.Any, err = t.TakeAs(train, takes.Narrow)
 	}

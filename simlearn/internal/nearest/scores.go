@@ -46,7 +46,7 @@ var ErrOtherRows = errors.New("these are not the rows that the model was fitted 
 // Support returns the k nearest with a vote each, or under the SkNN rule each class's k nearest with their similarities.
 func (c *Classifier) Support(ctx context.Context, row mat.Matrix, train *dataset.Data) (s simlearn.Support, err error) {
 	query, err := c.queries(ctx, row)
-	if err = cmp.Or(err, c.checkClasses()); err != nil {
+	if err = cmp.Or(err, c.checkClasses(), train.Check()); err != nil {
 		return s, err
 	}
 	var labeled []int

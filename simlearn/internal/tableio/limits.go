@@ -3,6 +3,8 @@ package tableio
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/goodsim/goodsim/internal/memory"
 )
 
 // Limits bounds what is read and allocated. Package dataset documents the fields.
@@ -62,22 +64,28 @@ func (l Limits) checkSparse(rows, features int) error {
 	return nil
 }
 
+func denseBytes(rows, features int) float64 { return 8 * float64(rows) * float64(features) }
+
 func (l Limits) fitsDense(rows, features int) bool { return features == 0 || rows <= l.Cells/features }
 
 // needsSparse reports whether rows with at most so many entries can be held only as sparse ones.
 func (l Limits) needsSparse(rows, features, entries int) bool {
-	return 0 < entries && entries <= l.Cells && !l.fitsDense(rows, features)
+	return 0 < entries && entries <= l.Cells && (!l.fitsDense(rows, features) || !memory.Fits(denseBytes(rows, features)))
 }
 
 // mostEntries goes by the shortest that an entry can be, as in "1:1 ".
 func mostEntries(file *textFile) int { return int(file.content.Size()/4) + 1 }
 
 func (l Limits) checkTable(rows, features int) error {
-	if err := l.checkSparse(rows, features); err != nil || l.fitsDense(rows, features) {
+	const wayOut = "if most are 0, read them with dataset.Options{Sparse: true}"
+	if err := l.checkSparse(rows, features); err != nil {
 		return err
 	}
-	tooLarge := overLimit(fmt.Sprintf("%d rows × %d features take %.3g GB", rows, features, 8e-9*float64(rows)*float64(features)), "cells", l.Cells)
-	return fmt.Errorf("%w; if most are 0, read them with dataset.Options{Sparse: true}", tooLarge)
+	if l.fitsDense(rows, features) {
+		return memory.Check(denseBytes(rows, features), fmt.Sprintf("a table of %d rows × %d features", rows, features), "leave some out, or "+wayOut)
+	}
+	tooLarge := overLimit(fmt.Sprintf("%d rows × %d features take %.3g GB", rows, features, denseBytes(rows, features)/1e9), "cells", l.Cells)
+	return fmt.Errorf("%w; %s", tooLarge, wayOut)
 }
 
 // checkWidth refuses absurd numbers of columns before they are named. It leaves

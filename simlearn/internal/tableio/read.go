@@ -69,6 +69,9 @@ func Read(r io.Reader, name, path string, options Options) (*Rows, error) {
 }
 
 func read(r io.Reader, path string, options Options) (*Rows, error) {
+	if r == nil {
+		return nil, errors.New("there is no reader")
+	}
 	if err := options.check(); err != nil {
 		return nil, err
 	}
