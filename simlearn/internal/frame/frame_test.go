@@ -9,6 +9,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/testkit"
 )
 
+// With no matrix at its peak, this holds whatever the machine's memory.
 func TestCheckSquare(t *testing.T) {
 	check := func(features, limit int) error {
 		d := testkit.Must(dataset.New(mat.NewDense(4, features, nil), []int{0, 0, 1, 1}))
@@ -21,7 +22,7 @@ func TestCheckSquare(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		return training.CheckSquare(1, "set form=diagonal")
+		return training.CheckSquare(0, "set form=diagonal")
 	}
 	testkit.WantErrors(t, map[string]error{
 		"sila needs a full matrix of 100000 × 100000 features (80 GB)": check(100_000, 0),
