@@ -165,3 +165,7 @@ func TestAConfusionMatrixHasTrueClassesDownTheSide(t *testing.T) {
 		}
 	}
 }
+
+func TestLaTeXHasNothingThatPdflatexLacks(t *testing.T) {
+	wantAll(t, Table{Rows: [][]string{{"Δ ≈ é猫"}}}.LaTeX(), `$\Delta$ $\approx$ é{\ifdefined\Umathcode 猫\else[U+732B]\fi}`)
+}

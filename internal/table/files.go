@@ -2,6 +2,7 @@ package table
 
 import (
 	"encoding/csv"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -75,7 +76,7 @@ func (t Table) LaTeX() string {
 	}
 	text.WriteString(`\begin{tabular}{` + strings.Repeat("l", t.Width()) + "}\n\\hline\n")
 	for i, cells := range t.written(func(cell string, bold bool) string {
-		if cell = escaper.Replace(OneLine(cell)); bold {
+		if cell = forAnyEngine(escaper.Replace(OneLine(cell))); bold {
 			return `\textbf{` + cell + `}`
 		}
 		return cell
@@ -89,11 +90,29 @@ func (t Table) LaTeX() string {
 	return text.String() + "\\hline\n\\end{tabular}\n"
 }
 
+// forAnyEngine keeps a character that pdflatex may lack for the engines that know Unicode, and gives pdflatex its number.
+func forAnyEngine(cell string) string {
+	const lacking = "«»ÐðÞþ" // of Latin-1, in LaTeX's default font encoding
+	var text strings.Builder
+	for _, c := range cell {
+		if c < 0x7f || 0xa0 <= c && c <= 0xff && !strings.ContainsRune(lacking, c) || strings.ContainsRune("ĆćČčĚěĞğİıŁłŃńŇňŐőŒœŘřŚśŞşŠšŮůŰűŹźŻżŽž–—‘’“”", c) {
+			text.WriteRune(c)
+		} else {
+			fmt.Fprintf(&text, `{\ifdefined\Umathcode %c\else[%U]\fi}`, c, c)
+		}
+	}
+	return text.String()
+}
+
 func latexEscaper() *strings.Replacer {
 	pairs := []string{
 		`\`, `\textbackslash{}`, "~", `\textasciitilde{}`, "^", `\textasciicircum{}`, "<", `\textless{}`, ">", `\textgreater{}`, "|", `\textbar{}`,
 		"[", "{[}", "*", "{*}", // either would be read as part of the \\ before it
 		"±", `$\pm$`, "−", "$-$", "×", `$\times$`, "≤", `$\leq$`, "≥", `$\geq$`, "∞", `$\infty$`, "‖", `$\|$`, "²", "$^2$", "₁", "$_1$", "…", `\ldots{}`,
+		"≈", `$\approx$`, "≠", `$\neq$`, "→", `$\to$`,
+	}
+	for i, name := range strings.Fields("Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega") {
+		pairs = append(pairs, string([]rune("ΓΔΘΛΞΠΣΦΨΩ")[i]), `$\`+name+`$`)
 	}
 	for _, mark := range "#$%&_{}" {
 		pairs = append(pairs, string(mark), `\`+string(mark))

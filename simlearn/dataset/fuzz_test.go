@@ -48,6 +48,32 @@ func FuzzARFF(f *testing.F) {
 	fuzzReader(f, "arff", arffHeader+"1.5,0,'b c',{2}\n{1 1}\n?,1,?\n", "@attribute v real\n@attribute w {a,b}\n@attribute s string\n@data\n1,a,\"x\\n\"\n{2 y}")
 }
 
+func FuzzKEEL(f *testing.F) {
+	fuzzReader(f, "", "@relation r\n@attribute v real [0, 1]\n@attribute w{a, b}\n@inputs v\n@outputs w\n@data\n0.5, a\n<null>, b\n")
+}
+
+func FuzzVectors(f *testing.F) {
+	fuzzReader(f, "vectors", "2 2\na 1 2\n# 3 4\n", "the 0.1 0.2\n. . 0.3 0.4\n")
+}
+
+func FuzzOtherKinds(f *testing.F) {
+	kinds := []Options{
+		{Sparse: true, Missing: MissingMean, Text: TextOneHot}, {Objects: KindStrings}, {Objects: KindSeries}, {Objects: KindSimilarities},
+		{Text: TextCharacters}, {Skip: 1, Encoding: "shift_jis"},
+	}
+	seeds := []string{"1 1:2 4:?\n0 2:1\n", "t,\nword,class\ncat,a\n", "1\t0.5\t1.5\n2\t0.1\n", "id,a,b,class\na,1,0,x\nb,0,1,y\n", "a b,1\nc,0\nd,1\n", "t\n" + clean}
+	for kind, seed := range seeds {
+		f.Add(seed, uint8(kind))
+	}
+	f.Fuzz(func(t *testing.T, content string, kind uint8) {
+		options := kinds[int(kind)%len(kinds)]
+		options.Limits = Limits{Bytes: 1e6, Features: 1e3, Cells: 1e5}
+		if d, err := parse(content, options); err == nil && d.Check() != nil {
+			t.Error(d.Check())
+		}
+	})
+}
+
 func FuzzLIBSVM(f *testing.F) {
 	fuzzReader(f, "", "from0.svm", "from1.svm", "+1 1:.5 3:nan # c\n-1\n1:2 2:3\n")
 }
