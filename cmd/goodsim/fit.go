@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/eval"
 	"github.com/goodsim/goodsim/simlearn/mixture"
 	"github.com/goodsim/goodsim/viz"
@@ -51,8 +53,17 @@ func declareFit(flags *pflag.FlagSet) action {
 		if err != nil {
 			return err
 		}
+		doubts, err := doubtAnswers(ctx, model, data)
+		if err != nil {
+			return err
+		}
 		if *asJSON {
-			return out.json(fitResult(model, seconds, data.Notes))
+			result := fitResult(model, seconds, data.Notes)
+			result["warnings"] = inShell(doubt.Distinct(doubts, infoOf(model).Warnings))
+			return out.json(result)
+		}
+		if err := out.print(viz.Table{Warnings: doubts}); err != nil {
+			return err
 		}
 		if err := printReport(ctx, out, model); err != nil {
 			return err
@@ -63,10 +74,33 @@ func declareFit(flags *pflag.FlagSet) action {
 	}
 }
 
+// doubtAnswers tries a model on a few training rows of each class, and warns if they all get one, unless the model does.
+func doubtAnswers(ctx context.Context, model simlearn.Model, train *dataset.Data) ([]string, error) {
+	const mostEach, mostRows = 100, 2000
+	var rows []int
+	var truth []string
+	taken := make([]int, len(train.Classes))
+	for row, class := range train.Y {
+		if class != dataset.Unlabeled && taken[class] < min(mostEach, 1+mostRows/len(taken)) {
+			rows, truth = append(rows, row), append(truth, train.Classes[class])
+			taken[class]++
+		}
+	}
+	if len(rows) == 0 || len(infoOf(model).Classes) == 0 || slices.ContainsFunc(infoOf(model).Notes, doubt.IsOfOneClass) {
+		return nil, nil
+	}
+	sample, err := train.Rows(rows)
+	if err != nil {
+		return nil, err
+	}
+	answers, err := model.Predict(ctx, sample)
+	return doubt.OfAnswers(answers, truth), err
+}
+
 func fitResult(model simlearn.Model, seconds float64, dataNotes []string) map[string]any {
 	info := infoOf(model)
 	result := map[string]any{"method": info.Method, "backend": info.Backend, "seconds": seconds, "notes": listOf(dataNotes, info.Notes)}
-	result["warnings"], result["calibration"] = inShell(info.Warnings), calibrationJSON(info.Calibration)
+	result["calibration"] = calibrationJSON(info.Calibration)
 	if reduced, hasPCA := model.(*eval.PCAModel); hasPCA {
 		model = reduced.Inner()
 	}

@@ -35,8 +35,8 @@ func (r *reader) readForModel(args []string) (simlearn.Model, *dataset.Data, err
 	return model, data, err
 }
 
-func warningsOf(model simlearn.Model, data *dataset.Data) []string {
-	return inShell(doubt.Distinct(infoOf(model).Warnings, doubtsApartFromClasses(data)))
+func warningsOf(model simlearn.Model, data *dataset.Data, more ...string) []string {
+	return inShell(doubt.Distinct(infoOf(model).Warnings, doubtsApartFromClasses(data), more))
 }
 
 func declarePredict(flags *pflag.FlagSet) action {
@@ -68,7 +68,7 @@ func declarePredict(flags *pflag.FlagSet) action {
 		if *asJSON {
 			result := predictionsJSON(p)
 			result["seconds"], result["backend"] = seconds, used()
-			result["notes"], result["warnings"] = listOf(data.Notes), warningsOf(model, data)
+			result["notes"], result["warnings"] = listOf(data.Notes), warningsOf(model, data, p.Warnings...)
 			return out.json(result)
 		}
 		_, routine := doubt.Sort(data.Notes)
@@ -77,7 +77,7 @@ func declarePredict(flags *pflag.FlagSet) action {
 		if data.IDs == nil {
 			notes = append(notes, "the ids are the rows' numbers from 0; --id names a column to take them from")
 		}
-		return out.print(viz.Table{Warnings: warningsOf(model, data), Title: title, Notes: notes, Routine: routine})
+		return out.print(viz.Table{Warnings: warningsOf(model, data, p.Warnings...), Title: title, Notes: notes, Routine: routine})
 	}
 }
 

@@ -119,3 +119,58 @@ func TestPredictHasNoDoubtsAboutLabelsThatItDoesNotUse(t *testing.T) {
 		t.Error(stderr)
 	}
 }
+
+func TestAModelThatGivesOneClassSaysSoOnce(t *testing.T) {
+	text := "u,class\n"
+	for i := range 100 {
+		text += fmt.Sprintf("%d,%s\n", i*37%50, []string{"oak", "oak", "oak", "oak", "elm"}[i/3%5]) // u tells nothing
+	}
+	inFolder(t, map[string]string{"t.csv": text})
+	for _, method := range []string{"svm", "logistic", "rbf-svm", "knn --set k=41"} {
+		for _, line := range []string{"fit t.csv --out m --method " + method, "predict m t.csv --out p.csv", "eval t.csv --repeats 2 --method " + method} {
+			got := decoded[struct{ Warnings []string }](t, line)
+			if len(got.Warnings) != 1 || !strings.Contains(got.Warnings[0], "regularise less") {
+				t.Errorf("%s, with %s: %q", line, method, got)
+			}
+			if text := succeed(t, line); strings.Count(text, "regularise less") != 1 || !strings.HasPrefix(text, "Warning:") {
+				t.Errorf("%s, with %s:\n%s", line, method, text)
+			}
+		}
+	}
+}
+
+func TestTheBuiltInSetsRaiseNoWarningFalsely(t *testing.T) {
+	inFolder(t, nil)
+	for _, name := range []string{"iris", "wine", "sonar", "ionosphere", "balance"} {
+		for _, line := range []string{"describe %s", "fit %s --out m --method svm --no-calibrate", "fit %s --out m --method knn", "eval %s --method jsl-15 --repeats 1"} {
+			if got := decoded[struct{ Warnings []string }](t, fmt.Sprintf(line, name)); len(got.Warnings) > 0 {
+				t.Errorf(line+": %q", name, got)
+			}
+		}
+	}
+}
+
+func TestAComparisonNamesTheScaleThatSiLALacks(t *testing.T) {
+	inFolder(t, nil)
+	for _, method := range []string{"sila", "sila-paper", "sila-adaptive", "esila", "gcosla", "oasis"} {
+		got := decoded[struct{ Warnings []string }](t, "eval wine --repeats 1 --method "+method+" --set scale=none")
+		if len(got.Warnings) == 0 || !strings.Contains(got.Warnings[0], method+`, "proline"`) || !strings.HasSuffix(got.Warnings[0], "scale=standard") {
+			t.Errorf("%s: %q", method, got)
+		}
+	}
+	if got := decoded[struct{ Warnings []string }](t, "eval wine --repeats 1 --method sila --set scale=standard"); len(got.Warnings) > 0 {
+		t.Error(got)
+	}
+}
+
+func TestAHeaderMatchesInAnyLetterCaseUnlessThatIsAmbiguous(t *testing.T) {
+	const rows = "1,9,oak\n2,8,oak\n8,2,elm\n9,1,elm\n"
+	inFolder(t, map[string]string{"t.csv": "len,wid,class\n" + rows, "upper.csv": "WID,Len\n9,1\n1,9\n", "twice.csv": "WID,Wid,len\n9,1,1\n"})
+	succeed(t, "fit t.csv --method knn --set k=1 --out m")
+	if got := succeed(t, "predict m upper.csv"); got != "oak\nelm\n" {
+		t.Error(got)
+	}
+	if _, stderr, _ := goodsim(t, "predict m twice.csv"); !strings.Contains(stderr, `column "wid" is missing`) {
+		t.Error(stderr)
+	}
+}

@@ -41,3 +41,25 @@ func OfClasses(classes []string) (notes []string) {
 	}
 	return notes
 }
+
+// FewestAnswers is how many rows it takes for one class on all of them to be no chance.
+const FewestAnswers = 10
+
+// OfAnswers returns a note if rows of several classes were all given one. It leaves out those with no true class.
+func OfAnswers(answers, truth []string) []string {
+	given, actual, count := map[string]bool{}, map[string]bool{}, 0
+	var last string
+	for i, answer := range answers {
+		if truth[i] != "" {
+			given[answer], actual[truth[i]], last = true, true, answer
+			count++
+		}
+	}
+	if count < FewestAnswers || len(actual) < 2 || len(given) > 1 {
+		return nil
+	}
+	return []string{SameAnswer.Note(last)}
+}
+
+// IsOfOneClass reports whether a note says that a model gives every row one class.
+func IsOfOneClass(note string) bool { return SameAnswer.Made(note) || OneClass.Made(note) }

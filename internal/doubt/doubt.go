@@ -65,10 +65,15 @@ func (k *Kind) compile() *regexp.Regexp {
 // Note returns the note of this kind with the given values.
 func (k *Kind) Note(values ...any) string { return fmt.Sprintf(k.format, values...) }
 
+// Made reports whether a note is of this kind.
+func (k *Kind) Made(note string) bool {
+	return strings.Contains(note, k.longest) && k.pattern().MatchString(note)
+}
+
 // Warning returns what to tell the user of a note, or "" if it is no doubt.
 func Warning(note string) string {
 	for _, k := range kinds {
-		if !strings.Contains(note, k.longest) || !k.pattern().MatchString(note) {
+		if !k.Made(note) {
 			continue
 		}
 		if k.warning == "" {

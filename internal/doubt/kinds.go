@@ -94,6 +94,12 @@ var (
 	OneClass = declare("α gives every labeled row the class %q; lower gamma, or check the features and their scale", "")
 )
 
+// Doubts about predictions.
+var (
+	SameAnswer = declare("the model gives every labeled row that it was tried on the class %q; regularise less, and check the features and their scale", "")
+	SameTrials = declare("%s gave every test row the same class in %d of %d trials; regularise less, and check the features and their scale", "")
+)
+
 // AfterPCA starts the one note of a comparison that is no doubt, and yet is needed to read it.
 const AfterPCA = "every method comes after a PCA"
 

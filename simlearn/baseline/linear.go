@@ -32,7 +32,7 @@ type linearMeta struct {
 }
 
 // linearModel makes a model of rows (w, b) that score centred rows.
-func linearModel(t *solving.Training, s solving.Settings, objective float64, solution *mat.Dense) (*LinearModel, error) {
+func linearModel(ctx context.Context, t *solving.Training, s solving.Settings, objective float64, solution *mat.Dense) (*LinearModel, error) {
 	count, d := solution.RawMatrix().Rows, len(t.Features)
 	weights, biases := mat.DenseCopyOf(solution.Slice(0, count, 0, d)), make([]float64, count)
 	for p := range biases {
@@ -41,7 +41,16 @@ func linearModel(t *solving.Training, s solving.Settings, objective float64, sol
 	if err := t.CheckFinite(objective, weights.RawMatrix().Data); err != nil {
 		return nil, err
 	}
-	return &LinearModel{meta: linearMeta{t.MetaOf(s, objective), t.TieOrder()}, weights: weights, biases: biases}, nil
+	m := &LinearModel{meta: linearMeta{t.MetaOf(s, objective), t.TieOrder()}, weights: weights, biases: biases}
+	if t.Stop == "" { // a run starts from weights of zero
+		return m, nil
+	}
+	notes, err := t.DoubtAnswers(func(x mat.Matrix) (*mat.Dense, error) { return m.scoresOfScaled(ctx, x) })
+	if err != nil {
+		return nil, err
+	}
+	m.meta.Notes = append(m.meta.Notes, notes...)
+	return m, nil
 }
 
 // withOnes returns the centred labeled rows, and a last column of ones for the bias.
@@ -90,16 +99,22 @@ func (m *LinearModel) scores(ctx context.Context, rows mat.Matrix) (*mat.Dense, 
 	if err != nil {
 		return nil, err
 	}
-	var scores *mat.Dense
+	return m.scoresOfScaled(ctx, x)
+}
+
+func (m *LinearModel) scoresOfScaled(ctx context.Context, x mat.Matrix) (scores *mat.Dense, err error) {
 	if dense, isDense := x.(*mat.Dense); isDense {
 		scores, err = linalg.Mapped(ctx, m.meta.Multiplier(m.weights), dense)
 	} else {
 		scores, err = linalg.Product(ctx, x, m.weights.T())
 	}
+	if err != nil {
+		return nil, err
+	}
 	for i := range scores.RawMatrix().Rows {
 		floats.Add(scores.RawRowView(i), m.biases)
 	}
-	return scores, err
+	return scores, nil
 }
 
 // Predict returns a class name for each raw row.

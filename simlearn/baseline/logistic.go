@@ -104,5 +104,5 @@ func (a *logistic) Step(ctx context.Context, _ int) (simlearn.Stop, error) {
 }
 
 func (a *logistic) Model(ctx context.Context, stop simlearn.Stop) (simlearn.Model, error) {
-	return linearModel(a.train.StoppedAt(ctx, stop), a.settings, a.Descent.Value, a.loss.shaped(a.Descent.X))
+	return linearModel(ctx, a.train.StoppedAt(ctx, stop), a.settings, a.Descent.Value, a.loss.shaped(a.Descent.X))
 }

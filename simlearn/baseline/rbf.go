@@ -95,6 +95,13 @@ func (s RBFSVMSettings) fit(ctx context.Context, t *solving.Training) (simlearn.
 	noteUnfinished(t, unfinished, len(pairs))
 	m.keepSupport(t, signed)
 	m.meta.Meta = t.MetaOf(s, objective)
+	notes, err := t.DoubtAnswers(func(x mat.Matrix) (*mat.Dense, error) {
+		return m.scoresOfCentred(ctx, solving.Subtract(x.(*mat.Dense), m.center))
+	})
+	if err != nil {
+		return nil, err
+	}
+	m.meta.Notes = append(m.meta.Notes, notes...)
 	return m, nil
 }
 

@@ -82,9 +82,13 @@ func (m *rbfModel) ClassScores(ctx context.Context, rows mat.Matrix) (*mat.Dense
 	if err != nil {
 		return nil, err
 	}
+	return m.scoresOfCentred(ctx, x)
+}
+
+func (m *rbfModel) scoresOfCentred(ctx context.Context, x *mat.Dense) (*mat.Dense, error) {
 	count, features := x.Dims()
 	scores, pairs := mat.NewDense(count, len(m.meta.Classes), nil), m.pairs()
-	err = parallel.Ranges(ctx, count, 48+1<<19/len(m.classes), func(from, to int) error {
+	err := parallel.Ranges(ctx, count, 48+1<<19/len(m.classes), func(from, to int) error {
 		k, err := solving.Gaussians(ctx, x.Slice(from, to, 0, features).(*mat.Dense), m.vectors, m.meta.Gamma)
 		for i := from; i < to && err == nil; i++ {
 			m.score(scores.RawRowView(i), k.RawRowView(i-from), pairs)

@@ -111,7 +111,7 @@ func (s SLLCSettings) fit(ctx context.Context, t *solving.Training) (simlearn.Mo
 	if idle := len(slices.DeleteFunc(alphas, func(alpha float64) bool { return alpha != 0 })); idle > 0 {
 		t.Notes = append(t.Notes, doubt.ZeroAlpha.Note(idle, count))
 	}
-	linear, err := linearModel(t, s, solving.Sum(objectives), solution)
+	linear, err := linearModel(ctx, t, s, solving.Sum(objectives), solution)
 	if err != nil {
 		return nil, err
 	}

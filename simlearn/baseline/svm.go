@@ -15,6 +15,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 	"github.com/goodsim/goodsim/simlearn/internal/solving"
+	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 	"github.com/goodsim/goodsim/simlearn/internal/svm"
 )
 
@@ -54,7 +55,10 @@ func (s SVMSettings) Fit(ctx context.Context, train *dataset.Data) (simlearn.Mod
 
 func (s SVMSettings) fit(ctx context.Context, t *solving.Training) (simlearn.Model, error) {
 	if t.Sparse != nil {
-		return s.fitSparse(ctx, t)
+		return s.fitSparse(ctx, t, t.Sparse)
+	}
+	if rows := t.MostlyZero(); rows != nil {
+		return s.fitSparse(ctx, t, rows)
 	}
 	x, weights := withOnes(t), t.RowWeights()
 	rows, _ := solving.Shared(t, "svm rows", func() (*svm.Rows, error) { return svm.New(x, weights), nil })
@@ -74,11 +78,11 @@ func (s SVMSettings) fit(ctx context.Context, t *solving.Training) (simlearn.Mod
 	if err != nil {
 		return nil, err
 	}
-	return linearModel(t, s, solving.Sum(objectives), solution)
+	return linearModel(ctx, t, s, solving.Sum(objectives), solution)
 }
 
-func (s SVMSettings) fitSparse(ctx context.Context, t *solving.Training) (simlearn.Model, error) {
-	x, weights := t.Sparse.WithOnes(), t.RowWeights()
+func (s SVMSettings) fitSparse(ctx context.Context, t *solving.Training, centred *sparse.Rows) (simlearn.Model, error) {
+	x, weights := centred.WithOnes(), t.RowWeights()
 	solution, objectives := mat.NewDense(t.Problems(), x.Columns, nil), make([]float64, t.Problems())
 	err := eachProblem(ctx, t, func(p int, y []float64, report func(float64)) (bool, error) {
 		w, objective, converged, err := svm.SolveSparse(ctx, x, y, weights, s.C, report)
@@ -89,7 +93,7 @@ func (s SVMSettings) fitSparse(ctx context.Context, t *solving.Training) (simlea
 	if err != nil {
 		return nil, err
 	}
-	return linearModel(t, s, solving.Sum(objectives), solution)
+	return linearModel(ctx, t, s, solving.Sum(objectives), solution)
 }
 
 // problemSolver solves for the labels y = ±1, and reports what share of that it has done.

@@ -31,7 +31,7 @@ func sections() []section {
 		{"search", searchSection}, {"wide", wideSection}, {"solver", solverSection}, {"nca", ncaSection}, {"baselines", baselinesSection},
 		{"threads", threadsSection}, {"reading", readingSection}, {"kernels", kernelsSection}, {"memory", memorySection}, {"cells", cellsSection},
 		{"labels", labelsSection}, {"mixture", mixtureSection}, {"answers", answersSection}, {"retrieval", retrievalSection},
-		{"sparse", sparseSection}, {"objects", objectsSection},
+		{"sparse", sparseSection}, {"objects", objectsSection}, {"growth", growthSection},
 	}
 }
 

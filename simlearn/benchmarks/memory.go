@@ -53,6 +53,10 @@ func jitteredLetter(rows int, seed uint64) *dataset.Data {
 
 func runMemoryJob(ctx context.Context, job string) {
 	kind, count, _ := strings.Cut(job, " ")
+	if kind == "growth" {
+		runGrowthJob(ctx, count)
+		return
+	}
 	rows := must(strconv.Atoi(count))
 	var seconds float64
 	switch kind {

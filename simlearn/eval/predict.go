@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/doubt"
 	"github.com/goodsim/goodsim/internal/table"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
@@ -73,6 +74,9 @@ func Predict(ctx context.Context, model simlearn.Model, data *dataset.Data) (*Pr
 		}
 		softmax(probabilities, scores.RawRowView(row), info.Calibration.Sharpness)
 		p.add(data.ID(row), data.Line(row), classes[winner], truth, probabilities[winner])
+	}
+	if !slices.ContainsFunc(info.Notes, doubt.IsOfOneClass) {
+		p.Warnings = doubt.Distinct(p.Warnings, doubt.OfAnswers(p.Labels, p.Truth))
 	}
 	return p, nil
 }

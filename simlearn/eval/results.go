@@ -30,7 +30,7 @@ type Results struct {
 	Scores                   []Score  // by method, then along the curve
 	Setting                  string   // the setting that a [SettingCurve] varies
 	Notes                    []string // each data set's own, after its name
-	Warnings                 []string // the doubts about each data set, after its name
+	Warnings                 []string // the doubts about each data set and its fits, after its name
 }
 
 // Score is one method at one point of a curve. If a trial failed, its means are NaN:
@@ -149,6 +149,8 @@ func (r *Results) summarise() {
 		r.Scores[i].summarise()
 	}
 	r.testAgainstBest()
+	r.passOnDoubts()
+	r.doubtOneClass()
 }
 
 func (s *Score) summarise() {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
+	"runtime/metrics"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,8 +15,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-
-	"runtime/metrics"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
@@ -98,6 +97,15 @@ func TestSparseRowsGiveTheResultsOfDenseOnes(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAnSVMConvergesOnUnscaledTextThatIsHeldDense(t *testing.T) {
+	train, learner := documents(900, 1500, 1), learnerOf("svm scale=none")
+	want := Must(learner.Fit(t.Context(), train)).(simlearn.ObjectiveModel)
+	got := Must(learner.Fit(t.Context(), Must(train.Dense()))).(simlearn.ObjectiveModel)
+	if got.Stop() != simlearn.Converged || math.Abs(got.Objective()/want.Objective()-1) > 1e-6 {
+		t.Errorf("%v at %v, and sparse rows reach %v", got.Stop(), got.Objective(), want.Objective())
 	}
 }
 

@@ -28,6 +28,7 @@ type Trial struct {
 	Error      string    // why the trial failed, if it did; its scores are then NaN
 	Pending    bool      // it has yet to run; its scores are NaN, and means leave it out
 	Measures   []float64 `json:",omitempty"` // on the test rows, one for each of the protocol's
+	Warnings   []string  `json:",omitempty"` // the fit's doubts about the features' units
 }
 
 // measure returns one of the protocol's, or NaN if the trial has none.
@@ -79,6 +80,7 @@ func (t task) fitAndTest(ctx context.Context, learner simlearn.Learner, split *d
 		err = t.test(e, &trial)
 	}
 	trial.Chosen, trial.Validation = c.String(), c.score
+	trial.Warnings = doubtsOfUnits(c.model)
 	return c.model, trial, err
 }
 

@@ -3,8 +3,11 @@ package naming
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 )
 
 // NumberedFeatures names columns that have no names.
@@ -104,13 +107,32 @@ func MatchColumns(have []string, isNamed bool, want []string) ([]int, error) {
 	for j, name := range have {
 		position[name] = j
 	}
+	otherCase := sync.OnceValue(func() map[string]int { return placesInLowerCase(have, want) })
 	for j, name := range want {
 		var found bool
-		if source[j], found = position[name]; !found {
+		source[j], found = position[name]
+		if !found {
+			source[j], found = otherCase()[strings.ToLower(name)]
+		}
+		if !found {
 			return nil, fmt.Errorf("column %q is missing; the columns are %s", name, QuoteList(have))
 		}
 	}
 	return source, nil
+}
+
+// placesInLowerCase finds columns whatever their letter case. It leaves out a name that either list then has twice.
+func placesInLowerCase(have, want []string) map[string]int {
+	places, had, wanted := map[string]int{}, map[string]int{}, map[string]int{}
+	for j, name := range have {
+		places[strings.ToLower(name)] = j
+		had[strings.ToLower(name)]++
+	}
+	for _, name := range want {
+		wanted[strings.ToLower(name)]++
+	}
+	maps.DeleteFunc(places, func(name string, _ int) bool { return had[name] > 1 || wanted[name] > 1 })
+	return places
 }
 
 // AreOwnNames reports whether columns have names to match by, and not just the automatic ones.

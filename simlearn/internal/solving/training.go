@@ -141,11 +141,34 @@ func (t *Training) centre() {
 		t.Centred = Subtract(t.Taught(), t.Mean)
 		return
 	}
-	labeled, gapMeans := t.AnyLabeled.(*sparse.Rows), slices.Clone(t.Mean)
+	t.Sparse = t.centreSparse(t.AnyLabeled.(*sparse.Rows))
+}
+
+// MostlyZero returns the centred labeled rows in sparse form, if they are held dense but are many, wide and mostly zero, as text is.
+func (t *Training) MostlyZero() *sparse.Rows {
+	const fewestCells, largestShare = 1e6, 0.02
+	values := t.Labeled.RawMatrix().Data
+	if len(values) < fewestCells || len(t.Features) <= Narrow {
+		return nil
+	}
+	room := int(largestShare * float64(len(values)))
+	for _, value := range values {
+		if value != 0 {
+			room--
+		}
+		if room < 0 {
+			return nil
+		}
+	}
+	return t.centreSparse(sparse.FromDense(t.Labeled))
+}
+
+func (t *Training) centreSparse(labeled *sparse.Rows) *sparse.Rows {
+	gapMeans := slices.Clone(t.Mean)
 	if labeled.Blank != nil {
 		floats.Sub(gapMeans, labeled.Blank)
 	}
-	t.Sparse = labeled.Gaps().Scaled(gapMeans, Ones(len(gapMeans)), func(j int) float64 { return t.Spread[j] })
+	return labeled.Gaps().Scaled(gapMeans, Ones(len(gapMeans)), func(j int) float64 { return t.Spread[j] })
 }
 
 // Shared computes something once for all the fits of a grid on the same rows.
