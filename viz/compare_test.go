@@ -167,5 +167,5 @@ func TestAConfusionMatrixHasTrueClassesDownTheSide(t *testing.T) {
 }
 
 func TestLaTeXHasNothingThatPdflatexLacks(t *testing.T) {
-	wantAll(t, Table{Rows: [][]string{{"Δ ≈ é猫"}}}.LaTeX(), `$\Delta$ $\approx$ é{\ifdefined\Umathcode 猫\else[U+732B]\fi}`)
+	wantAll(t, Table{Rows: [][]string{{"Δ ≈ é猫\x7f"}}}.LaTeX(), `$\Delta$ $\approx$ é{\ifdefined\Umathcode 猫\else[U+732B]\fi}{[U+007F]}`)
 }

@@ -29,20 +29,22 @@ func TestUnderACapTooMuchIsRefusedInOneLine(t *testing.T) {
 			return strings.Repeat(fmt.Sprint(i%7, ",", i%5, ","), 7500) + []string{"a", "b"}[i%2]
 		}),
 		"names.csv": "name,class\n" + linesOf(30_000, func(i int) string { return fmt.Sprintf("n%d,%d", i, i%2) }),
+		"long.csv":  "text,class\n" + linesOf(4000, func(i int) string { return fmt.Sprint(strings.Repeat("acgt", 400), i, ",", i%2) }),
 		"far.svm":   linesOf(500, func(i int) string { return fmt.Sprint(i%2, " 1900000:1") }),
 	})
 	for line, want := range map[string]string{
-		"fit --out m --method bbs each.csv":           "20000 rows and 20000 classes needs about",
-		"fit --out m --method logistic each.csv":      "20000 rows and 20000 classes needs about",
-		"fit --out m --method mixture each.csv":       "20000 rows and 20000 classes needs about",
-		"eval --method knn many.csv":                  "confusion matrix of 8000 classes, needs about",
-		"fit --out m --method sila wide.csv":          "set form=diagonal",
-		"fit --out m --method sila-adaptive wide.csv": "15000 × 15000 features, needs about",
-		"fit --out m --method esila wide.csv":         "15000 × 15000 features, needs about",
-		"fit --out m --method gcosla wide.csv":        "15000 × 15000 features, needs about",
-		"describe --text one-hot names.csv":           "30000 rows × 30000 features needs about",
-		"eval --method knn --repeats 1000000 iris":    "keeping 1000000 trials needs about",
-		"describe far.svm":                            "kept sparse",
+		"fit --out m --method bbs each.csv":                    "20000 rows and 20000 classes needs about",
+		"fit --out m --method logistic each.csv":               "20000 rows and 20000 classes needs about",
+		"fit --out m --method mixture each.csv":                "20000 rows and 20000 classes needs about",
+		"eval --method knn many.csv":                           "confusion matrix of 8000 classes, needs about",
+		"fit --out m --method sila wide.csv":                   "set form=diagonal",
+		"fit --out m --method sila-adaptive wide.csv":          "15000 × 15000 features, needs about",
+		"fit --out m --method esila wide.csv":                  "15000 × 15000 features, needs about",
+		"fit --out m --method gcosla wide.csv":                 "15000 × 15000 features, needs about",
+		"describe --text one-hot names.csv":                    "30000 rows × 30000 features needs about",
+		"eval --method knn --repeats 1000000 iris":             "keeping 1000000 trials needs about",
+		"fit --out m --method gesl --objects strings long.csv": "the edits of 400000 pairs needs about",
+		"describe far.svm":                                     "kept sparse",
 	} {
 		said, err := exec.CommandContext(t.Context(), "sh", "-c", `ulimit -v 4000000 && exec "$0" `+line, command).CombinedOutput()
 		isRefusal := err != nil && strings.Count(string(said), "\n") == 1

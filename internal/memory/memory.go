@@ -45,6 +45,9 @@ func Fits(bytes float64) bool {
 	return bytes <= room()
 }
 
+// ForCache is how much a store of results may take, and still leave the work its room.
+func ForCache() float64 { return ceiling() / 4 }
+
 // Check refuses work that does not fit, in one line with its size and the way out.
 func Check(bytes float64, what, wayOut string) error {
 	if Fits(bytes) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // CSV keeps a spreadsheet from taking text for a formula.
@@ -93,11 +94,15 @@ func (t Table) LaTeX() string {
 // forAnyEngine keeps a character that pdflatex may lack for the engines that know Unicode, and gives pdflatex its number.
 func forAnyEngine(cell string) string {
 	const lacking = "«»ÐðÞþ" // of Latin-1, in LaTeX's default font encoding
+	const extra = "ĆćČčĚěĞğİıŁłŃńŇňŐőŒœŘřŚśŞşŠšŮůŰűŹźŻżŽž–—‘’“”"
 	var text strings.Builder
 	for _, c := range cell {
-		if c < 0x7f || 0xa0 <= c && c <= 0xff && !strings.ContainsRune(lacking, c) || strings.ContainsRune("ĆćČčĚěĞğİıŁłŃńŇňŐőŒœŘřŚśŞşŠšŮůŰűŹźŻżŽž–—‘’“”", c) {
+		switch {
+		case unicode.IsControl(c):
+			fmt.Fprintf(&text, "{[%U]}", c)
+		case c <= unicode.MaxLatin1 && !strings.ContainsRune(lacking, c), strings.ContainsRune(extra, c):
 			text.WriteRune(c)
-		} else {
+		default:
 			fmt.Fprintf(&text, `{\ifdefined\Umathcode %c\else[%U]\fi}`, c, c)
 		}
 	}

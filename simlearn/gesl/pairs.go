@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/goodsim/goodsim/internal/memory"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
@@ -36,6 +37,9 @@ func newProblem(ctx context.Context, s Settings, t *frame.Training) (*problem, e
 	if most := mostPairs / (2 * len(t.Y)); min(s.Partners, len(t.Y)) > most {
 		return nil, fmt.Errorf("%d strings with %d partners of each kind make over %d pairs; set partners=%d or fewer", len(t.Y), s.Partners, mostPairs, most)
 	}
+	if err := s.checkMemory(texts); err != nil {
+		return nil, err
+	}
 	places, random, total := objects.Costs{Letters: p.letters}, rand.New(rand.NewPCG(s.Seed, 0x6765736c)), 0.0
 	for row, class := range t.Y {
 		simlearn.Report(ctx, simlearn.Progress{Task: "pairing strings", Done: row + 1, Total: len(t.Y)})
@@ -56,6 +60,17 @@ func newProblem(ctx context.Context, s Settings, t *frame.Training) (*problem, e
 		p.pairs[at].weight /= total
 	}
 	return p, nil
+}
+
+// checkMemory allows each pair as many edits as a string has letters, and as much again for the garbage of finding them.
+func (s Settings) checkMemory(texts *objects.Set) error {
+	const ofPair, ofEdit = 100, 4 // bytes
+	rows, bytes := objects.Len(texts), 0.0
+	partners := min(2*min(s.Partners, rows), rows-1)
+	for row := range rows {
+		bytes += 2 * float64(partners) * float64(ofPair+ofEdit*len(objects.Letters(texts, row)))
+	}
+	return memory.Check(bytes, fmt.Sprintf("keeping the edits of %d pairs", rows*partners), "set fewer partners, or use bbs")
 }
 
 func lettersOf(texts *objects.Set) []rune {

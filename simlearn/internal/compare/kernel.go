@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -141,14 +142,22 @@ func (k Kernel) ofObjects(ctx context.Context, x, y *objects.Set) (scores *mat.D
 	return scores, nil
 }
 
+// costsOf goes a few rows at a time, since the edits of a pair take far more room than their cost.
 func (k Kernel) costsOf(ctx context.Context, x, y *objects.Set) (*mat.Dense, error) {
-	scripts, err := objects.Scripts(ctx, x, y)
-	if err != nil {
-		return nil, err
+	const pairsAtOnce = 1 << 14
+	rows := make([]int, objects.Len(x))
+	for i := range rows {
+		rows[i] = i
 	}
-	costs := make([]float64, len(scripts))
-	for at, edits := range scripts {
-		costs[at] = k.Costs.Of(edits)
+	costs := make([]float64, 0, objects.Len(x)*objects.Len(y))
+	for some := range slices.Chunk(rows, 1+pairsAtOnce/max(1, objects.Len(y))) {
+		scripts, err := objects.Scripts(ctx, objects.Pick(x, some), y)
+		if err != nil {
+			return nil, err
+		}
+		for _, edits := range scripts {
+			costs = append(costs, k.Costs.Of(edits))
+		}
 	}
 	return mat.NewDense(objects.Len(x), objects.Len(y), costs), nil
 }

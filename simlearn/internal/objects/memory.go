@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/goodsim/goodsim/internal/memory"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 )
 
@@ -18,7 +19,7 @@ type Memory struct {
 	bytes  atomic.Int64
 }
 
-// mostBytes is what a memory may hold. Pairs that it has no room for are computed each time.
+// mostBytes is what a memory may hold, if the machine allows. Pairs that it has no room for are computed each time.
 var mostBytes int64 = 1 << 30
 
 type memoryKey struct{}
@@ -126,9 +127,10 @@ func (t *table[T]) makeRoom(lefts, rights []*column[T]) {
 		}
 	}
 	var result T
+	most := int64(min(float64(mostBytes), memory.ForCache()))
 	for _, right := range rights {
 		more := t.count - len(right.states)
-		if t.memory.bytes.Add(int64(more*(int(unsafe.Sizeof(result))+1+t.size))) > mostBytes {
+		if t.memory.bytes.Add(int64(more*(int(unsafe.Sizeof(result))+1+t.size))) > most {
 			return
 		}
 		right.results, right.states = append(right.results, make([]T, more)...), append(right.states, make([]state, more)...)

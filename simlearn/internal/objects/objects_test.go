@@ -141,3 +141,21 @@ func TestAFullMemoryStillAnswers(t *testing.T) {
 		}
 	}
 }
+
+func TestTheEditsOfLongStringsStayWithinTheMemorysLimit(t *testing.T) {
+	defer func(before int64) { mostBytes = before }(mostBytes)
+	mostBytes = 100_000
+	var texts []string
+	for letter := range 20 {
+		texts = append(texts, strings.Repeat(string(rune('a'+letter)), 200))
+	}
+	set, m := testkit.Must(NewStrings(texts)), &Memory{}
+	testkit.Must(Scripts(Remember(t.Context(), m), set, set))
+	held := 0
+	for _, column := range m.tables[Edit{}].(*table[[]Edit]).columns {
+		held += 8 * len(slices.Concat(column.results...))
+	}
+	if held == 0 || held > int(mostBytes) {
+		t.Errorf("it holds %d bytes of edits", held)
+	}
+}

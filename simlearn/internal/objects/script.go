@@ -18,8 +18,17 @@ func Scripts(ctx context.Context, x, y *Set) ([][]Edit, error) {
 	if x.kind != Strings || y.kind != Strings {
 		return nil, fmt.Errorf("edit costs are for strings, and these are %s", Describe(x.kind))
 	}
-	const usualEdits = 12
-	return comparison[[]Edit]{key: Edit{}, size: 8 * usualEdits, row: scriptRow}.all(ctx, x.items, y.items)
+	const editBytes = 8
+	edits := max(meanLength(x), meanLength(y)) // unlike strings take about one for each letter
+	return comparison[[]Edit]{key: Edit{}, size: editBytes * edits, row: scriptRow}.all(ctx, x.items, y.items)
+}
+
+func meanLength(texts *Set) int {
+	letters := 0
+	for _, text := range texts.items {
+		letters += len(text.letters)
+	}
+	return 1 + letters/max(1, len(texts.items))
 }
 
 func scriptRow(ctx context.Context, dst [][]Edit, x *item, ys []*item) error {

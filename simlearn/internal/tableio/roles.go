@@ -36,7 +36,7 @@ func (c *columns) chooseLabel(t *table, options Options, isSource map[string]boo
 	}
 	c.features = slices.DeleteFunc(c.features, func(j int) bool { return j == c.label })
 	c.notes = append(c.notes, fmt.Sprintf("label: %q%s", c.names[c.label], how))
-	if len(isSource) == 0 && hasManyFractions(t.sample(c.label)) {
+	if len(isSource) == 0 && mayBeMeasured(t.sample(c.label)) {
 		c.notes = append(c.notes, doubt.MeasuredLabel.Note())
 	}
 	return nil
@@ -104,6 +104,12 @@ func numbersAmong(cells []string) (numbers, fractions int) {
 func hasManyFractions(cells []string) bool {
 	_, fractions := numbersAmong(cells)
 	return fractions > min(10, max(2, len(cells)/2))
+}
+
+// mayBeMeasured asks for less than looksMeasured does of a short table, as it only leads to a warning.
+func mayBeMeasured(cells []string) bool {
+	_, fractions := numbersAmong(cells)
+	return hasManyFractions(cells) || fractions > max(5, len(cells)/4)
 }
 
 // looksMeasured reports whether the cells hold many different fractions, or numbers that seldom repeat.

@@ -23,7 +23,7 @@ func findVectors(head string, options Options) (v vectors, found bool) {
 	isAsked := options.Format == "vectors"
 	isOpen := options.Format == "" && options.Separator == 0 && options.Header == HeaderDetect && options.Label == "" && options.OneHot == nil &&
 		options.Objects == objects.Dense && (options.Text == TextRefuse || options.Text == TextDrop)
-	lines := strings.FieldsFunc(head, func(c rune) bool { return c == '\n' })
+	lines := slices.DeleteFunc(strings.Split(head, "\n"), isBlankLine)
 	if !isAsked && (!isOpen || len(lines) < 3) || len(lines) == 0 {
 		return v, false
 	}
@@ -46,6 +46,8 @@ func findVectors(head string, options Options) (v vectors, found bool) {
 	return v, v.claimed > 0 || looksLikeText(words) && distinct(words) == len(words) && hasManyFractions(lasts)
 }
 
+func isBlankLine(line string) bool { return strings.Trim(line, " \t\n") == "" }
+
 // spaced splits at plain spaces only, as some words have other white space in them.
 func spaced(line string) []string {
 	return strings.FieldsFunc(line, func(c rune) bool { return c == ' ' || c == '\n' })
@@ -57,7 +59,7 @@ func (v vectors) each(text string, first int, take func(*record) error) error {
 	for line := range strings.Lines(text) {
 		r.line++
 		cells := spaced(line)
-		if len(cells) == 0 || v.claimed > 0 && len(cells) == 2 && cells[0] == strconv.Itoa(v.claimed) && cells[1] == strconv.Itoa(v.size) {
+		if isBlankLine(line) || v.claimed > 0 && len(cells) == 2 && cells[0] == strconv.Itoa(v.claimed) && cells[1] == strconv.Itoa(v.size) {
 			continue
 		}
 		parts := len(cells) - v.size
