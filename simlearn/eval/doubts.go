@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/goodsim/goodsim/internal/doubt"
@@ -23,7 +24,7 @@ func (r *Results) passOnDoubts() {
 	for _, s := range r.Scores {
 		for _, trial := range s.Trials {
 			if len(trial.Warnings) > 0 && !warned[s.Method] {
-				r.warn("for " + s.Method + ", " + trial.Warnings[0])
+				r.warn(fmt.Sprintf("for the method %q, %s", s.Method, trial.Warnings[0]))
 				warned[s.Method] = true
 			}
 		}
