@@ -154,7 +154,7 @@ func TestAComparisonNamesTheScaleThatSiLALacks(t *testing.T) {
 	inFolder(t, nil)
 	for _, method := range []string{"sila", "sila-paper", "sila-adaptive", "esila", "gcosla", "oasis"} {
 		got := decoded[struct{ Warnings []string }](t, "eval wine --repeats 1 --method "+method+" --set scale=none")
-		if len(got.Warnings) == 0 || !strings.Contains(got.Warnings[0], method+`, "proline"`) || !strings.HasSuffix(got.Warnings[0], "scale=standard") {
+		if len(got.Warnings) == 0 || !strings.Contains(got.Warnings[0], method+`", "proline"`) || !strings.HasSuffix(got.Warnings[0], "scale=standard") {
 			t.Errorf("%s: %q", method, got)
 		}
 	}
