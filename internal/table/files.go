@@ -93,8 +93,8 @@ func (t Table) LaTeX() string {
 
 // forAnyEngine keeps a character that pdflatex may lack for the engines that know Unicode, and gives pdflatex its number.
 func forAnyEngine(cell string) string {
-	const lacking = "«»ÐðÞþ" // of Latin-1, in LaTeX's default font encoding
-	const extra = "ĆćČčĚěĞğİıŁłŃńŇňŐőŒœŘřŚśŞşŠšŮůŰűŹźŻżŽž–—‘’“”"
+	const lacking = "«»ÐðÞþ"                                     // of Latin-1, in LaTeX's default font encoding
+	const extra = "ĆćČčĚěĞğİıŁłŃńŇňŐőŒœŘřŚśŞşŠšŮůŰűŹźŻżŽž–—‘’“”" // that it has beyond Latin-1
 	var text strings.Builder
 	for _, c := range cell {
 		switch {

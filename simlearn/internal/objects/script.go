@@ -19,7 +19,7 @@ func Scripts(ctx context.Context, x, y *Set) ([][]Edit, error) {
 		return nil, fmt.Errorf("edit costs are for strings, and these are %s", Describe(x.kind))
 	}
 	const editBytes = 8
-	edits := max(meanLength(x), meanLength(y)) // unlike strings take about one for each letter
+	edits := max(meanLength(x), meanLength(y)) // two strings that differ much take about one edit a letter
 	return comparison[[]Edit]{key: Edit{}, size: editBytes * edits, row: scriptRow}.all(ctx, x.items, y.items)
 }
 
