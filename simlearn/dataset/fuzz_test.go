@@ -3,6 +3,7 @@ package dataset
 import (
 	"math"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -112,4 +113,18 @@ func TestNumbersBetweenTwoFloatsAreRoundedAsStrconvDoes(t *testing.T) {
 
 func FuzzIDX(f *testing.F) {
 	fuzzReader(f, "", idxOf(0x08, []uint32{2, 1, 2}, []uint8{1, 2, 3, 4}), gzipped(idxOf(0x0d, []uint32{1, 2}, []float32{1, 2})))
+}
+
+func FuzzPairsAndTriplets(f *testing.F) {
+	f.Add("a,b,same\n0,1,1\n2,3.0,no\n")
+	f.Add("Anchor;Positive;Negative\r\n0;1;\"2\"\r\n")
+	rows, path := Must(Load("iris")), filepath.Join(f.TempDir(), "links.csv")
+	f.Fuzz(func(t *testing.T, content string) {
+		Must(0, os.WriteFile(path, []byte(content), 0o644))
+		for _, read := range []func(string) (*Data, error){rows.ReadPairs, rows.ReadOpenPairs, rows.ReadTriplets} {
+			if d, err := read(path); err == nil && (d.Check() != nil || len(d.Pairs)+len(d.Triplets) == 0) {
+				t.Errorf("read %d pairs and %d triplets, whose check says %v", len(d.Pairs), len(d.Triplets), d.Check())
+			}
+		}
+	})
 }

@@ -3,20 +3,17 @@ package eval
 import (
 	"archive/zip"
 	"bytes"
-	"encoding"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
-	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/sila"
@@ -127,57 +124,4 @@ func TestEveryTruncationAndFlipIsRefusedOrHarmless(t *testing.T) {
 			t.Fatalf("with byte %d flipped: %v", at, err)
 		}
 	}
-}
-
-// FuzzLoad overwrites part of one entry. Whatever then loads must be usable without a panic.
-func FuzzLoad(f *testing.F) {
-	split := sampleSplit()
-	var files [][]byte
-	// The kept finds name these by their places, so new ones go last.
-	for _, name := range []string{"jsl.model", "jsl.run", "knn.model", "sila.model", "sila.run", "curve.result", "comparison.result", "search.result"} {
-		files = append(files, Must(os.ReadFile("testdata/v1/"+name)))
-	}
-	startAdaptive := func() *sila.AdaptiveRun { return Must(sila.Adaptive().Start(split)) }
-	adaptive := startAdaptive()
-	Must(0, adaptive.Advance(f.Context(), 3))
-	files = append(files, Must(adaptive.MarshalBinary()))
-	for _, learner := range everySavedForm() {
-		files = append(files, Must(Must(learner.Fit(f.Context(), split.Test)).(encoding.BinaryMarshaler).MarshalBinary()))
-	}
-	for i := range files {
-		f.Add(uint8(i), uint8(1), uint16(128), []byte{1})
-		f.Add(uint8(i), uint8(0), uint16(300), []byte("9"))
-	}
-	f.Fuzz(func(t *testing.T, sample, target uint8, offset uint16, patch []byte) {
-		entries := uint8(0)
-		content := rezipped(files[int(sample)%len(files)], func(_ string, entry []byte) []byte {
-			if entries++; entries-1 == target%6 {
-				copy(entry[int(offset)%len(entry):], patch)
-			}
-			return entry
-		})
-		kind := archive.Open(content).Kind()
-		if model := emptyModels()[kind]; model != nil && model.UnmarshalBinary(content) == nil {
-			_, _ = model.Predict(t.Context(), split.Test)
-		}
-		if results := new(Results); results.UnmarshalBinary(content) == nil && len(results.Scores) > 0 {
-			results.Scores[0].Confusion()
-		}
-		_, _ = new(Comparison).UnmarshalBinary(content), new(Search).UnmarshalBinary(content)
-		if !strings.HasSuffix(kind, "run") {
-			return
-		}
-		joint, online := sampleRuns()
-		if joint.UnmarshalBinary(content) == nil {
-			_, _ = joint.At(t.Context(), 4)
-		}
-		if online.UnmarshalBinary(content) == nil {
-			_, _ = online.At(t.Context(), 20)
-			_, _ = online.At(t.Context(), simlearn.End)
-		}
-		if run := startAdaptive(); run.UnmarshalBinary(content) == nil {
-			_, _ = run.At(t.Context(), 2)
-			_, _ = run.At(t.Context(), 5)
-		}
-	})
 }

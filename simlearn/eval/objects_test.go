@@ -291,12 +291,16 @@ func samplesOfKinds() map[string]*dataset.Data {
 	return samples
 }
 
+func pathOfKind(name string) string {
+	return "testdata/v1/kinds/" + strings.NewReplacer(" ", "-", "=", "-").Replace(name)
+}
+
 var storeSamples = flag.Bool("store-kinds", false, "write the stored models of sparse rows and objects that are missing")
 
 func TestVersion1ModelsOfEveryKindStillScoreTheSame(t *testing.T) {
 	for name, data := range samplesOfKinds() {
 		_, line, _ := strings.Cut(name, " ")
-		path := "testdata/v1/kinds/" + strings.NewReplacer(" ", "-", "=", "-").Replace(name)
+		path := pathOfKind(name)
 		if _, err := os.Stat(path + ".model"); err != nil && *storeSamples {
 			model := Must(learnerOf(line).Fit(t.Context(), Must(data.Split(dataset.Holdout(0.25))).Train))
 			Must(0, simlearn.Save(path+".model", model))
@@ -318,7 +322,7 @@ func TestPythonAloneReproducesThePredictionsOnEveryKind(t *testing.T) {
 			if !strings.HasPrefix(name, kind) {
 				continue
 			}
-			path := "testdata/v1/kinds/" + strings.NewReplacer(" ", "-", "=", "-").Replace(name) + ".model"
+			path := pathOfKind(name) + ".model"
 			paths, wanted, rows = append(paths, path), append(wanted, Must(Must(LoadModel(path)).Predict(t.Context(), data))), nil
 			for row := range data.Y {
 				object := data.Object(row)

@@ -217,6 +217,9 @@ func (r *Reader) words(name, dtype string, rows, columns int) []byte {
 // Floats returns a matrix of finite values.
 func (r *Reader) Floats(name string, rows, columns int) []float64 {
 	words := r.words(name, "<f8", rows, columns)
+	if r.err != nil {
+		return nil
+	}
 	values := make([]float64, len(words)/8)
 	for i := range values {
 		values[i] = math.Float64frombits(binary.LittleEndian.Uint64(words[8*i:]))
