@@ -1,6 +1,8 @@
 package dataset
 
 import (
+	"archive/zip"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -85,6 +87,32 @@ func FuzzNPY(f *testing.F) {
 
 func FuzzNPZ(f *testing.F) {
 	fuzzReader(f, "", "positional.npz", "named.npz", "objects.npz")
+}
+
+// FuzzArraysInNPZ overwrites part of one array. In FuzzNPZ, the zip's checksum stops most such damage.
+func FuzzArraysInNPZ(f *testing.F) {
+	var samples [][]*zip.File
+	for i, name := range []string{"named", "parts", "types", "sparse/csr", "sparse/csc", "sparse/coo", "sparse/labeled"} {
+		content := string(Must(os.ReadFile("testdata/" + name + ".npz")))
+		samples = append(samples, Must(zip.NewReader(strings.NewReader(content), int64(len(content)))).File)
+		f.Add(uint8(i), uint8(1), uint16(128), []byte{1})
+	}
+	f.Fuzz(func(t *testing.T, sample, target uint8, offset uint16, patch []byte) {
+		var content strings.Builder
+		w, files := zip.NewWriter(&content), samples[int(sample)%len(samples)]
+		for i, file := range files {
+			array := Must(io.ReadAll(Must(file.Open())))
+			if i == int(target)%len(files) {
+				copy(array[int(offset)%len(array):], patch)
+			}
+			Must(Must(w.CreateHeader(&zip.FileHeader{Name: file.Name})).Write(array))
+		}
+		Must(0, w.Close())
+		d, err := parse(content.String(), Options{Limits: Limits{Bytes: 1e6, Rows: 1e4, Features: 1e3, Cells: 1e5}})
+		if err == nil && d.Check() != nil {
+			t.Error(d.Check())
+		}
+	})
 }
 
 // FuzzNumber checks our own conversion, to the last bit, against the standard library's.
