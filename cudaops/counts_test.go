@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -16,7 +17,9 @@ import (
 
 	"github.com/goodsim/goodsim/internal/offload"
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/baseline"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/retrieval"
 	"github.com/goodsim/goodsim/simlearn/search"
 	"github.com/goodsim/goodsim/simlearn/sila"
 )
@@ -60,6 +63,33 @@ func TestSearchesNeedLittleFloat64(t *testing.T) {
 				}
 			}
 			must(0, index.Close())
+		}
+	}
+}
+
+func TestTheGraphAndRetrievalRunOnTheDevice(t *testing.T) {
+	wine := must(dataset.Load("wine"))
+	few := must(wine.Split(dataset.FewLabels(5))).Train
+	// A ranking's product goes to a device only when its rows are many and wide.
+	wide := must(dataset.New(gaussian(1, 600, 200), slices.Repeat([]int{0, 1, 2}, 200)))
+	knn := must(baseline.KNN(3).Fit(t.Context(), wide))
+	for name, work := range map[string]func(context.Context) any{
+		"the graph": func(ctx context.Context) any {
+			model := must(baseline.Poisson().Fit(ctx, few))
+			return must(model.(simlearn.ScoringModel).ClassScores(t.Context(), wine))
+		},
+		"a search": func(ctx context.Context) any {
+			return must(must(retrieval.Index(ctx, knn, wide)).Nearest(ctx, nil, 5)).Lists
+		},
+		"a ranking": func(ctx context.Context) any {
+			ranking := must(must(retrieval.Index(ctx, knn, wide)).Rank(ctx, nil))
+			return [2]float64{ranking.MAP, ranking.RecallAt(5)}
+		},
+	} {
+		var got any
+		n := counted(t, func() { got = work(search.WithBackend(t.Context(), usual())) })
+		if want := work(search.WithBackend(t.Context(), search.CPU())); n.launches == 0 || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s took %d launches, and gave %v; want %v", name, n.launches, got, want)
 		}
 	}
 }
