@@ -15,7 +15,7 @@ import (
 )
 
 // Nearest draws up to four queries of pixels beside their nearest rows, with a line for each of the given searches.
-// A neighbour of another class than its query's has a red frame.
+// A query has a blue frame, and a neighbour of another class a red one.
 func Nearest(searches ...*retrieval.Neighbors) *Figure {
 	const mostQueries, mostRanks = 4, 9
 	if err := checkNeighbors(searches); err != nil {
@@ -38,7 +38,7 @@ func Nearest(searches ...*retrieval.Neighbors) *Figure {
 		class := classOf(queries, query)
 		for _, n := range searches {
 			g.Tiles = append(g.Tiles, chart.Tile{
-				Values: mat.Row(nil, query, queries), Caption: []string{class, n.Method}, Tip: rowName(queries, query), Frame: chart.Ink,
+				Values: mat.Row(nil, query, queries), Caption: []string{class, n.Method}, Tip: rowName(queries, query), Frame: chart.SignColor(-1),
 			})
 			for _, found := range n.Lists[query][:ranks] {
 				tile := chart.Tile{
@@ -51,7 +51,8 @@ func Nearest(searches ...*retrieval.Neighbors) *Figure {
 			}
 		}
 	}
-	return figureOf(g.Picture("queries" + firstOf(mostQueries, len(queries.Y)) + " and their nearest rows; red is another class"))
+	title := "queries in blue" + firstOf(mostQueries, len(queries.Y)) + " and their nearest rows; red is another class"
+	return figureOf(g.Picture(title))
 }
 
 // Recall draws recall@k against k, on a log scale, for each ranking.
@@ -90,6 +91,7 @@ func distinctFrom(names []string, name string) string {
 func ROC(all ...*retrieval.Matches) *Figure {
 	ch := chart.New("different pairs taken for the same", "same pairs found")
 	ch.Add(chart.Line{Style: dashedInk, Spots: []spot{{X: 0, Y: 0}, {X: 1, Y: 1}}})
+	title := "ROC curve"
 	var names []string
 	for number, m := range all {
 		curve := m.ROC()
@@ -108,6 +110,7 @@ func ROC(all ...*retrieval.Matches) *Figure {
 			}
 			if m.Calibration.Pairs > 0 && r.Threshold >= m.Calibration.Threshold {
 				marked.Spots, marked.Tips = []spot{at}, []string{tip}
+				title = "ROC curve, marked at the model's threshold"
 			}
 		}
 		ch.Add(line, marked)
@@ -116,5 +119,5 @@ func ROC(all ...*retrieval.Matches) *Figure {
 	if len(all) == 0 {
 		return failed("there are no matches to draw")
 	}
-	return panelFigure("ROC curve", ch).Sized(4.2, 3.8)
+	return panelFigure(title, ch).Sized(4.2, 3.8)
 }
