@@ -12,8 +12,10 @@ import (
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
+	"github.com/goodsim/goodsim/simlearn/fit"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
+	"github.com/goodsim/goodsim/simlearn/metric"
 	"github.com/goodsim/goodsim/simlearn/retrieval"
 	"github.com/goodsim/goodsim/simlearn/sila"
 )
@@ -26,6 +28,8 @@ type savedSample struct {
 }
 
 func startAdaptive() *sila.AdaptiveRun { return Must(sila.Adaptive().Start(sampleSplit())) }
+
+func startOnTheKit() *fit.Run { return Must(metric.ITML().Start(sampleSplit())) }
 
 // savedSamples has every form of file. The kept finds of FuzzLoad name them by their places, so new ones go last.
 func savedSamples(ctx context.Context) (samples []savedSample) {
@@ -43,7 +47,9 @@ func savedSamples(ctx context.Context) (samples []savedSample) {
 	for _, name := range slices.Sorted(maps.Keys(ofKinds)) {
 		samples = append(samples, savedSample{name, Must(os.ReadFile(pathOfKind(name) + ".model")), Must(ofKinds[name].Rows([]int{0, 1, 2}))})
 	}
-	return samples
+	onTheKit := startOnTheKit()
+	Must(0, onTheKit.Advance(ctx, 2))
+	return append(samples, savedSample{"itml.run", Must(onTheKit.MarshalBinary()), rows})
 }
 
 // use opens a file and works with what it holds. It returns why the file would not open.
@@ -92,6 +98,8 @@ func useRun(ctx context.Context, kind string, content []byte) error {
 		return resume(ctx, joint, content, 4)
 	case "sila run":
 		return resume(ctx, online, content, 20, simlearn.End)
+	case "kit run":
+		return resume(ctx, startOnTheKit(), content, 1, 3)
 	}
 	return resume(ctx, startAdaptive(), content, 2, 5)
 }

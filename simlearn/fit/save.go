@@ -57,7 +57,9 @@ func (r *Run) UnmarshalBinary(content []byte) error {
 	previous := 0
 	for _, step := range meta.Checkpoints {
 		file.Require(previous < step && step <= meta.Reached, "its steps and checkpoints disagree")
-		checkpoints, previous = append(checkpoints, checkpoint{step, file.Bytes(stateName(step))}), step
+		state := file.Bytes(stateName(step))
+		file.Require(len(state) > 0, "a checkpoint is empty")
+		checkpoints, previous = append(checkpoints, checkpoint{step, state}), step
 	}
 	if file.Err() == nil {
 		r.done, r.checkpoints, r.at = meta.record, checkpoints, lost
