@@ -1,11 +1,8 @@
 package baseline
 
 import (
-	"encoding/json"
 	"math"
 	"math/rand/v2"
-	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -17,49 +14,13 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/solving"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
+	"github.com/goodsim/goodsim/simlearn/internal/testkit/waves"
 )
-
-// table and waves are the rows of testdata/wide.py.
-func table(rows, columns int) *mat.Dense {
-	x := mat.NewDense(rows, columns, nil)
-	x.Apply(func(i, j int, _ float64) float64 { return math.Sin(float64((i + 1) * (j + 1) * (i + 3*j + 4) % 1009)) }, x)
-	return x
-}
-
-func waves(rows, features, classes int) *dataset.Data {
-	x, y := table(rows, features), make([]int, rows)
-	for i := range y {
-		y[i] = i % classes
-	}
-	x.Apply(func(i, j int, value float64) float64 { return value + 0.2*math.Cos(float64((y[i]+1)*j)) }, x)
-	return Must(dataset.New(x, y))
-}
-
-type wideCase struct {
-	Method    string
-	Shape     [3]int
-	Rank      int
-	Objective float64
-	Gradient  []float64
-	Axes      [][]float64
-}
-
-func wideCases(t *testing.T, method string, count int) []wideCase {
-	var cases []wideCase
-	Must(0, json.Unmarshal(Must(os.ReadFile("testdata/wide.json")), &cases))
-	cases = slices.DeleteFunc(cases, func(c wideCase) bool { return c.Method != method })
-	if len(cases) != count {
-		t.Fatalf("read %d of %d cases", len(cases), count)
-	}
-	return cases
-}
-
-func (c wideCase) data() *dataset.Data { return waves(c.Shape[0], c.Shape[1], c.Shape[2]) }
 
 func TestLinearModelsOnWideRowsAgreeWithScikitLearn(t *testing.T) {
 	for learner, count := range map[simlearn.Learner]int{Logistic(): 3, SVM(): 2} {
-		for _, c := range wideCases(t, learner.Name(), count) {
-			model := fitOn(t, learner, c.data())
+		for _, c := range waves.Cases(t, learner.Name(), count) {
+			model := fitOn(t, learner, c.Data())
 			if got := model.Objective(); !(math.Abs(got-c.Objective) <= 2e-6*c.Objective) || model.Stop() != simlearn.Converged {
 				t.Errorf("%s on %v: the objective is %v, want %v; %v", c.Method, c.Shape, got, c.Objective, model.Stop())
 			}
@@ -69,7 +30,7 @@ func TestLinearModelsOnWideRowsAgreeWithScikitLearn(t *testing.T) {
 
 // The optimum under wild units is checked by its gradient, in units that make the columns alike.
 func TestLogisticRegressionOnWideRowsDoesNotMindTheirUnits(t *testing.T) {
-	data := waves(900, 80, 3)
+	data := waves.Data(900, 80, 3)
 	unit := func(j int) float64 { return math.Pow(10, float64(j%7-3)) * float64(min(j, 1)) } // the first is constant
 	data.X.Apply(func(_, j int, value float64) float64 { return 5 + value*unit(j) }, data.X)
 	model := fitOn(t, with(Logistic(), `{"scale": "none", "max_rounds": 60, "tolerance": 1e-10}`), data).(*LinearModel)

@@ -2,10 +2,8 @@ package metric
 
 import (
 	"context"
-	"encoding/json"
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"testing"
 
@@ -19,6 +17,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/internal/linalg"
 	"github.com/goodsim/goodsim/simlearn/internal/solving"
 	. "github.com/goodsim/goodsim/simlearn/internal/testkit"
+	"github.com/goodsim/goodsim/simlearn/internal/testkit/waves"
 )
 
 func prepared(t *testing.T, data *dataset.Data) *solving.Training {
@@ -123,8 +122,8 @@ func TestDrawnPairsAreDistinctAndOfTheirKind(t *testing.T) {
 }
 
 func TestNCAWithARankHasScikitLearnsLossGradientAndStart(t *testing.T) {
-	for _, c := range wideCases(t, "nca", 2) {
-		data, l := prepared(t, c.data()), linalg.Dense{Dense: table(c.Rank, c.Shape[1])}
+	for _, c := range waves.Cases(t, "nca", 2) {
+		data, l := prepared(t, c.Data()), linalg.Dense{Dense: waves.Table(c.Rank, c.Shape[1])}
 		floats.Scale(0.5, solving.Entries(l))
 		gradient := make([]float64, len(c.Gradient))
 		got := Must(newSoftErrors(data.Centred, l, data.Y, 0).at(t.Context(), solving.Entries(l), gradient))
@@ -134,7 +133,7 @@ func TestNCAWithARankHasScikitLearnsLossGradientAndStart(t *testing.T) {
 		// Under a huge λ the map stays at its start.
 		s := NCA()
 		s.Lambda, s.Rank = 1e12, c.Rank
-		a := mat.DenseCopyOf(Must(s.Fit(t.Context(), c.data())).(*Model).A())
+		a := mat.DenseCopyOf(Must(s.Fit(t.Context(), c.Data())).(*Model).A())
 		a.Scale(float64(c.Rank)/a.Trace(), a)
 		if off := gap(a, Must(linalg.Gram(t.Context(), Dense(c.Axes)))); !(off < 1e-6) {
 			t.Errorf("%v: the start is off the principal axes by %v", c.Shape, off)
@@ -157,43 +156,6 @@ func TestBatchesOfProjectionsEqualOneAfterAnother(t *testing.T) {
 		t.Errorf("A is off by %v, or has not moved", off)
 	}
 }
-
-// table and waves are the rows of ../baseline/testdata/wide.py.
-func table(rows, columns int) *mat.Dense {
-	x := mat.NewDense(rows, columns, nil)
-	x.Apply(func(i, j int, _ float64) float64 { return math.Sin(float64((i + 1) * (j + 1) * (i + 3*j + 4) % 1009)) }, x)
-	return x
-}
-
-func waves(rows, features, classes int) *dataset.Data {
-	x, y := table(rows, features), make([]int, rows)
-	for i := range y {
-		y[i] = i % classes
-	}
-	x.Apply(func(i, j int, value float64) float64 { return value + 0.2*math.Cos(float64((y[i]+1)*j)) }, x)
-	return Must(dataset.New(x, y))
-}
-
-type wideCase struct {
-	Method    string
-	Shape     [3]int
-	Rank      int
-	Objective float64
-	Gradient  []float64
-	Axes      [][]float64
-}
-
-func wideCases(t *testing.T, method string, count int) []wideCase {
-	var cases []wideCase
-	Must(0, json.Unmarshal(Must(os.ReadFile("../baseline/testdata/wide.json")), &cases))
-	cases = slices.DeleteFunc(cases, func(c wideCase) bool { return c.Method != method })
-	if len(cases) != count {
-		t.Fatalf("read %d of %d cases", len(cases), count)
-	}
-	return cases
-}
-
-func (c wideCase) data() *dataset.Data { return waves(c.Shape[0], c.Shape[1], c.Shape[2]) }
 
 // clouds are Gaussian classes, each moved along an axis.
 func clouds(seed uint64, rows, features, classes int, shift float64) *dataset.Data {
