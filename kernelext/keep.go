@@ -3,6 +3,8 @@ package kernelext
 import (
 	"context"
 	"errors"
+	"fmt"
+	"reflect"
 
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
@@ -72,6 +74,9 @@ var errNoLearner = errors.New("the run has no learner; get one from Keep")
 func (k *Kept[R, S]) checked() *kept {
 	if k == nil || k.core == nil || k.core.learner == nil {
 		fail(errNoLearner)
+	}
+	if v := reflect.ValueOf(k.core.learner); v.Kind() == reflect.Pointer && v.IsNil() {
+		fail(fmt.Errorf("the run has no learner: the %T is nil", k.core.learner))
 	}
 	return k.core
 }

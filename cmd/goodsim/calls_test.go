@@ -27,6 +27,7 @@ import (
 	"github.com/goodsim/goodsim/simlearn/jsl"
 	"github.com/goodsim/goodsim/simlearn/search"
 	"github.com/goodsim/goodsim/simlearn/sila"
+	"github.com/goodsim/goodsim/simlearn/theory"
 	"github.com/goodsim/goodsim/viz"
 )
 
@@ -34,7 +35,7 @@ import (
 func listOfCalls(t *testing.T) []byte {
 	api := string(sure(os.ReadFile("testdata/api.txt")))
 	var imports, entries []string
-	for _, match := range regexp.MustCompile(`(?m)^((?:simlearn|viz)[\w/]*)\.(\w+) (func\(|type struct)`).FindAllStringSubmatch(api, -1) {
+	for _, match := range regexp.MustCompile(`(?m)^((?:simlearn|viz|cudaops)[\w/]*)\.(\w+) (func\(|type struct)`).FindAllStringSubmatch(api, -1) {
 		name := path.Base(match[1]) + "." + match[2]
 		if strings.HasSuffix(match[1], "test") {
 			continue
@@ -51,6 +52,36 @@ func listOfCalls(t *testing.T) []byte {
 		t.Fatal(err)
 	}
 	return source
+}
+
+// genericCalls has a generic function under each of the types that take different paths through it.
+var genericCalls = map[string][]any{
+	"dataset.New":             {dataset.New[string], dataset.New[int], dataset.New[float64]},
+	"dataset.NewSeries":       {dataset.NewSeries[int]},
+	"dataset.NewSimilarities": {dataset.NewSimilarities[int]},
+	"dataset.NewSparse":       {dataset.NewSparse[int]},
+	"dataset.NewStrings":      {dataset.NewStrings[string]},
+	"dataset.NewValues":       {dataset.NewValues[int, int]},
+	"eval.Compare":            {eval.Compare[*dataset.Data], eval.Compare[[]*dataset.Data]},
+	"viz.Bars":                {viz.Bars[*eval.Results], viz.Bars[*eval.Comparison]},
+	"viz.Scores":              {viz.Scores[*eval.Results], viz.Scores[*eval.Comparison]},
+	"viz.Summary":             {viz.Summary[*eval.Results], viz.Summary[*eval.Comparison]},
+	"viz.Trials":              {viz.Trials[*eval.Results], viz.Trials[*eval.Comparison], viz.Trials[*eval.Search]},
+	"viz.Bound": {
+		viz.Bound[*theory.LandmarkBound], viz.Bound[*theory.GapBound], viz.Bound[[]*theory.GapBound], viz.Bound[*theory.MistakeBound],
+	},
+}
+
+func (c *caller) tryGenerics(api []byte) {
+	for _, match := range regexp.MustCompile(`(?m)^((?:simlearn|viz|cudaops)[\w/]*)\.(\w+) func\[`).FindAllStringSubmatch(string(api), -1) {
+		name := path.Base(match[1]) + "." + match[2]
+		if genericCalls[name] == nil && !strings.HasSuffix(match[1], "test") {
+			c.Errorf("add %s to genericCalls", name)
+		}
+		for _, function := range genericCalls[name] {
+			c.try(name, reflect.ValueOf(function))
+		}
+	}
 }
 
 func sure[T any](value T, err error) T {
@@ -77,12 +108,16 @@ func newCaller(t *testing.T) *caller {
 		sound: []any{
 			data, sure(data.Split(dataset.Holdout(0.3))), baseline.KNN(1), sure(quick.Fit(t.Context(), data)), search.Kernel{Measure: simlearn.Cosine},
 			protocol, io.Discard, strings.NewReader(""), 1, 0.5, "k", []int{0, 1}, data.X, data.Features,
+			[]*dataset.Data{data}, [][]float64{{1}, {2, 3}}, dataset.Sparse{Starts: []int{0, 1, 1}, Indices: []int{0}, Values: []float64{1}},
 		},
 		unsound: []any{
 			(*mat.Dense)(nil), &mat.Dense{}, mat.NewDense(1, 9, nil), (*dataset.Data)(nil), &dataset.Data{}, simlearn.NamedMatrix{},
 			&dataset.Data{X: data.X, Y: data.Y}, &dataset.Data{X: data.X, Y: []int{7}, Features: data.Features, Classes: data.Classes},
 			(*jsl.Model)(nil), &jsl.Model{}, (*sila.Model)(nil), (*jsl.Settings)(nil), search.Kernel{Measure: simlearn.Bilinear, A: (*mat.Dense)(nil)},
 			-1, 31, math.NaN(), []int{-1}, []int{99}, []float64{1}, []string{""}, []byte{0},
+			[]*dataset.Data{nil}, []*dataset.Data{{}}, []*theory.GapBound{nil}, []*theory.GapBound{{}}, [][]float64{nil, nil},
+			dataset.Sparse{Starts: []int{0, 5, 1}, Indices: []int{0}, Values: []float64{1}}, dataset.Sparse{Starts: []int{0, 1, 1}, Indices: []int{0}},
+			dataset.Sparse{Starts: []int{-1, 0, 1}, Indices: []int{-1}, Values: []float64{1}},
 		},
 	}
 }
@@ -135,7 +170,7 @@ func (c *caller) call(name string, function reflect.Value, args []reflect.Value)
 	defer cancel()
 	defer func() {
 		if cause := recover(); cause != nil {
-			place := regexp.MustCompile(`(?m)^github.com/goodsim/goodsim/(simlearn|viz|internal).*\n\t(.*:\d+)`).FindSubmatch(debug.Stack())
+			place := regexp.MustCompile(`(?m)^github.com/goodsim/goodsim/(simlearn|viz|cudaops|internal).*\n\t(.*:\d+)`).FindSubmatch(debug.Stack())
 			where := name // of a method that an empty field promotes
 			if place != nil && place[2][0] != '<' {
 				where = string(place[2])
@@ -175,6 +210,7 @@ func TestNoCallOfTheAPIPanics(t *testing.T) {
 	if testing.Short() {
 		return // it starts nothing for the race detector to find
 	}
+	api := sure(os.ReadFile("testdata/api.txt"))
 	t.Chdir(t.TempDir())
 	t.Setenv("PATH", "") // so that no call reaches Slurm or curl
 	c, names := newCaller(t), slices.Sorted(maps.Keys(recordedCalls))
@@ -185,6 +221,7 @@ func TestNoCallOfTheAPIPanics(t *testing.T) {
 			c.tryMethods("an empty "+name, value)
 		}
 	}
+	c.tryGenerics(api)
 	for _, value := range c.unsound {
 		if d, isData := value.(*dataset.Data); isData && d != nil {
 			c.tryMethods("mismatched data", reflect.ValueOf(d))

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"github.com/goodsim/goodsim/cudaops"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/baseline"
 	"github.com/goodsim/goodsim/simlearn/dataset"
@@ -24,6 +25,14 @@ import (
 )
 
 var recordedCalls = map[string]any{
+	"cudaops.Backend":           cudaops.Backend,
+	"cudaops.DriverError":       &cudaops.DriverError{},
+	"cudaops.GPU":               cudaops.GPU,
+	"cudaops.Nearest":           cudaops.Nearest,
+	"cudaops.Similarities":      cudaops.Similarities,
+	"cudaops.SortByKey":         cudaops.SortByKey,
+	"cudaops.SortRows":          cudaops.SortRows,
+	"cudaops.TopK":              cudaops.TopK,
 	"simlearn.Accuracy":         simlearn.Accuracy,
 	"simlearn.Axis":             &simlearn.Axis{},
 	"simlearn.Calibration":      &simlearn.Calibration{},
