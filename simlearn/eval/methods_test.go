@@ -67,6 +67,7 @@ func brief(learner simlearn.Learner) simlearn.Learner {
 		learner = having(learner, setting, 1)
 	}
 	learner = having(learner, "max_candidates", 4) // one of each kind
+	learner = having(learner, "bases", 40)         // or a few thousand rows along them take nearly as much as all pairs
 	return learner
 }
 
