@@ -74,6 +74,9 @@ func (f SimilarityFunc) Similarities(ctx context.Context, x, y mat.Matrix) (*mat
 	if features != others {
 		return nil, fmt.Errorf("rows of %d features cannot be compared with rows of %d", features, others)
 	}
+	if err := check.RoomForSimilarities(rows, columns); err != nil {
+		return nil, err
+	}
 	scores := mat.NewDense(rows, columns, nil)
 	err := parallel.For(ctx, rows, func(i int) (err error) {
 		defer func() {

@@ -30,8 +30,12 @@ func TestUnderACapTooMuchIsRefusedInOneLine(t *testing.T) {
 		}),
 		"names.csv": "name,class\n" + linesOf(30_000, func(i int) string { return fmt.Sprintf("n%d,%d", i, i%2) }),
 		"long.csv":  "text,class\n" + linesOf(4000, func(i int) string { return fmt.Sprint(strings.Repeat("acgt", 400), i, ",", i%2) }),
+		"tall.csv":  "a,b,class\n" + linesOf(30_000, func(i int) string { return fmt.Sprintf("%d,%d,c%d", i%197, i%189, i%3) }),
+		"words.svm": linesOf(2000, func(i int) string { return fmt.Sprintf("%d %d:1", i%2, 1+250*i) }),
 		"far.svm":   linesOf(500, func(i int) string { return fmt.Sprint(i%2, " 1900000:1") }),
 	})
+	sure(exec.CommandContext(t.Context(), command, strings.Fields("fit --no-calibrate --out knn --method knn tall.csv")...).Output())
+	const onTall = "fit --out m tall.csv --method "
 	for line, want := range map[string]string{
 		"fit --out m --method bbs each.csv":                    "20000 rows and 20000 classes needs about",
 		"fit --out m --method logistic each.csv":               "20000 rows and 20000 classes needs about",
@@ -45,6 +49,21 @@ func TestUnderACapTooMuchIsRefusedInOneLine(t *testing.T) {
 		"eval --method knn --repeats 1000000 iris":             "keeping 1000000 trials needs about",
 		"fit --out m --method gesl --objects strings long.csv": "the edits of 400000 pairs needs about",
 		"describe far.svm":                                     "kept sparse",
+
+		// Settings that are large for the rows.
+		onTall + "lmnn --set k=20000":                                 "20000 neighbours for each of 30000 rows needs about",
+		onTall + "sila --set k=10000":                                 "10000 neighbours for each of 30000 rows needs about",
+		onTall + "sila --set cached=20000":                            "20000 neighbours for each of 30000 rows needs about",
+		onTall + "sila-adaptive --set k=2000 --set batch_size=30000":  "2000 neighbours for each of 30000 rows needs about",
+		onTall + "gcosla --set k=2000":                                "2000 neighbours for each of 30000 rows needs about",
+		onTall + "scml --set k=300":                                   "300 neighbours for each of 30000 rows needs about",
+		onTall + "scml --set bases=100000":                            "set fewer bases",
+		onTall + "itml --set pairs=10000000":                          "set fewer pairs",
+		onTall + "lsml --set pairs=10000000":                          "set fewer pairs",
+		onTall + "seraph --set pairs=10000000":                        "set fewer pairs",
+		onTall + "jsl --set similarity=gaussian --set landmarks=4000": "set fewer landmarks",
+		"fit --out m --method knn --pca 1000 words.svm":               "1000 principal components",
+		"neighbors --k 8000 knn tall.csv":                             "8000 neighbours for each of 30000 rows needs about",
 	} {
 		said, err := exec.CommandContext(t.Context(), "sh", "-c", `ulimit -v 4000000 && exec "$0" `+line, command).CombinedOutput()
 		isRefusal := err != nil && strings.Count(string(said), "\n") == 1

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/internal/doubt"
+	"github.com/goodsim/goodsim/internal/memory"
 	"github.com/goodsim/goodsim/internal/table"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
@@ -64,22 +65,47 @@ func declareNeighbors(flags *pflag.FlagSet) action {
 }
 
 func printNeighbors(out console, found *retrieval.Neighbors, warnings []string, asJSON bool) error {
-	t := table.Table{Header: []string{"query", "rank", "row", "id", "label", "score"}}
-	var ids []string
-	var rows []int
-	for query, list := range found.Lists {
-		ids, rows = append(ids, found.Queries.ID(query)), append(rows, fileRow(found.Queries, query))
+	for _, list := range found.Lists {
 		for rank := range list {
-			n := &list[rank]
-			n.Row = fileRow(found.Gallery, n.Row)
-			t.Rows = append(t.Rows, []string{ids[query], strconv.Itoa(rank + 1), strconv.Itoa(n.Row), n.ID, n.Label, number(n.Score)})
+			list[rank].Row = fileRow(found.Gallery, list[rank].Row)
 		}
 	}
 	if asJSON {
-		return out.json(object{"neighbors": found.Lists, "ids": ids, "rows": rows, "notes": listOf(found.Gallery.Notes), "warnings": listOf(warnings)})
+		return printNeighborsAsJSON(out, found, warnings)
 	}
 	_, _ = fmt.Fprint(out.stderr, viz.Table{Warnings: warnings}) // standard output has only the table
+	// It goes out in parts, as its text takes several times the memory of the lists.
+	const linesAtOnce = 4096
+	t := table.Table{Header: []string{"query", "rank", "row", "id", "label", "score"}}
+	for query, list := range found.Lists {
+		for rank, n := range list {
+			t.Rows = append(t.Rows, []string{found.Queries.ID(query), strconv.Itoa(rank + 1), strconv.Itoa(n.Row), n.ID, n.Label, number(n.Score)})
+		}
+		if len(t.Rows) < linesAtOnce {
+			continue
+		}
+		if err := out.print(t.CSV()); err != nil {
+			return err
+		}
+		t = table.Table{}
+	}
 	return out.print(t.CSV())
+}
+
+func printNeighborsAsJSON(out console, found *retrieval.Neighbors, warnings []string) error {
+	const bytesEach = 300
+	var ids []string
+	var rows []int
+	count := 0
+	for query, list := range found.Lists {
+		ids, rows = append(ids, found.Queries.ID(query)), append(rows, fileRow(found.Queries, query))
+		count += len(list)
+	}
+	what := fmt.Sprintf("writing %d neighbours as JSON", count)
+	if err := memory.Check(float64(count)*bytesEach, what, "ask for fewer, or leave out --json"); err != nil {
+		return err
+	}
+	return out.json(object{"neighbors": found.Lists, "ids": ids, "rows": rows, "notes": listOf(found.Gallery.Notes), "warnings": listOf(warnings)})
 }
 
 func declareTransform(flags *pflag.FlagSet) action {

@@ -64,3 +64,17 @@ func TestEvalGoesByTheMeasuresAsked(t *testing.T) {
 		}
 	}
 }
+
+func TestALongListOfNeighboursHasOneHeaderAndEveryLine(t *testing.T) {
+	inFolder(t, nil)
+	succeed(t, "fit iris --method knn --out m --no-calibrate")
+	lines := strings.Split(strings.TrimSuffix(succeed(t, "neighbors m iris --k 100"), "\n"), "\n")
+	if len(lines) != 1+150*100 || lines[0] != "query,rank,row,id,label,score" {
+		t.Fatalf("%d lines, beginning with %q", len(lines), lines[0])
+	}
+	for at, line := range lines[1:] {
+		if !strings.HasPrefix(line, fmt.Sprintf("%d,%d,", at/100, 1+at%100)) {
+			t.Fatalf("line %d is %q", at+2, line)
+		}
+	}
+}

@@ -19,5 +19,6 @@ func processLimit() float64 {
 			least = min(least, float64(limit.Cur)-max(0, pages*float64(os.Getpagesize())-heap))
 		}
 	}
-	return least
+	const usable = 0.85 // threads, the collector's tables and gaps between blocks take the rest
+	return usable * least
 }

@@ -6,9 +6,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/memory"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/internal/compare"
 	"github.com/goodsim/goodsim/simlearn/internal/hinge"
+	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 	"github.com/goodsim/goodsim/simlearn/search"
 )
 
@@ -123,12 +125,18 @@ func (k kernel) toLandmarks(ctx context.Context, x mat.Matrix, a []float64) (*ma
 // mostPairs bounds the matrix of labeled rows by landmarks, where there is one, to 1 GiB.
 const mostPairs = 1 << 27
 
-func (k kernel) checkPairs(labeled, landmarks int) error {
-	if pairs := float64(labeled) * float64(landmarks); !k.isDense() && pairs > mostPairs {
+func (k kernel) checkPairs(labeled, landmarks, problems int) error {
+	if k.isDense() && k.isLowRank() {
+		return nil
+	}
+	pairs := float64(labeled) * float64(landmarks)
+	if !k.isDense() && pairs > mostPairs {
 		return fmt.Errorf("on these rows, or with a similarity of your own, it needs a matrix of %d labeled rows by %d landmarks (%.3g GB); set landmarks to %d or fewer",
 			labeled, landmarks, 8e-9*pairs, mostPairs/labeled)
 	}
-	return nil
+	matrices := min(problems, parallel.Workers()) + 1 // one for each thread, and the last one's before it is collected
+	what := fmt.Sprintf("comparing %d labeled rows with %d landmarks", labeled, landmarks)
+	return memory.Check(8*pairs*float64(matrices), what, "set fewer landmarks")
 }
 
 // scores returns f(x) for each row of x.

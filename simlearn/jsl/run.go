@@ -217,7 +217,7 @@ func (r *Run) firstState(ctx context.Context) error {
 		return err
 	}
 	r.setLandmarks(chosen)
-	if err := r.kernel.checkPairs(len(r.train.Y), len(chosen.rows)); err != nil {
+	if err := r.kernel.checkPairs(len(r.train.Y), len(chosen.rows), len(r.problems)); err != nil {
 		return err
 	}
 	first := make([]state, len(r.problems))

@@ -106,7 +106,12 @@ func constraints(ctx context.Context, t *solving.Training, count int, seed uint6
 			constraints = append(constraints, constraint{pair[0], pair[1], sign, quantile(distances, share)})
 		}
 	}
-	same, different := pairsOf(t, count, random)
+	const bytesForAPair = 150
+	same, different, err := pairsOf(t, count, random, bytesForAPair)
+	if err != nil {
+		return nil, err
+	}
+	constraints = make([]constraint, 0, len(same)+len(different))
 	add(same, 1, 0.05)
 	add(different, -1, 0.95)
 	slices.SortStableFunc(constraints, func(a, b constraint) int { return a.i - b.i })

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/memory"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/check"
@@ -37,12 +38,23 @@ func pairCount(t *solving.Training, asked int) int {
 
 func randomOf(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0x6c696e6b)) }
 
-// pairsOf returns the data's own pairs, or else draws that many of each kind from the labels.
-func pairsOf(t *solving.Training, count int, random *rand.Rand) (same, different [][2]int) {
-	if t.Linked == nil {
-		return drawPairs(t, random, similarPairs, pairCount(t, count)), drawPairs(t, random, dissimilarPairs, pairCount(t, count))
+// pairsOf returns the data's own pairs, or else draws that many of each kind from the labels, if the method has room for them.
+func pairsOf(t *solving.Training, count int, random *rand.Rand, bytesEach float64) (same, different [][2]int, err error) {
+	if t.Linked != nil {
+		same, different = ownPairs(t.Linked)
+		return same, different, nil
 	}
-	for _, p := range links.Pairs(t.Linked) {
+	count = pairCount(t, count)
+	similar, dissimilar := countPairs(t)
+	drawn := min(count, similar) + min(count, dissimilar)
+	if err := memory.Check(float64(drawn)*bytesEach, fmt.Sprintf("learning from %d pairs", drawn), "set fewer pairs"); err != nil {
+		return nil, nil, err
+	}
+	return drawPairs(t, random, similarPairs, count), drawPairs(t, random, dissimilarPairs, count), nil
+}
+
+func ownPairs(linked *dataset.Data) (same, different [][2]int) {
+	for _, p := range links.Pairs(linked) {
 		if p.Same {
 			same = append(same, [2]int{p.A, p.B})
 		} else {
@@ -68,12 +80,21 @@ func tripletsOf(ctx context.Context, t *solving.Training, targets, impostors int
 	if t.Linked != nil {
 		return links.Triplets(t.Linked, t.Method)
 	}
+	const bytesForATriplet = 100 // with the comparison made of it
+	if err := t.CheckTargets(targets, float64(impostors)*bytesForATriplet); err != nil {
+		return nil, err
+	}
 	t.NoteSmallClasses(targets, fmt.Sprintf("its rows have fewer than k = %d targets", targets))
 	same, sameErr := ownNeighbours(ctx, t.Labeled, t.Y, targets, simlearn.SameClass)
 	others, othersErr := ownNeighbours(ctx, t.Labeled, t.Y, impostors, simlearn.OtherClasses)
 	if err := cmp.Or(sameErr, othersErr); err != nil {
 		return nil, err
 	}
+	count := 0
+	for row := range same {
+		count += len(same[row]) * len(others[row])
+	}
+	triplets = slices.Grow(triplets, count)
 	for row := range same {
 		for _, target := range same[row] {
 			for _, impostor := range others[row] {
@@ -96,6 +117,7 @@ func (c *comparisons) add(near, far [2]int) {
 }
 
 func (c *comparisons) addTriplets(triplets []dataset.Triplet) {
+	c.claims = slices.Grow(c.claims, len(triplets))
 	for _, t := range triplets {
 		c.add([2]int{t.Anchor, t.Positive}, [2]int{t.Anchor, t.Negative})
 	}

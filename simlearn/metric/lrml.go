@@ -111,6 +111,9 @@ func (s LRMLSettings) fit(ctx context.Context, t *solving.Training) (simlearn.Mo
 // graphScatter returns XᵀΛX/n, which is the mean scatter of the edges between the rows x_i/√degree_i.
 // Two rows are joined if either is among the other's k nearest.
 func graphScatter(ctx context.Context, t *solving.Training, k int) (*mat.Dense, error) {
+	if err := check.RoomForNeighbours(t.All.RawMatrix().Rows, k, 32); err != nil {
+		return nil, err
+	}
 	lists, err := ownNeighbours(ctx, t.All, nil, k, simlearn.AllRows)
 	if err != nil {
 		return nil, err
@@ -155,7 +158,7 @@ type pairScatters struct{ similar, dissimilar []float64 }
 // scattersOfPairs visits no pair of labeled rows: those among m rows sum to m times the rows' scatter about their mean.
 func scattersOfPairs(ctx context.Context, t *solving.Training) (pairScatters, error) {
 	if t.Linked != nil {
-		same, different := pairsOf(t, 0, nil)
+		same, different := ownPairs(t.Linked)
 		similar, similarErr := meanScatter(ctx, t.Centred, same)
 		dissimilar, dissimilarErr := meanScatter(ctx, t.Centred, different)
 		if err := cmp.Or(similarErr, dissimilarErr); err != nil {

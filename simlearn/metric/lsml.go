@@ -93,7 +93,11 @@ func (s LSMLSettings) comparisons(t *solving.Training) (c comparisons, err error
 		paired.Linked = &dataset.Data{Pairs: t.Linked.Pairs}
 	}
 	random := randomOf(s.Seed)
-	same, different := pairsOf(&paired, s.Pairs, random)
+	const bytesForAPair = 180
+	same, different, err := pairsOf(&paired, s.Pairs, random, bytesForAPair)
+	if err != nil {
+		return c, err
+	}
 	if t.Linked == nil { // they are drawn in order
 		random.Shuffle(len(same), func(i, j int) { same[i], same[j] = same[j], same[i] })
 	}

@@ -118,7 +118,7 @@ func chunkletsOf(t *solving.Training) (chunklets [][]int, err error) {
 		t.NoteSmallClasses(1, "it shows no variation within a class")
 		return rowsByClass(t), nil
 	}
-	same, _ := pairsOf(t, 0, nil)
+	same, _ := ownPairs(t.Linked)
 	if len(same) == 0 {
 		return nil, fmt.Errorf("%s learns from same pairs, and %s has none; itml can do with different pairs alone", t.Method, t.Linked.Name)
 	}

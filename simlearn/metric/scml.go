@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goodsim/goodsim/internal/memory"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/fit"
@@ -82,6 +83,7 @@ type scml struct {
 	compared comparisons
 	basis    *mat.Dense
 	along    *mat.Dense // each row's product with each direction
+	mapped   []float64  // room for as many values, which each epoch uses again
 	unit     float64    // the mean size of a triplet's slope along one
 }
 
@@ -98,6 +100,9 @@ func (s SCMLSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algor
 		return nil, err
 	}
 	a.compared.addTriplets(a.triplets)
+	if err := s.checkRoom(t); err != nil {
+		return nil, err
+	}
 	a.basis, err = solving.Shared(t, [4]any{"basis", s.K, s.Bases, s.Seed}, func() (*mat.Dense, error) {
 		return localBasis(ctx, t, a.triplets, s.Bases, randomOf(s.Seed))
 	})
@@ -108,6 +113,7 @@ func (s SCMLSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algor
 	if err != nil {
 		return nil, err
 	}
+	a.mapped = make([]float64, len(a.along.RawMatrix().Data))
 	a.unit = a.meanSlope()
 	state, size := &a.State, a.basis.RawMatrix().Rows
 	state.Weights, state.Slopes, state.Squares = make([]float64, size), make([]float64, size), make([]float64, size)
@@ -115,6 +121,13 @@ func (s SCMLSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algor
 	state.Best = slices.Repeat([]float64{1 / a.unit / float64(size)}, size)
 	state.Lowest, err = a.objective(ctx, state.Best)
 	return a, err
+}
+
+// checkRoom counts the basis and the rows along it, each twice.
+func (s SCMLSettings) checkRoom(t *solving.Training) error {
+	rows, features := t.Centred.Dims()
+	what := fmt.Sprintf("placing %d rows along %d directions", rows, s.Bases)
+	return memory.Check(2*8*float64(rows+features)*float64(s.Bases), what, "set fewer bases")
 }
 
 // meanSlope takes an even sample of the triplets. It gives 1 if they have no slope.
@@ -197,8 +210,10 @@ func roots(weights []float64) (used []int, roots []float64) {
 
 func (a *scml) objective(ctx context.Context, weights []float64) (float64, error) {
 	used, factors := roots(weights)
-	z := mat.NewDense(a.along.RawMatrix().Rows, max(1, len(used)), nil)
-	for row := range z.RawMatrix().Rows {
+	rows, columns := a.along.RawMatrix().Rows, max(1, len(used))
+	z := mat.NewDense(rows, columns, a.mapped[:rows*columns])
+	z.Zero()
+	for row := range rows {
 		mapped, along := z.RawRowView(row), a.along.RawRowView(row)
 		for at, b := range used {
 			mapped[at] = factors[at] * along[b]

@@ -85,7 +85,11 @@ func (s SDMLSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Algor
 	if err != nil {
 		return nil, err
 	}
-	same, different := pairsOf(t, s.Pairs, randomOf(s.Seed))
+	const bytesForAPair = 40
+	same, different, err := pairsOf(t, s.Pairs, randomOf(s.Seed), bytesForAPair)
+	if err != nil {
+		return nil, err
+	}
 	if err := checkBothKinds(t, same, different); err != nil {
 		return nil, err
 	}

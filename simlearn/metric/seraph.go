@@ -77,7 +77,11 @@ func (s SERAPHSettings) Begin(ctx context.Context, train *dataset.Data) (fit.Alg
 		return nil, err
 	}
 	random := randomOf(s.Seed)
-	same, different := pairsOf(t, s.Pairs, random)
+	const bytesForAPair = 200 // with its two unlabeled ones
+	same, different, err := pairsOf(t, s.Pairs, random, bytesForAPair)
+	if err != nil {
+		return nil, err
+	}
 	if err := checkBothKinds(t, same, different); err != nil {
 		return nil, err
 	}

@@ -94,6 +94,9 @@ func (g *Gallery) Nearest(ctx context.Context, queries mat.Matrix, k int) (*Neig
 	if err := check.Between("the queries times k", count*k, 1, 1<<28); err != nil {
 		return nil, err
 	}
+	if err := check.RoomForNeighbours(count, k, 80); err != nil { // with an id and a label, and as the search finds them
+		return nil, err
+	}
 	chunk := pace.Stride{Least: g.blockRows(), Most: g.blockRows()}
 	if _, isKernel := g.scorer.Between.(compare.Kernel); isKernel || g.scorer.isIndexed() {
 		chunk.Most = count

@@ -53,6 +53,8 @@ type batch struct {
 	mu        sync.Mutex // keeps reports in order
 }
 
+const mostTeamsInATile = 192
+
 // member is a query's place in a team.
 type member struct{ query, class, home int32 }
 
@@ -76,7 +78,7 @@ func (b *batch) run(ctx context.Context, answer func(query int) *[]simlearn.Neig
 	if b.index.spans() == 1 {
 		mostTeams = 4 // the whole corpus stays in the cache anyway
 	} else if b.index.balls == nil {
-		mostTeams = 192
+		mostTeams = mostTeamsInATile
 	}
 	tiles := parallel.Workers() * ((len(rosters)-1)/(parallel.Workers()*mostTeams) + 1)
 	return parallel.For(ctx, tiles, func(tile int) error {

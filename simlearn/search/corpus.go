@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -115,7 +116,14 @@ func (c *corpus) checkQuery(query simlearn.Query) (r request, err error) {
 		}
 	}
 	r.a, err = checkMatrix(query.A, c.Measure, c.features)
-	return r, err
+	return r, cmp.Or(err, c.checkRoom(r))
+}
+
+// checkRoom counts the results, and the growing heaps of the queries that are under way.
+func (c *corpus) checkRoom(r request) error {
+	lists := c.lists(r)
+	underWay := min(r.count, parallel.Workers()*mostTeamsInATile*wideLanes)
+	return check.RoomForNeighbours(lists, r.k, 16+32*float64(underWay)/float64(max(1, lists)))
 }
 
 // checkMatrix returns a matrix that may share its values with a, and so must not be changed.
@@ -172,12 +180,17 @@ func (c *corpus) checkStretch(s simlearn.Stretch) (exact.Matrix, error) {
 	return a.Clone(), nil
 }
 
+// lists is how many lists of neighbours answer a request.
+func (c *corpus) lists(r request) int {
+	if r.scope == simlearn.EachClass {
+		return r.count * len(c.classSizes)
+	}
+	return r.count
+}
+
 // results is the neighbour lists of a request, in one allocation.
 func (c *corpus) results(r request) [][]simlearn.Neighbor {
-	lists := r.count
-	if r.scope == simlearn.EachClass {
-		lists *= len(c.classSizes)
-	}
+	lists := c.lists(r)
 	storage, result := make([]simlearn.Neighbor, lists*r.k), make([][]simlearn.Neighbor, lists)
 	for i := range result {
 		result[i] = storage[i*r.k : i*r.k : (i+1)*r.k]

@@ -109,9 +109,6 @@ func (k Kernel) sparseMatrix(features int) (mat.Matrix, error) {
 
 func (k Kernel) otherSimilarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
 	kernel, left, right, err := k.other(x, y)
-	if err == nil {
-		err = checkPairs(compare.Count(left), compare.Count(right))
-	}
 	if err != nil {
 		return nil, err
 	}

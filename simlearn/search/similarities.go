@@ -44,9 +44,6 @@ func (k Kernel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, 
 
 var errNoRows = errors.New("there are no rows to compare")
 
-// mostPairs keeps a similarity matrix within 32 GiB.
-const mostPairs = 1 << 32
-
 // Check reports what keeps a backend from comparing the rows of x with those of y.
 // For sparse rows and objects that is an [errors.ErrUnsupported].
 func (k Kernel) Check(x, y mat.Matrix) error {
@@ -65,13 +62,6 @@ func (k Kernel) checkMeasure() error {
 		simlearn.Cosine, simlearn.Dice, simlearn.Jaccard, simlearn.Euclidean, simlearn.Bilinear, simlearn.Mahalanobis, simlearn.Gaussian)
 }
 
-func checkPairs(rows, columns int) error {
-	if pairs := float64(rows) * float64(columns); pairs > mostPairs {
-		return fmt.Errorf("a similarity matrix of %d x %d would take %.0f GB; compare fewer rows at a time, or ask for the nearest only", rows, columns, 8e-9*pairs)
-	}
-	return nil
-}
-
 func (k Kernel) checked(x, y mat.Matrix) (left, right *mat.Dense, a exact.Matrix, err error) {
 	err = k.checkMeasure()
 	if left, right = denseOf(x), denseOf(y); err != nil || left == nil || right == nil {
@@ -82,7 +72,7 @@ func (k Kernel) checked(x, y mat.Matrix) (left, right *mat.Dense, a exact.Matrix
 	if features != others {
 		return nil, nil, a, fmt.Errorf("rows of %d features cannot be compared with rows of %d", features, others)
 	}
-	if err := checkPairs(rows, columns); err != nil {
+	if err := check.RoomForSimilarities(rows, columns); err != nil {
 		return nil, nil, a, err
 	}
 	a, err = checkMatrix(k.A, k.Measure, features)

@@ -100,6 +100,9 @@ func rankRows(ctx context.Context, keys mat.Matrix, order Order, k int) ([][]sim
 	}
 	rows, columns := dense.Dims()
 	k = min(k, columns)
+	if err := check.RoomForNeighbours(rows, k, 16); err != nil {
+		return nil, err
+	}
 	lists := slices.Collect(slices.Chunk(make([]simlearn.Neighbor, rows*k), k))
 	err = parallel.Ranges(ctx, rows, max(1, 1<<16/columns), func(from, to int) error {
 		var s sorter

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/frame"
 	"github.com/goodsim/goodsim/simlearn/internal/hint"
@@ -91,6 +92,10 @@ func (r *AdaptiveRun) embed(ctx context.Context, l *mat.Dense) error {
 // test finds each row's targets and impostors among the embedded rows.
 func (r *AdaptiveRun) test(ctx context.Context, rows []int) ([]trial, error) {
 	k := min(r.settings.K, len(r.train.Y))
+	const bytesEach = 200 // for a target and an impostor, as they are found, kept and paired
+	if err := check.RoomForNeighbours(len(rows), k, bytesEach); err != nil {
+		return nil, err
+	}
 	query := simlearn.Query{Rows: frame.Select(r.embedded, rows)}
 	for _, row := range rows {
 		query.Classes = append(query.Classes, r.train.Y[row])
@@ -168,9 +173,13 @@ func (s batchStep) gaps(pairs []pair) *mat.Dense {
 // aim works out a batch's step. Its size is 0 if there is none to take.
 func (r *AdaptiveRun) aim(ctx context.Context, l *mat.Dense, trials []trial) (s batchStep, err error) {
 	s = batchStep{l: l, h: mat.NewDense(r.outputs, r.outputs, nil), embedded: r.embedded, shrinks: r.shrinks}
-	var toTargets float64
+	toTargets, targets := 0.0, 0
 	for _, t := range trials {
 		toTargets += t.toTargets
+		targets += len(t.targets)
+	}
+	s.pairs = make([]pair, 0, 2*targets)
+	for _, t := range trials {
 		for i := 0; t.violates && i < len(t.targets); i++ {
 			s.pairs = append(s.pairs, pair{t.row, t.impostors[i], +1}, pair{t.row, t.targets[i], -1})
 		}

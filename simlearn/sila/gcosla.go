@@ -145,6 +145,10 @@ func (g *gcosla) Model(ctx context.Context, _ simlearn.Stop) (simlearn.Model, er
 
 // nearPairs pairs each row with its k nearest of the same class and of other classes, under the plain cosine.
 func nearPairs(ctx context.Context, t *frame.Training, k int) (pairs []pair, err error) {
+	const bytesEach = 100 // for a pair of each kind
+	if err := t.CheckImpostors(k, bytesEach); err != nil {
+		return nil, err
+	}
 	var same, others [][]int
 	err = withIndex(ctx, t.Labeled, t.Y, func(index simlearn.Index) error {
 		return cmp.Or(
@@ -152,7 +156,15 @@ func nearPairs(ctx context.Context, t *frame.Training, k int) (pairs []pair, err
 			findInAdvance(ctx, index, t, "finding impostors", &others, k, simlearn.OtherClasses, nil),
 		)
 	})
-	for row := 0; row < len(t.Y) && err == nil; row++ {
+	if err != nil {
+		return nil, err
+	}
+	count := 0
+	for row := range t.Y {
+		count += len(same[row]) + len(others[row])
+	}
+	pairs = make([]pair, 0, count)
+	for row := range t.Y {
 		for _, other := range same[row] {
 			pairs = append(pairs, pair{row, other, +1})
 		}
@@ -160,7 +172,7 @@ func nearPairs(ctx context.Context, t *frame.Training, k int) (pairs []pair, err
 			pairs = append(pairs, pair{row, other, -1})
 		}
 	}
-	return pairs, err
+	return pairs, nil
 }
 
 // thresholded is what gCosLA judges a pair by.

@@ -93,6 +93,9 @@ func (r *Run) sparseModel(step, t int) *Model {
 
 // findSparse is [findInAdvance].
 func (r *Run) findSparse(ctx context.Context, task string, lists *[][]int, k int, scope simlearn.Scope, afterChunk func() error) error {
+	if err := checkRoomForLists(r.train, *lists, k, scope); err != nil {
+		return err
+	}
 	rows, classes := r.journal.sparse, r.train.Y
 	search, chunk := compare.Search{Among: rows, Classes: classes, K: k + 1, Scope: scope}, pace.Stride{Least: 256, Most: 1 << 14}
 	for from := len(*lists); from < len(classes); from = len(*lists) {

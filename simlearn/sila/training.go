@@ -79,6 +79,9 @@ func findInAdvance(
 	lists *[][]int, k int, scope simlearn.Scope, afterChunk func() error,
 ) error {
 	count, features := t.Labeled.Dims()
+	if err := checkRoomForLists(t, *lists, k, scope); err != nil {
+		return err
+	}
 	// A chunk is about a second of work, which is all that an interrupt can lose.
 	most := 1 << 22 / min(k, count)
 	chunk := pace.Stride{Least: max(256, min(1<<34/(count*features), most)), Most: most}
@@ -104,6 +107,18 @@ func findInAdvance(
 		}
 	}
 	return nil
+}
+
+// checkRoomForLists refuses to begin lists of neighbours that would not fit.
+func checkRoomForLists(t *frame.Training, found [][]int, k int, scope simlearn.Scope) error {
+	const bytesEach = 10 // with room for the search to work in
+	switch {
+	case len(found) > 0:
+		return nil
+	case scope == simlearn.SameClass:
+		return t.CheckTargets(k, bytesEach)
+	}
+	return t.CheckImpostors(k, bytesEach)
 }
 
 // rowsWithout returns the first k rows of a list, leaving out self.

@@ -1,4 +1,4 @@
-// Package check words the errors for invalid settings, the same way for every learner.
+// Package check words the errors for invalid settings and sizes, the same way for every learner.
 package check
 
 import (

@@ -103,6 +103,9 @@ func (k Kernel) Formula() string {
 
 // Similarities makes the kernel a [simlearn.Similarity] of this package's rows.
 func (k Kernel) Similarities(ctx context.Context, x, y mat.Matrix) (*mat.Dense, error) {
+	if err := check.RoomForSimilarities(Count(x), Count(y)); err != nil {
+		return nil, err
+	}
 	left, isSparse := x.(*sparse.Rows)
 	if !isSparse {
 		return k.ofObjects(ctx, x.(*dataset.Data).Objects, y.(*dataset.Data).Objects)

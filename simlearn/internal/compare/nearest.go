@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/parallel"
 	"github.com/goodsim/goodsim/simlearn/internal/sparse"
 )
@@ -29,6 +30,9 @@ func (k Kernel) Nearest(ctx context.Context, s Search, queries mat.Matrix, class
 	}
 	if classes == nil {
 		classes = make([]int, count)
+	}
+	if err := check.RoomForNeighbours(count, min(s.K, Count(s.Among)), 16); err != nil {
+		return nil, err
 	}
 	lists := make([][]simlearn.Neighbor, count*each)
 	if rows, isSparse := queries.(*sparse.Rows); isSparse {

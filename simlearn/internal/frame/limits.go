@@ -2,10 +2,12 @@ package frame
 
 import (
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/internal/memory"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 )
 
 // CheckSquare refuses a features × features matrix beyond the data's limits, or so many of them as a fit holds at its peak
@@ -27,6 +29,16 @@ func (t *Training) CheckSquare(atPeak float64, wayOut string) error {
 func (t *Training) CheckScores(atPeak float64, rows int) error {
 	what := fmt.Sprintf("a score for each of %d rows and %d classes", rows, len(t.Classes))
 	return memory.Check(8*atPeak*float64(rows)*float64(len(t.Classes)), what, "check that the label is a class, or use knn or svm")
+}
+
+// CheckTargets refuses, beyond the memory, so many bytes for each of the k nearest of its own class that each labeled row has.
+func (t *Training) CheckTargets(k int, bytesEach float64) error {
+	return check.RoomForNeighbours(len(t.Y), min(k, slices.Max(t.Sizes)), bytesEach)
+}
+
+// CheckImpostors is [Training.CheckTargets] for those of other classes.
+func (t *Training) CheckImpostors(k int, bytesEach float64) error {
+	return check.RoomForNeighbours(len(t.Y), min(k, len(t.Y)-slices.Min(t.Sizes)), bytesEach)
 }
 
 // scaleWithin scales the training rows if there is room for them, and for the index or the labeled part that most methods add.

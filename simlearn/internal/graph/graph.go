@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goodsim/goodsim/simlearn"
+	"github.com/goodsim/goodsim/simlearn/internal/check"
 	"github.com/goodsim/goodsim/simlearn/internal/exact"
 	"github.com/goodsim/goodsim/simlearn/internal/nearest"
 	"github.com/goodsim/goodsim/simlearn/internal/pace"
@@ -54,6 +55,9 @@ func Of(points *mat.Dense, k int) Rows {
 // Graph finds the edges. It searches a few rows at a time, so that it reports and can be interrupted.
 func (r Rows) Graph(ctx context.Context) (*Graph, error) {
 	count, columns := r.Rows.Dims()
+	if err := check.RoomForNeighbours(count, r.K, 64); err != nil { // an edge each way, in lists that grow
+		return nil, err
+	}
 	g := &Graph{Degrees: make([]float64, count), edges: make([][]edge, count)}
 	chunk := pace.Stride{Least: max(1024, 1<<35/(count*columns)), Most: count}
 	err := nearest.UseOnce(ctx, search.BackendOf(ctx), r.Corpus, func(index simlearn.Index) error {

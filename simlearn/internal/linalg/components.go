@@ -2,15 +2,26 @@ package linalg
 
 import (
 	"context"
+	"fmt"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/goodsim/goodsim/internal/memory"
 )
 
 // Components returns, as rows, the count axes along which the rows of x lie farthest from a centre, in
 // the mean square. A nil centre is the origin. The count is from 1 to the smaller side of x.
 func Components(ctx context.Context, x *mat.Dense, centre []float64, count int) (axes *mat.Dense, err error) {
 	rows, features := x.Dims()
+	side := min(rows, features)
+	held := 2 * side * side // the scatter, and its copy in other units
+	if rows < features {
+		held += rows * features
+	}
+	if err := checkRoomForComponents(rows, features, count, held); err != nil {
+		return nil, err
+	}
 	unit, err := unitOf(x)
 	if err != nil {
 		return nil, err
@@ -33,6 +44,18 @@ func Components(ctx context.Context, x *mat.Dense, centre []float64, count int) 
 	Mirror(scatter)
 	_, axes, err = TopEigen(ctx, scatter, count)
 	return axes, err
+}
+
+// checkRoomForComponents counts the numbers that the caller holds, the eigenvectors' work, and the axes and the rows along them.
+func checkRoomForComponents(rows, features, count, held int) error {
+	side := min(rows, features)
+	vectors := carriedFor(count)
+	if isWholeCheaper(side, count) {
+		vectors = side
+	}
+	numbers := held + 4*vectors*side + count*(2*features+rows)
+	what := fmt.Sprintf("finding %d principal components of %d rows × %d features", count, rows, features)
+	return memory.Check(8*float64(numbers), what, "ask for fewer, or fit on a part of the rows")
 }
 
 // componentsOfFewRows works on the rows' products with one another, which have the scatter's eigenvalues.

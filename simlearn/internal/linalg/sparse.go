@@ -61,6 +61,9 @@ func multiplySparse(ctx context.Context, p offload.Product) (taken bool, err err
 
 // SparseComponents is [Components] about the origin. It takes the same steps, but forms no scatter unless that is small.
 func SparseComponents(ctx context.Context, x *sparse.Rows, count int) (axes *mat.Dense, err error) {
+	if err := checkRoomForComponents(x.Len(), x.Columns, count, len(x.Values)); err != nil {
+		return nil, err
+	}
 	unit := math.Max(floats.Norm(x.Values, math.Inf(1)), 1e-300)
 	scaled := x.WithValues(floats.ScaleTo(make([]float64, len(x.Values)), 1/unit, x.Values))
 	if x.Blank != nil {

@@ -4,6 +4,7 @@ package links
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/goodsim/goodsim/simlearn/dataset"
 )
@@ -62,6 +63,7 @@ func Triplets(d *dataset.Data, method string) ([]dataset.Triplet, error) {
 
 // Random returns that many pairs of two different rows.
 func Random(random *rand.Rand, rows, count int) (pairs [][2]int) {
+	pairs = slices.Grow(pairs, count)
 	for rows > 1 && len(pairs) < count {
 		first := random.IntN(rows)
 		pairs = append(pairs, [2]int{first, (first + 1 + random.IntN(rows-1)) % rows})
