@@ -35,6 +35,7 @@ func TestUnderACapTooMuchIsRefusedInOneLine(t *testing.T) {
 		"far.svm":   linesOf(500, func(i int) string { return fmt.Sprint(i%2, " 1900000:1") }),
 	})
 	sure(exec.CommandContext(t.Context(), command, strings.Fields("fit --no-calibrate --out knn --method knn tall.csv")...).Output())
+	t.Setenv("GOMAXPROCS", "2") // some estimates go by the threads
 	const onTall = "fit --out m tall.csv --method "
 	for line, want := range map[string]string{
 		"fit --out m --method bbs each.csv":                    "20000 rows and 20000 classes needs about",

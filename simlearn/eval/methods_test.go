@@ -67,7 +67,6 @@ func brief(learner simlearn.Learner) simlearn.Learner {
 		learner = having(learner, setting, 1)
 	}
 	learner = having(learner, "max_candidates", 4) // one of each kind
-	learner = having(learner, "bases", 40)         // or a few thousand rows along them take nearly as much as all pairs
 	return learner
 }
 
@@ -133,7 +132,8 @@ func TestPeakBytesSeesAMatrix(t *testing.T) {
 }
 
 func makesNoMatrixOfAllPairs(t *testing.T, learner simlearn.Learner) {
-	cases := []struct{ rows, labels int }{{65000, 5}, {4000, 0}}
+	// A collection also counts what is allocated while it runs, so the rows are enough for the bound to be twice any method's need.
+	cases := []struct{ rows, labels int }{{65000, 5}, {6000, 0}}
 	if testing.Short() {
 		cases = []struct{ rows, labels int }{{4000, 5}}
 	}
