@@ -32,6 +32,7 @@ func TestUnderACapTooMuchIsRefusedInOneLine(t *testing.T) {
 		"long.csv":  "text,class\n" + linesOf(4000, func(i int) string { return fmt.Sprint(strings.Repeat("acgt", 400), i, ",", i%2) }),
 		"tall.csv":  "a,b,class\n" + linesOf(30_000, func(i int) string { return fmt.Sprintf("%d,%d,c%d", i%197, i%189, i%3) }),
 		"words.svm": linesOf(2000, func(i int) string { return fmt.Sprintf("%d %d:1", i%2, 1+250*i) }),
+		"tall.svm":  linesOf(16_000, func(i int) string { return fmt.Sprintf("%d %d:1", i%2, 1+25*i) }),
 		"far.svm":   linesOf(500, func(i int) string { return fmt.Sprint(i%2, " 1900000:1") }),
 	})
 	sure(exec.CommandContext(t.Context(), command, strings.Fields("fit --no-calibrate --out knn --method knn tall.csv")...).Output())
@@ -64,6 +65,7 @@ func TestUnderACapTooMuchIsRefusedInOneLine(t *testing.T) {
 		onTall + "seraph --set pairs=10000000":                        "set fewer pairs",
 		onTall + "jsl --set similarity=gaussian --set landmarks=4000": "set fewer landmarks",
 		"fit --out m --method knn --pca 1000 words.svm":               "1000 principal components",
+		"fit --out m --method sila --set k=8000 tall.svm":             "with 8000 targets each, needs about",
 		"neighbors --k 8000 knn tall.csv":                             "8000 neighbours for each of 30000 rows needs about",
 	} {
 		said, err := exec.CommandContext(t.Context(), "sh", "-c", `ulimit -v 4000000 && exec "$0" `+line, command).CombinedOutput()

@@ -1,9 +1,12 @@
 package sila
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
+	"github.com/goodsim/goodsim/internal/memory"
 	"github.com/goodsim/goodsim/simlearn"
 	"github.com/goodsim/goodsim/simlearn/dataset"
 	"github.com/goodsim/goodsim/simlearn/internal/archive"
@@ -132,7 +135,7 @@ func (r *Run) Advance(ctx context.Context, step int) error {
 	}
 	pause := func() error {
 		record()
-		return r.base.Pause()
+		return cmp.Or(r.base.Pause(), r.checkRoomUntil(step))
 	}
 	ctx, stop := pace.Watch(ctx, r.train.Method, len(r.train.Features), pace.PCA)
 	defer stop()
@@ -157,6 +160,22 @@ func (r *Run) Advance(ctx context.Context, step int) error {
 }
 
 const longestStretch = 4096
+
+// checkRoomUntil stops a run whose log of updates is outgrowing the memory, which cannot be known beforehand.
+// There must be room for the next stretch, and for the copy that a model or a saved run makes.
+func (r *Run) checkRoomUntil(step int) error {
+	if r.steps >= step {
+		return nil
+	}
+	bytesForATarget := 8.0
+	if r.journal.sparse != nil && r.settings.Form != simlearn.Diagonal {
+		bytesForATarget = 96 // A has up to four terms for it and its impostor
+	}
+	updates := len(r.journal.entries) + min(longestStretch, step-r.steps)
+	targets := min(r.settings.K, slices.Max(r.train.Sizes))
+	what := fmt.Sprintf("a log of up to %d updates, with %d targets each,", updates, targets)
+	return memory.Check(float64(updates)*float64(targets)*bytesForATarget, what, "set a smaller k, or fewer epochs")
+}
 
 // rowsBetweenReports is fewer for wide rows.
 func (r *Run) rowsBetweenReports() int {
