@@ -266,3 +266,16 @@ func TestStoredFilesOpen(t *testing.T) {
 		}
 	}
 }
+
+func TestARuleMayHaveMoreLandmarksThanTheirOwnMatrixWouldAllow(t *testing.T) {
+	const landmarks = 1 << 17
+	ctx, train := t.Context(), Must(dataset.New(mat.NewDense(2, 1, []float64{-1, 1}), []string{"left", "right"}))
+	ones := slices.Repeat([]float64{1}, landmarks)
+	rule := fit.Rule{Kernel: search.Kernel{Measure: simlearn.Bilinear}, Landmarks: mat.NewDense(landmarks, 1, ones), Alpha: ones}
+	model := Must(Must(fit.Prepare("mine", train, dataset.ScaleStandard)).OneVsRest(ctx, []fit.Rule{rule}))
+	path := filepath.Join(t.TempDir(), "model")
+	Must(0, simlearn.Save(path, model))
+	if got := Must(Must(eval.LoadModel(path)).Predict(ctx, train)); !slices.Equal(got, []string{"left", "right"}) {
+		t.Errorf("it predicts %v", got)
+	}
+}

@@ -104,7 +104,7 @@ func (r Rule) check(features int) error {
 	if err := checkMatrix("Landmarks", r.Landmarks, len(r.Alpha), features); err != nil {
 		return err
 	}
-	return r.Kernel.Check(r.Landmarks, r.Landmarks)
+	return r.Kernel.Check(r.Landmarks.Slice(0, 1, 0, features), r.Landmarks) // one query, as they come a few at a time
 }
 
 func (m *ruleModel) Info() simlearn.Info { return m.meta.Describe() }
