@@ -174,3 +174,14 @@ func TestAHeaderMatchesInAnyLetterCaseUnlessThatIsAmbiguous(t *testing.T) {
 		t.Error(stderr)
 	}
 }
+
+func TestAnErrorDoesNotCallItsOwnAdviceTheGuessedLabel(t *testing.T) {
+	var rows strings.Builder
+	for i := range 24 {
+		fmt.Fprintf(&rows, "%c,%d,%d,%d\n", "KMT"[i%3], i%5, i%7, 6+i%4)
+	}
+	inFolder(t, map[string]string{"letters.data": rows.String()})
+	if _, said, _ := goodsim(t, "describe letters.data"); !strings.Contains(said, "--label 'column 1'") || strings.Contains(said, "taken to be") {
+		t.Error(said)
+	}
+}

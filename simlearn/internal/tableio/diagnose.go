@@ -22,10 +22,9 @@ func (p *problem) Error() string { return p.text }
 
 // diagnosis is all the problems of a file.
 type diagnosis struct {
-	problems     []*problem
-	guessesLabel bool
-	remark       string  // on the label, if it was guessed
-	options      Options // the user's, with every fix
+	problems []*problem
+	remark   string  // on the label, if it was guessed
+	options  Options // the user's, with every fix
 }
 
 // diagnose reads a table that failed again, past its faults, and then with their fixes until nothing new turns up.
@@ -37,7 +36,7 @@ func (t *table) diagnose(options Options, first error) error {
 	}
 	// The label, the cells, the gaps in columns of text, and what only a whole reading shows.
 	const mostRounds = 6
-	d := &diagnosis{options: options, guessesLabel: options.Label == ""}
+	d := &diagnosis{options: options}
 	for range mostRounds {
 		fixed := false
 		for _, p := range d.round(t) {
@@ -71,7 +70,7 @@ func (d *diagnosis) round(t *table) []*problem {
 	if err != nil {
 		return []*problem{asProblem(err)}
 	}
-	isOpen := d.guessesLabel && c.label != noColumn && c.wanted == nil && !t.endsWithLabel && t.outputs == nil
+	isOpen := d.options.Label == "" && c.label != noColumn && c.wanted == nil && !t.endsWithLabel && t.outputs == nil
 	if isOpen && !isLabelName(c.names[c.label]) {
 		d.remark = fmt.Sprintf(`The label is taken to be %q; dataset.Options{Label: "COLUMN"} names another.`, c.names[c.label])
 	}
