@@ -121,9 +121,11 @@ func (c *corpus) checkQuery(query simlearn.Query) (r request, err error) {
 
 // checkRoom counts the results, and the growing heaps of the queries that are under way.
 func (c *corpus) checkRoom(r request) error {
+	const bytesInAResult, bytesInAHeap = 16, 32
 	lists := c.lists(r)
 	underWay := min(r.count, parallel.Workers()*mostTeamsInATile*wideLanes)
-	return check.RoomForNeighbours(lists, r.k, 16+32*float64(underWay)/float64(max(1, lists)))
+	heapsPerList := float64(underWay) / float64(max(1, lists))
+	return check.RoomForNeighbours(lists, r.k, bytesInAResult+heapsPerList*bytesInAHeap)
 }
 
 // checkMatrix returns a matrix that may share its values with a, and so must not be changed.

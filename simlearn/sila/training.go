@@ -112,10 +112,10 @@ func findInAdvance(
 // checkRoomForLists refuses to begin lists of neighbours that would not fit.
 func checkRoomForLists(t *frame.Training, found [][]int, k int, scope simlearn.Scope) error {
 	const bytesEach = 10 // with room for the search to work in
-	switch {
-	case len(found) > 0:
+	if len(found) > 0 {  // they were checked when they began
 		return nil
-	case scope == simlearn.SameClass:
+	}
+	if scope == simlearn.SameClass {
 		return t.CheckTargets(k, bytesEach)
 	}
 	return t.CheckImpostors(k, bytesEach)

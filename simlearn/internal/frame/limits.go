@@ -31,12 +31,12 @@ func (t *Training) CheckScores(atPeak float64, rows int) error {
 	return memory.Check(8*atPeak*float64(rows)*float64(len(t.Classes)), what, "check that the label is a class, or use knn or svm")
 }
 
-// CheckTargets refuses, beyond the memory, so many bytes for each of the k nearest of its own class that each labeled row has.
+// CheckTargets refuses k targets for each labeled row, if they would not fit in the memory. The largest class bounds k.
 func (t *Training) CheckTargets(k int, bytesEach float64) error {
 	return check.RoomForNeighbours(len(t.Y), min(k, slices.Max(t.Sizes)), bytesEach)
 }
 
-// CheckImpostors is [Training.CheckTargets] for those of other classes.
+// CheckImpostors is [Training.CheckTargets] for neighbours of other classes.
 func (t *Training) CheckImpostors(k int, bytesEach float64) error {
 	return check.RoomForNeighbours(len(t.Y), min(k, len(t.Y)-slices.Min(t.Sizes)), bytesEach)
 }
